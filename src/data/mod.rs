@@ -1,0 +1,5 @@
+//! Reads, generates, encodes and splits datasets.
+
+mod settings;
+
+pub use settings::*;

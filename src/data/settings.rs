@@ -1,0 +1,135 @@
+//! What `[data]` asks for, with its defaults filled in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct DataSettings {
+    pub source: Source,
+    /// Stated, or implied by the loss or the output. `None` leaves it to the targets.
+    pub task: Option<Task>,
+    /// A loss or an output is set, so a target of a few whole numbers is not ambiguous.
+    pub head_is_set: bool,
+    /// Inline and file data: keep the first so many features.
+    pub inputs: Option<usize>,
+    /// Inline and file data: train on only so many of the training rows.
+    pub rows: Option<usize>,
+    pub scale: Scale,
+    pub holdout: Holdout,
+    /// The share of all rows that only tests.
+    pub test: f64,
+    pub seed: DataSeed,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Source {
+    Inline(Arc<Inline>),
+    File(FileSource),
+    Generated { generator: Generator, rows: usize, inputs: usize, noise: f64 },
+}
+
+/// Rectangular and finite, with at least one row and one target row for each.
+#[derive(Debug, Serialize)]
+pub struct Inline {
+    #[serde(skip)]
+    pub x: Array2<f64>,
+    #[serde(skip)]
+    pub y: InlineTargets,
+    /// A hash of `x` and `y`.
+    pub digest: u64,
+}
+
+#[derive(Debug)]
+pub enum InlineTargets {
+    /// `[rows, outputs]`
+    Numbers(Array2<f64>),
+    Labels(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct FileSource {
+    pub path: PathBuf,
+    pub target: Vec<Column>,
+    pub target_path: Option<PathBuf>,
+    pub features: Option<Vec<Column>>,
+    pub drop: Vec<Column>,
+    pub categorical: Vec<Column>,
+    pub group: Option<Column>,
+    pub test_path: Option<PathBuf>,
+    pub test_target_path: Option<PathBuf>,
+    pub missing: Missing,
+    pub dialect: Dialect,
+}
+
+/// Overrides for what is otherwise read from the file itself.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Dialect {
+    pub sheet: Option<String>,
+    pub delimiter: Option<char>,
+    /// `.` or `,`
+    pub decimal: Option<char>,
+    pub header: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Column {
+    Name(String),
+    /// From 0, or from the end if negative.
+    Position(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Generator {
+    Linear,
+    Teacher,
+    Noise,
+    Parity,
+    Moons,
+    Circles,
+    Spirals,
+    Blobs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    Regression,
+    Classification,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Missing {
+    #[default]
+    Impute,
+    Drop,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Scale {
+    None,
+    Standard,
+    MinMax,
+    Divide(f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Holdout {
+    /// The share of all rows that validates, which may be 0.
+    Share(f64),
+    Folds(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum DataSeed {
+    Fixed(u64),
+    /// Each run's own seed.
+    Run,
+}

@@ -1,0 +1,5 @@
+//! Declarative, repeatable hyperparameter sweeps for small neural networks.
+
+pub mod data;
+pub mod math;
+pub mod memory;
