@@ -1,0 +1,113 @@
+//! Features and targets of every row, before any split or scaling.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::error::{DataError, Result};
+use super::feature::{Feature, Kind};
+use super::matrix::{Matrix, hash_each};
+use super::wording::list;
+
+#[derive(Debug)]
+pub enum Labels {
+    /// `[row, output]`
+    Numbers(Array2<f64>),
+    Classes {
+        of_row: Vec<u32>,
+        names: Vec<String>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Dataset {
+    pub features: Vec<Feature>,
+    /// A column for each feature: NaN where a number is missing, and a category's place among its levels.
+    pub matrix: Arc<Matrix>,
+    pub labels: Labels,
+    pub target_names: Vec<String>,
+    /// Each row's group, numbered as they appear. Rows of a test file have none.
+    pub groups: Option<Vec<u32>>,
+    /// The rows after these come from a test file.
+    pub own_rows: usize,
+    /// The features have names to find them by in other files.
+    pub named: bool,
+    pub file_width: usize,
+    pub has_missing: bool,
+    pub columns: Vec<(String, String)>,
+    pub notices: Vec<String>,
+}
+
+impl Labels {
+    pub fn classes(of_row: Vec<u32>, names: Vec<String>) -> Result<Self> {
+        if names.len() < 2 {
+            let message = format!("classification needs two classes, and the target holds only {}", list(&names));
+            return Err(DataError::new("data.task", message, "add rows of another class, or choose another target"));
+        }
+        Ok(Self::Classes { of_row, names })
+    }
+
+    pub fn class_names(&self) -> &[String] {
+        match self {
+            Self::Numbers(_) => &[],
+            Self::Classes { names, .. } => names,
+        }
+    }
+
+    /// Regression has one class, so that splitting needs no second way.
+    pub fn class(&self, row: usize) -> usize {
+        match self {
+            Self::Numbers(_) => 0,
+            Self::Classes { of_row, .. } => of_row[row] as usize,
+        }
+    }
+}
+
+/// `y`, or `y0`, `y1` and so on.
+pub fn numbered(stem: &str, count: usize) -> Vec<String> {
+    (0..count).map(|index| if count == 1 { stem.to_owned() } else { format!("{stem}{index}") }).collect()
+}
+
+impl Dataset {
+    /// Inline or generated rows, which are all numbers and have no gaps.
+    pub fn of_numbers(width: usize, values: Vec<f64>, labels: Labels) -> Self {
+        let matrix = Arc::new(Matrix::compact(width, values));
+        let feature = |(position, name)| Feature { name, position, kind: Kind::Number };
+        let outputs = if let Labels::Numbers(numbers) = &labels { numbers.ncols() } else { 1 };
+        Self {
+            features: numbered("x", width).into_iter().enumerate().map(feature).collect(),
+            own_rows: matrix.rows(),
+            matrix,
+            labels,
+            target_names: numbered("y", outputs),
+            groups: None,
+            named: false,
+            file_width: width,
+            has_missing: false,
+            columns: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let target_bytes = 8 * self.matrix.rows() * self.target_names.len();
+        self.matrix.bytes() + target_bytes + self.features.len() * 2 * size_of::<Feature>()
+    }
+
+    /// Covers what training sees, and so no names.
+    pub fn content_hash(&self) -> u128 {
+        let mut hasher = Xxh3::new();
+        self.matrix.hash_into(&mut hasher);
+        let is_category = |feature: &Feature| u8::from(matches!(feature.kind, Kind::Category { .. }));
+        hasher.update(&self.features.iter().map(is_category).collect::<Vec<_>>());
+        let sizes = [self.own_rows, self.target_names.len(), self.labels.class_names().len()];
+        hash_each(&mut hasher, &sizes, |size| (size as u64).to_le_bytes());
+        match &self.labels {
+            Labels::Numbers(numbers) => numbers.iter().for_each(|number| hasher.update(&number.to_le_bytes())),
+            Labels::Classes { of_row, .. } => hash_each(&mut hasher, of_row, u32::to_le_bytes),
+        }
+        hash_each(&mut hasher, self.groups.as_deref().unwrap_or_default(), u32::to_le_bytes);
+        hasher.digest128()
+    }
+}

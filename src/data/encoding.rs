@@ -1,0 +1,108 @@
+//! From a row of features to a network's inputs. Training and predictions share this.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::feature::{Feature, Kind, positions};
+
+/// The preprocessing that was fitted on a fold's training rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Encoding {
+    /// In the file's order. A category gives an input for each of its levels, and any other feature gives one.
+    pub features: Vec<Feature>,
+    /// For each feature, what stands in for a missing number.
+    pub fill: Vec<f64>,
+    /// For each feature: a number x becomes `(x - shift) * factor`. Categories are not scaled.
+    pub shift: Vec<f64>,
+    pub factor: Vec<f64>,
+    /// The training file had a header.
+    pub named: bool,
+    /// The number of columns in the training file.
+    pub file_width: usize,
+}
+
+impl Feature {
+    pub fn inputs(&self) -> usize {
+        if let Kind::Category { levels } = &self.kind { levels.len() } else { 1 }
+    }
+}
+
+impl Encoding {
+    pub fn inputs(&self) -> usize {
+        self.features.iter().map(Feature::inputs).sum()
+    }
+
+    /// False for an encoding that was edited, and would index out of bounds.
+    pub fn is_consistent(&self) -> bool {
+        [&self.fill, &self.shift, &self.factor].iter().all(|values| values.len() == self.features.len())
+            && self.features.iter().all(|feature| feature.position < self.file_width)
+    }
+}
+
+#[derive(Debug)]
+enum Stretch {
+    Numbers(Range<usize>),
+    /// `input_of_level` is None for a level that training never saw.
+    OneHot {
+        feature: usize,
+        inputs: usize,
+        input_of_level: Vec<Option<usize>>,
+    },
+}
+
+#[derive(Debug)]
+pub(super) struct Encoder {
+    pub encoding: Encoding,
+    pub inputs: usize,
+    stretches: Vec<Stretch>,
+}
+
+impl Encoder {
+    /// `read_as` are the features as the rows were read, which may have more levels than the encoding knows.
+    pub fn new(encoding: Encoding, read_as: &[Feature]) -> Self {
+        let mut stretches = Vec::new();
+        for (feature, (known, read)) in encoding.features.iter().zip(read_as).enumerate() {
+            match (&known.kind, &read.kind, stretches.last_mut()) {
+                (Kind::Category { levels }, Kind::Category { levels: read }, _) => {
+                    let input_of_level = read.iter().map(positions(levels)).collect();
+                    stretches.push(Stretch::OneHot { feature, inputs: levels.len(), input_of_level });
+                }
+                (_, _, Some(Stretch::Numbers(features))) => features.end += 1,
+                _ => stretches.push(Stretch::Numbers(feature..feature + 1)),
+            }
+        }
+        Self { inputs: encoding.inputs(), encoding, stretches }
+    }
+
+    /// Plain loops and no closures of its own, so that it vectorises with its caller's target features.
+    #[inline(always)]
+    pub fn encode<C: Copy + Into<f64>, T>(&self, row: &[C], out: &mut [T], cast: impl Fn(f64) -> T) {
+        let Encoding { fill, shift, factor, .. } = &self.encoding;
+        let mut start = 0;
+        for stretch in &self.stretches {
+            match stretch {
+                Stretch::Numbers(Range { start: first, end }) => {
+                    let length = end - first;
+                    let (out, row) = (&mut out[start..][..length], &row[*first..][..length]);
+                    let (fill, shift, factor) =
+                        (&fill[*first..][..length], &shift[*first..][..length], &factor[*first..][..length]);
+                    for index in 0..length {
+                        let (value, fill): (f64, f64) = (row[index].into(), fill[index]);
+                        out[index] = cast((if value.is_nan() { fill } else { value } - shift[index]) * factor[index]);
+                    }
+                    start += length;
+                }
+                Stretch::OneHot { feature, inputs, input_of_level } => {
+                    for input in &mut out[start..][..*inputs] {
+                        *input = cast(0.0);
+                    }
+                    if let Some(input) = input_of_level[row[*feature].into() as usize] {
+                        out[start + input] = cast(1.0);
+                    }
+                    start += inputs;
+                }
+            }
+        }
+    }
+}

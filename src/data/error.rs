@@ -1,0 +1,38 @@
+//! What is wrong with a dataset, and what to do about it.
+
+use crate::memory;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct DataError {
+    /// The setting to blame, such as `data.path`.
+    pub key: &'static str,
+    /// The cause, with file, line and column where known.
+    pub message: String,
+    /// The remedy.
+    pub help: String,
+}
+
+pub(super) type Result<T> = std::result::Result<T, DataError>;
+
+const FILE_KEY: &str = "data.path";
+
+impl DataError {
+    pub(super) fn new(key: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { key, message: message.into(), help: help.into() }
+    }
+
+    /// A fault in a file's content.
+    pub(super) fn in_file(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::new(FILE_KEY, message, help)
+    }
+
+    /// Moves the blame for a fault in a file to the setting that names that file.
+    pub(super) fn for_file(self, key: &'static str) -> Self {
+        if self.key == FILE_KEY { Self { key, ..self } } else { self }
+    }
+}
+
+pub(super) fn require_memory(bytes: f64, key: &'static str, subject: &str, help: &str) -> Result<()> {
+    memory::require(bytes).map_err(|need| DataError::new(key, format!("{subject} {need}"), help))
+}

@@ -1,0 +1,111 @@
+//! Fits preprocessing to training rows.
+
+use super::dataset::Dataset;
+use super::encoding::Encoding;
+use super::feature::{Feature, Kind};
+use super::matrix::Cells;
+use super::settings::Scale;
+
+/// Of each column's numbers, without the missing ones.
+pub struct Summary {
+    /// 0 for a column with no numbers.
+    pub mean: Vec<f64>,
+    min: Vec<f64>,
+    max: Vec<f64>,
+}
+
+fn each_row<'a, C>(cells: &'a [C], width: usize, rows: &'a [u32]) -> impl Iterator<Item = &'a [C]> {
+    rows.iter().map(move |&row| &cells[row as usize * width..][..width])
+}
+
+impl Summary {
+    pub fn new<C: Copy + Into<f64>>(cells: &[C], width: usize, rows: &[u32]) -> Self {
+        let (mut sum, mut count) = (vec![0.0; width], vec![0.0; width]);
+        let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+        for row in each_row(cells, width, rows) {
+            for ((((&value, sum), count), min), max) in
+                row.iter().zip(&mut sum).zip(&mut count).zip(&mut min).zip(&mut max)
+            {
+                let value: f64 = value.into();
+                *sum += if value.is_nan() { 0.0 } else { value };
+                *count += if value.is_nan() { 0.0 } else { 1.0 };
+                *min = if value < *min { value } else { *min };
+                *max = if value > *max { value } else { *max };
+            }
+        }
+        for column in (0..width).filter(|&column| count[column] == 0.0) {
+            (min[column], max[column]) = (0.0, 0.0);
+        }
+        // The clamp makes the mean of a constant column exact.
+        let mean =
+            (0..width).map(|column| (sum[column] / f64::max(count[column], 1.0)).clamp(min[column], max[column]));
+        Self { mean: mean.collect(), min, max }
+    }
+
+    /// 1 for a constant column.
+    fn ranges(&self) -> Vec<f64> {
+        self.max.iter().zip(&self.min).map(|(max, min)| or_one(max - min)).collect()
+    }
+
+    /// The population deviation once missing numbers are the mean, and 1 for a constant column.
+    pub fn deviations<C: Copy + Into<f64>>(&self, cells: &[C], rows: &[u32]) -> Vec<f64> {
+        // Dividing by a power of two is exact, and keeps the squares from overflowing or vanishing.
+        let units: Vec<f64> = self.ranges().into_iter().map(|range| libm::scalbn(1.0, -libm::ilogb(range))).collect();
+        let mut squares = vec![0.0; units.len()];
+        for row in each_row(cells, units.len(), rows) {
+            for (((&value, square), mean), unit) in row.iter().zip(&mut squares).zip(&self.mean).zip(&units) {
+                let distance = (value.into() - mean) * unit;
+                *square += if distance.is_nan() { 0.0 } else { distance * distance };
+            }
+        }
+        squares.iter().zip(units).map(|(square, unit)| or_one((square / rows.len() as f64).sqrt() / unit)).collect()
+    }
+}
+
+fn or_one(spread: f64) -> f64 {
+    if spread.is_normal() { spread } else { 1.0 }
+}
+
+/// The dataset's features, with only the levels of the rows that `trains` accepts.
+pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<Feature> {
+    let mut features = dataset.features.clone();
+    for (column, feature) in features.iter_mut().enumerate() {
+        let Kind::Category { levels } = &mut feature.kind else { continue };
+        let mut seen = vec![false; levels.len()];
+        (0..dataset.own_rows)
+            .filter(|&row| trains(row))
+            .for_each(|row| seen[dataset.matrix.get(row, column) as usize] = true);
+        let mut seen = seen.into_iter();
+        levels.retain(|_| seen.next() == Some(true));
+    }
+    features
+}
+
+/// Without `with_fill`, and with a scale that needs no statistics, the rows are not looked at.
+pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: Scale, with_fill: bool) -> Encoding {
+    let width = features.len();
+    let rows = if with_fill || matches!(scale, Scale::Standard | Scale::MinMax) { rows } else { &[] };
+    let [fill, shift, divisors] = match &dataset.matrix.cells {
+        Cells::Bytes(cells) => fit_numbers(cells, width, rows, scale),
+        Cells::Floats(cells) => fit_numbers(cells, width, rows, scale),
+    };
+    let factor = divisors.into_iter().map(f64::recip).collect();
+    let mut encoding = Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width };
+    for (column, _) in
+        dataset.features.iter().enumerate().filter(|(_, feature)| matches!(feature.kind, Kind::Category { .. }))
+    {
+        (encoding.fill[column], encoding.shift[column], encoding.factor[column]) = (0.0, 0.0, 1.0);
+    }
+    encoding
+}
+
+fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], width: usize, rows: &[u32], scale: Scale) -> [Vec<f64>; 3] {
+    let summary = Summary::new(cells, width, rows);
+    let (shift, divisors) = match scale {
+        Scale::None => (vec![0.0; width], vec![1.0; width]),
+        Scale::Divide(divisor) => (vec![0.0; width], vec![divisor; width]),
+        Scale::Standard => (summary.mean.clone(), summary.deviations(cells, rows)),
+        Scale::MinMax => (summary.min.clone(), summary.ranges()),
+    };
+    [summary.mean, shift, divisors]
+}

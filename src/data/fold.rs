@@ -1,0 +1,112 @@
+//! One way to divide a dataset, with the preprocessing fitted to its training rows.
+
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+
+use super::dataset::{Dataset, Labels};
+use super::encoding::{Encoder, Encoding};
+use super::feature::Feature;
+use super::fit::{self, Summary};
+use super::matrix::Cells;
+use super::settings::Scale;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Targets<'a> {
+    /// `[row, output]`, in the original units.
+    Numbers(ArrayView2<'a, f64>),
+    Classes(&'a [u32]),
+}
+
+#[derive(Debug)]
+pub struct Fold {
+    /// Training, validation and test rows, each in the file's order.
+    pub rows: [Vec<u32>; 3],
+    /// The training rows' mean for each regression target.
+    pub target_shift: Vec<f64>,
+    /// The training rows' population deviation for each regression target, or 1 if that is 0.
+    pub target_scale: Vec<f64>,
+    /// How many training rows each class has.
+    pub class_counts: Vec<usize>,
+    dataset: Arc<Dataset>,
+    scale: Scale,
+    encoder: Encoder,
+}
+
+impl Fold {
+    pub(super) fn new(dataset: Arc<Dataset>, features: Vec<Feature>, rows: [Vec<u32>; 3], scale: Scale) -> Self {
+        let (target_shift, target_scale) = target_scaling(&dataset.labels, &rows[0]);
+        let class_counts = class_counts(&dataset.labels, &rows[0]);
+        let encoding = fit::encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
+        let encoder = Encoder::new(encoding, &dataset.features);
+        Self { rows, target_shift, target_scale, class_counts, dataset, scale, encoder }
+    }
+
+    /// The same data, with the validation rows among the training rows.
+    pub fn refitted(&self) -> Self {
+        let mut training = self.rows[..2].concat();
+        training.sort_unstable();
+        let rows = [training, Vec::new(), self.rows[2].clone()];
+        Self::new(self.dataset.clone(), self.encoder.encoding.features.clone(), rows, self.scale)
+    }
+
+    /// After one-hot encoding.
+    pub fn inputs(&self) -> usize {
+        self.encoder.inputs
+    }
+
+    /// Of every row of the dataset.
+    pub fn targets(&self) -> Targets<'_> {
+        match &self.dataset.labels {
+            Labels::Numbers(numbers) => Targets::Numbers(numbers.view()),
+            Labels::Classes { of_row, .. } => Targets::Classes(of_row),
+        }
+    }
+
+    pub fn target_names(&self) -> &[String] {
+        &self.dataset.target_names
+    }
+
+    /// Empty for regression.
+    pub fn classes(&self) -> &[String] {
+        self.dataset.labels.class_names()
+    }
+
+    /// What `gather` applies, and also the means that only new data with gaps will need.
+    pub fn encoding(&self) -> Encoding {
+        fit::encoding(&self.dataset, self.encoder.encoding.features.clone(), &self.rows[0], self.scale, true)
+    }
+
+    /// Writes the row's `inputs()` imputed, scaled and one-hot encoded features to the start of `out`.
+    #[inline(always)]
+    pub fn gather<T>(&self, row: u32, out: &mut [T], cast: impl Fn(f64) -> T) {
+        let matrix = &*self.dataset.matrix;
+        let start = row as usize * matrix.width;
+        match &matrix.cells {
+            Cells::Bytes(cells) => self.encoder.encode(&cells[start..][..matrix.width], out, cast),
+            Cells::Floats(cells) => self.encoder.encode(&cells[start..][..matrix.width], out, cast),
+        }
+    }
+
+    /// Without the dataset, which folds share.
+    pub(super) fn bytes(&self) -> usize {
+        self.rows.iter().map(|rows| size_of_val(rows.as_slice())).sum::<usize>()
+            + self.inputs() * 2 * size_of::<Feature>()
+    }
+}
+
+pub(super) fn class_counts(labels: &Labels, rows: &[u32]) -> Vec<usize> {
+    let mut counts = vec![0; labels.class_names().len()];
+    if !counts.is_empty() {
+        rows.iter().for_each(|&row| counts[labels.class(row as usize)] += 1);
+    }
+    counts
+}
+
+pub(super) fn target_scaling(labels: &Labels, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
+    let Labels::Numbers(numbers) = labels else { return Default::default() };
+    let cells = numbers.as_slice().expect("targets are stored row after row");
+    let summary = Summary::new(cells, numbers.ncols(), rows);
+    let deviations = summary.deviations(cells, rows);
+    (summary.mean, deviations)
+}

@@ -1,0 +1,148 @@
+//! The usable rows of the training file or of the test file.
+
+use std::sync::Arc;
+
+use super::error::{DataError, Result, require_memory};
+use super::feature::{ColumnReader, Feature};
+use super::matrix::{Cells, Matrix};
+use super::settings::Missing;
+use super::table::Table;
+use super::wording::{count, list};
+
+/// Columns of one table, each with the way to read it.
+pub struct Columns<'a> {
+    pub table: &'a Table,
+    pub readers: Vec<ColumnReader<'a>>,
+}
+
+impl<'a> Columns<'a> {
+    /// `features` gain the levels that they lack.
+    pub fn new(table: &'a Table, columns: &[usize], features: &mut [Feature]) -> Result<Self> {
+        let readers =
+            columns.iter().zip(features).map(|(&column, feature)| ColumnReader::new(table, column, &mut feature.kind));
+        Ok(Self { table, readers: readers.collect::<Result<_>>()? })
+    }
+
+    pub fn push_row(&self, row: usize, values: &mut Vec<f64>) {
+        values.extend(self.readers.iter().map(|reader| reader.value(row)));
+    }
+
+    /// The table's own bytes, if they are exactly what reading would give.
+    fn as_bytes(&self) -> Option<&'a [u8]> {
+        let Cells::Bytes(bytes) = &self.table.matrix.cells else { return None };
+        let is_unchanged = |(column, reader): (usize, &ColumnReader)| reader.column == column && reader.keeps_numbers();
+        (self.readers.len() == self.table.header.width() && self.readers.iter().enumerate().all(is_unchanged))
+            .then_some(bytes)
+    }
+}
+
+pub struct Part<'a> {
+    pub features: Columns<'a>,
+    pub targets: Columns<'a>,
+    /// The rows that are kept.
+    pub rows: Vec<usize>,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(
+        features: Columns<'a>,
+        targets: Columns<'a>,
+        missing: Missing,
+        notices: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (rows, target_rows) = (features.table.rows(), targets.table.rows());
+        if rows != target_rows || u32::try_from(2 * rows).is_err() {
+            let (file, target_file) = (&features.table.header.file, &targets.table.header.file);
+            let message = format!("{file} has {}, and {target_file} has {target_rows}", count(rows, "row"));
+            return Err(DataError::in_file(message, "give one target for each row, and at most 2 billion rows"));
+        }
+        let mut part = Self { features, targets, rows: (0..rows).collect() };
+        let unlabelled = part.lacking(&part.targets);
+        part.drop_rows(|row| unlabelled[row], "with no target", notices)?;
+        match missing {
+            Missing::Impute => notices.extend(part.imputation_notice()),
+            Missing::Error => part.refuse_missing()?,
+            Missing::Drop => {
+                let incomplete = part.lacking(&part.features);
+                part.drop_rows(|row| incomplete[row], "with missing cells", notices)?;
+            }
+        }
+        Ok(part)
+    }
+
+    fn lacking(&self, columns: &Columns) -> Vec<bool> {
+        let mut lacking = vec![false; self.features.table.rows()];
+        columns.readers.iter().flat_map(ColumnReader::missing_rows).for_each(|row| lacking[row] = true);
+        lacking
+    }
+
+    pub fn drop_rows(&mut self, unwanted: impl Fn(usize) -> bool, why: &str, notices: &mut Vec<String>) -> Result<()> {
+        let (before, file) = (self.rows.len(), &self.features.table.header.file);
+        self.rows.retain(|&row| !unwanted(row));
+        if self.rows.is_empty() {
+            let message = format!("{file} has only rows {why}");
+            return Err(DataError::in_file(message, "correct those cells, or leave their column out with `data.drop`"));
+        }
+        if self.rows.len() < before {
+            notices.push(format!("{file}: dropped {} {why}", count(before - self.rows.len(), "row")));
+        }
+        Ok(())
+    }
+
+    fn missing_rows<'b>(&'b self, reader: &'b ColumnReader) -> impl Iterator<Item = usize> {
+        reader.missing_rows().filter(|row| self.rows.binary_search(row).is_ok())
+    }
+
+    pub fn has_missing(&self) -> bool {
+        self.features.readers.iter().any(|reader| self.missing_rows(reader).next().is_some())
+    }
+
+    fn imputation_notice(&self) -> Option<String> {
+        let header = &self.features.table.header;
+        let gaps = self.features.readers.iter().map(|reader| (reader.column, self.missing_rows(reader).count()));
+        let gaps: Vec<_> = gaps.filter(|&(_, cells)| cells > 0).collect();
+        let cells = count(gaps.iter().map(|(_, cells)| cells).sum(), "missing cell");
+        let columns = list(gaps.iter().map(|&(column, _)| header.name(column)));
+        (!gaps.is_empty()).then(|| format!("{}: imputed {cells} in {columns}", header.file))
+    }
+
+    fn refuse_missing(&self) -> Result<()> {
+        let first =
+            self.features.readers.iter().filter_map(|reader| Some((self.missing_rows(reader).next()?, reader.column)));
+        first.min().map_or(Ok(()), |(row, column)| {
+            let message = format!("{}: the cell is missing", self.features.table.place(row, column));
+            Err(DataError::new("data.missing", message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
+        })
+    }
+}
+
+/// The features of all `parts`, one below the other. Images stay bytes, and one file's are not even copied.
+pub fn stack_features(parts: &[Part]) -> Result<Arc<Matrix>> {
+    let width = parts[0].features.readers.len();
+    let whole_bytes =
+        |part: &Part<'_>| part.features.as_bytes().is_some() && part.rows.len() == part.features.table.rows();
+    if parts.iter().all(whole_bytes) {
+        if let [only] = parts {
+            return Ok(only.features.table.matrix.clone());
+        }
+        let bytes: Vec<&[u8]> = parts.iter().filter_map(|part| part.features.as_bytes()).collect();
+        return Ok(Arc::new(Matrix { width, cells: Cells::Bytes(bytes.concat()) }));
+    }
+    let cells = width * parts.iter().map(|part| part.rows.len()).sum::<usize>();
+    let held: usize = parts.iter().map(|part| part.features.table.bytes()).sum();
+    let file = &parts[0].features.table.header.file;
+    require_memory(8.0 * cells as f64 + held as f64, "data.path", file, "use fewer rows or columns")?;
+    let mut values = Vec::with_capacity(cells);
+    for part in parts {
+        part.rows.iter().for_each(|&row| part.features.push_row(row, &mut values));
+    }
+    Ok(Arc::new(Matrix::compact(width, values)))
+}
+
+pub fn stack_targets(parts: &[Part]) -> Vec<f64> {
+    let mut values = Vec::new();
+    for part in parts {
+        part.rows.iter().for_each(|&row| part.targets.push_row(row, &mut values));
+    }
+    values
+}

@@ -1,0 +1,103 @@
+//! What a column holds, judged from its cells alone.
+
+use super::error::DataError;
+use super::spelling::{Notation, is_date, is_quantity, truth};
+use super::table::Table;
+use super::wording::quote;
+
+/// More different values than these are not a handful of classes.
+pub const FEW: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Numbers,
+    Booleans,
+    Text,
+    Empty,
+    /// A different value in all or most rows.
+    Identifiers,
+    Dates,
+    /// Numbers that cannot be read as they are written, such as `12%` or `1,234`.
+    Quantities,
+    /// Mostly numbers, and some text.
+    Mixed,
+}
+
+pub fn content(table: &Table, column: usize) -> Content {
+    let all_words = table.real_words(column);
+    let words = all_words.clone().filter(|(word, _)| table.header.notation.number(word).is_none());
+    let cells_where = |test: fn(&str) -> bool| -> usize {
+        words.clone().filter(|(word, _)| test(word)).map(|(_, seen)| seen.count).sum()
+    };
+    let present = table.number_count(column) + all_words.map(|(_, seen)| seen.count).sum::<usize>();
+    let (distinct, texts) = (words.clone().count(), cells_where(|_| true));
+    let numbers = present - texts;
+    if texts == 0 {
+        if numbers == 0 { Content::Empty } else { Content::Numbers }
+    } else if numbers >= texts {
+        Content::Mixed
+    } else if numbers == 0 && words.clone().all(|(word, _)| truth(word).is_some()) {
+        Content::Booleans
+    } else if 2 * cells_where(is_date) > present {
+        Content::Dates
+    } else if 2 * (numbers + cells_where(is_quantity)) > present {
+        Content::Quantities
+    } else if (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present) {
+        Content::Identifiers
+    } else {
+        Content::Text
+    }
+}
+
+/// Whole numbers that count the rows, or that all differ under a name such as `id`.
+pub fn numbers_identify_rows(table: &Table, column: usize) -> bool {
+    let rows = table.rows();
+    if rows <= FEW || !table.header.named || table.numbers(column).any(|number| number.fract() != 0.0) {
+        return false;
+    }
+    let name = table.header.name(column);
+    let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default().to_lowercase();
+    if name.ends_with("Id") || name.ends_with("ID") || ["id", "index", "rowid"].contains(&last_word.as_str()) {
+        return distinct_numbers(table, column) + table.words[column].len() == rows;
+    }
+    let first = table.matrix.get(0, column);
+    column == 0 && first <= 1.0 && (0..rows).all(|row| table.matrix.get(row, column) == first + row as f64)
+}
+
+pub fn distinct_numbers(table: &Table, column: usize) -> usize {
+    table.numbers(column).map(f64::to_bits).collect::<foldhash::HashSet<_>>().len()
+}
+
+/// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as numbers.
+pub fn not_a_number(table: &Table, column: usize, alternative: &str) -> DataError {
+    let mut words = table.real_words(column).filter(|(word, _)| table.header.notation.number(word).is_none());
+    let (word, row) = words.next().map_or(("", 0), |(word, seen)| (word, seen.first_row));
+    let with_mark = |decimal_comma| Notation { decimal_comma, grouped: true }.number(word).is_some();
+    let (cause, remedy) = if is_date(word) {
+        ("is a date or a time", "turn it into numbers, such as the year or the days since a start")
+    } else if with_mark(false) || with_mark(true) {
+        ("has an unclear decimal mark", "write all numbers alike, and set `data.decimal` to \".\" or \",\"")
+    } else if word.parse::<f64>().is_ok() {
+        ("is infinite or too large", "correct the cell, or empty it to mark it as missing")
+    } else if word.starts_with('#') {
+        ("is a spreadsheet error", "correct the cell, or empty it to mark it as missing")
+    } else {
+        ("is not a number", "write a plain number with no unit or symbol, or empty the cell to mark it as missing")
+    };
+    let help = if alternative.is_empty() { remedy.to_owned() } else { format!("{remedy}; or {alternative}") };
+    DataError::in_file(format!("{}: {} {cause}", table.place(row, column), quote(word)), help)
+}
+
+/// Refuses a column that `content` finds to be identifiers.
+pub fn identifiers(table: &Table, column: usize, key: &'static str, help: &str) -> DataError {
+    let (header, examples) = (&table.header, table.real_words(column).take(2).map(|(word, _)| quote(word)));
+    let message = format!(
+        "{}, {}: {} different texts in {} rows ({}, ...) look like identifiers",
+        header.file,
+        header.mention(column),
+        table.real_words(column).count(),
+        table.rows(),
+        examples.collect::<Vec<_>>().join(", ")
+    );
+    DataError::new(key, message, help)
+}

@@ -1,0 +1,171 @@
+//! Deals rows to training, validation and test: stratified by class, and with groups kept whole.
+
+use std::collections::BTreeMap;
+
+use super::dataset::Dataset;
+use super::error::{DataError, Result, require_memory};
+use super::settings::{DataSettings, Holdout};
+use super::wording::count;
+use crate::math::random::{Purpose, Stream};
+
+/// In place of a fold: the row never validates.
+const TRAINS: u32 = u32::MAX;
+const TESTS: u32 = u32::MAX - 1;
+
+pub struct Split {
+    /// The dataset's own rows, shuffled so that every start of the list holds the classes in proportion.
+    order: Vec<u32>,
+    /// For each row, the fold in which it validates, or `TRAINS` or `TESTS`.
+    fate: Vec<u32>,
+    pub folds: u32,
+    training_limit: Option<usize>,
+}
+
+pub fn uses_seed(settings: &DataSettings) -> bool {
+    settings.holdout != Holdout::Share(0.0) || settings.test != 0.0 || settings.rows.is_some()
+}
+
+impl Split {
+    pub fn new(dataset: &Dataset, settings: &DataSettings, seed: u64) -> Result<Self> {
+        let (rows, all_rows) = (dataset.own_rows, dataset.matrix.rows());
+        if settings.test > 0.0 && all_rows > rows {
+            return Err(DataError::new("data.test", "`test` and `test_path` both give a test set", "keep one of them"));
+        }
+        let order = if uses_seed(settings) { stratified_order(dataset, seed) } else { (0..rows as u32).collect() };
+        let mut fate = vec![TRAINS; rows];
+        fate.resize(all_rows, TESTS);
+        let mut split = Self { order, fate, folds: 1, training_limit: settings.rows };
+        split.hold_out(dataset, settings.test, TESTS, "data.test")?;
+        match settings.holdout {
+            Holdout::Share(share) => split.hold_out(dataset, share, 0, "data.validation")?,
+            Holdout::Folds(folds) => split.deal_folds(dataset, folds)?,
+        }
+        split.check_limit()?;
+        Ok(split)
+    }
+
+    fn undealt(&self) -> Vec<u32> {
+        self.order.iter().copied().filter(|&row| self.fate[row as usize] == TRAINS).collect()
+    }
+
+    fn hold_out(&mut self, dataset: &Dataset, share: f64, fate: u32, key: &'static str) -> Result<()> {
+        if share == 0.0 {
+            return Ok(());
+        }
+        let rows = self.undealt();
+        let held = ((share * dataset.own_rows as f64).round() as usize).max(1);
+        if held >= rows.len() {
+            let message = format!("holding out {share} of {} leaves none to train on", count(dataset.own_rows, "row"));
+            return Err(DataError::new(key, message, "hold out less, or add rows"));
+        }
+        match &dataset.groups {
+            None => rows[..held].iter().for_each(|&row| self.fate[row as usize] = fate),
+            Some(groups) => self.deal_groups(dataset, groups, &rows, &[(TRAINS, rows.len() - held), (fate, held)])?,
+        }
+        Ok(())
+    }
+
+    fn deal_folds(&mut self, dataset: &Dataset, folds: u32) -> Result<()> {
+        let mut rows = self.undealt();
+        if !(2..=rows.len()).contains(&(folds as usize)) {
+            let message = format!("{} cannot make {}", count(rows.len(), "row"), count(folds as usize, "fold"));
+            return Err(DataError::new("data.folds", message, "use at least 2 folds, and no more than there are rows"));
+        }
+        let subject = format!("making {folds} folds of {} rows", rows.len());
+        require_memory(16.0 * f64::from(folds) * rows.len() as f64, "data.folds", &subject, "use fewer folds")?;
+        self.folds = folds;
+        if let Some(groups) = &dataset.groups {
+            return self.deal_groups(dataset, groups, &rows, &(0..folds).map(|fold| (fold, 1)).collect::<Vec<_>>());
+        }
+        rows.sort_by_key(|&row| dataset.labels.class(row as usize));
+        rows.iter().zip((0..folds).cycle()).for_each(|(&row, fold)| self.fate[row as usize] = fold);
+        Ok(())
+    }
+
+    /// Each group joins the part that most lacks its classes. `parts` are fates with their relative sizes.
+    fn deal_groups(&mut self, dataset: &Dataset, groups: &[u32], rows: &[u32], parts: &[(u32, usize)]) -> Result<()> {
+        let mut members = indexmap::IndexMap::<u32, Vec<u32>>::new();
+        rows.iter().for_each(|&row| members.entry(groups[row as usize]).or_default().push(row));
+        if members.len() < parts.len() {
+            let message = format!("{} cannot fill {} splits", count(members.len(), "group"), parts.len());
+            return Err(DataError::new(
+                "data.group",
+                message,
+                "use fewer folds or splits, or a column with more groups",
+            ));
+        }
+        let class_counts = |rows: &[u32]| {
+            let mut counts = BTreeMap::<usize, f64>::new();
+            rows.iter().for_each(|&row| *counts.entry(dataset.labels.class(row as usize)).or_default() += 1.0);
+            counts
+        };
+        let totals = class_counts(rows);
+        let mut held = vec![BTreeMap::<usize, f64>::new(); parts.len()];
+        for (index, group) in members.values().enumerate() {
+            let counts = class_counts(group);
+            let fullness = |part: usize| {
+                let of_class = |(class, added): (&usize, &f64)| {
+                    added * (held[part].get(class).unwrap_or(&0.0) + added / 2.0) / totals[class]
+                };
+                let size = held[part].values().sum::<f64>() / parts[part].1 as f64;
+                (counts.iter().map(of_class).sum::<f64>() / parts[part].1 as f64, size)
+            };
+            let last_chance = members.len() - index == held.iter().filter(|part| part.is_empty()).count();
+            let open = (0..parts.len()).filter(|&part| !last_chance || held[part].is_empty());
+            let emptiest =
+                open.map(|part| (fullness(part), part)).reduce(|best, next| if next < best { next } else { best });
+            let part = emptiest.map_or(0, |(_, part)| part);
+            counts.into_iter().for_each(|(class, added)| *held[part].entry(class).or_default() += added);
+            group.iter().for_each(|&row| self.fate[row as usize] = parts[part].0);
+        }
+        Ok(())
+    }
+
+    fn check_limit(&self) -> Result<()> {
+        let Some(limit) = self.training_limit else { return Ok(()) };
+        let mut validating = vec![0; self.folds as usize];
+        self.fate.iter().filter(|&&fate| fate < TESTS).for_each(|&fold| validating[fold as usize] += 1);
+        let fewest = self.fate.iter().filter(|&&fate| fate != TESTS).count() - validating.iter().max().unwrap_or(&0);
+        if (1..=fewest).contains(&limit) {
+            return Ok(());
+        }
+        let message = format!("{limit} rows are asked for, and the data has {}", count(fewest, "training row"));
+        Err(DataError::new("data.rows", message, format!("use 1 to {fewest}")))
+    }
+
+    /// Whether the row is a training row of some fold, before `rows` limits those.
+    pub fn ever_trains(&self, row: usize) -> bool {
+        self.fate[row] == TRAINS || (self.folds > 1 && self.fate[row] != TESTS)
+    }
+
+    /// Training, validation and test rows, each in the file's order.
+    pub fn rows(&self, fold: u32) -> [Vec<u32>; 3] {
+        let all = 0..self.fate.len() as u32;
+        let with_fate = |fate: u32| all.clone().filter(|&row| self.fate[row as usize] == fate).collect();
+        let trains = |row: &u32| ![fold, TESTS].contains(&self.fate[*row as usize]);
+        let training = match self.training_limit {
+            None => all.clone().filter(trains).collect(),
+            Some(limit) => {
+                let mut rows: Vec<u32> = self.order.iter().copied().filter(trains).take(limit).collect();
+                rows.sort_unstable();
+                rows
+            }
+        };
+        [training, with_fate(fold), with_fate(TESTS)]
+    }
+}
+
+fn stratified_order(dataset: &Dataset, seed: u64) -> Vec<u32> {
+    let mut rows: Vec<u32> = (0..dataset.own_rows as u32).collect();
+    Stream::new(seed, Purpose::Split, 0).shuffle(&mut rows);
+    let mut by_class = vec![Vec::new(); dataset.labels.class_names().len().max(1)];
+    rows.into_iter().for_each(|row| by_class[dataset.labels.class(row as usize)].push(row));
+    // Each class is spread evenly from 0 to 1, so a class of one row lies in the middle, and trains.
+    let spread = |rows: Vec<u32>| {
+        let size = rows.len() as f64;
+        rows.into_iter().enumerate().map(move |(rank, row)| ((rank as f64 + 0.5) / size, row))
+    };
+    let mut placed: Vec<(f64, u32)> = by_class.into_iter().flat_map(spread).collect();
+    placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    placed.into_iter().map(|(_, row)| row).collect()
+}

@@ -1,0 +1,85 @@
+//! New rows for a trained model, a block at a time.
+
+use std::path::Path;
+
+use ndarray::Array2;
+
+use super::encoding::{Encoder, Encoding};
+use super::error::{DataError, Result};
+use super::facts::unseen_levels;
+use super::feature::{Feature, Kind};
+use super::file::locate;
+use super::part::Columns;
+use super::read::Reader;
+use super::settings::Dialect;
+use super::table::Table;
+use super::wording::count;
+
+/// Bounds a batch's memory, however wide its one-hot encoding.
+const BATCH_CELLS: usize = 1 << 18;
+
+pub struct RowStream<'a> {
+    reader: Reader,
+    encoding: &'a Encoding,
+    columns: Vec<usize>,
+    kept: Vec<usize>,
+    /// The encoding's features, with the first few levels that it does not know.
+    seen: Vec<Feature>,
+    imputed: usize,
+}
+
+impl<'a> RowStream<'a> {
+    /// `keep` names columns whose text is wanted as it stands.
+    pub fn open(path: &Path, dialect: &Dialect, encoding: &'a Encoding, keep: &[String]) -> Result<Self> {
+        let dialect = Dialect { header: dialect.header.or(encoding.named.then_some(true)), ..dialect.clone() };
+        let reader = Reader::open(path, &dialect)?;
+        let columns = locate(&reader.header, &encoding.features, encoding.named, encoding.file_width)?;
+        let kept = keep.iter().map(|name| reader.header.find_name(name, "--keep")).collect::<Result<_>>()?;
+        Ok(Self { reader, encoding, columns, kept, seen: encoding.features.clone(), imputed: 0 })
+    }
+
+    /// Calls `visit` with inputs as `[row, input]`, and the kept cells of those rows one after the other.
+    /// Returns the notices.
+    pub fn for_each<E: From<DataError>>(
+        mut self,
+        mut visit: impl FnMut(Array2<f64>, &[String]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<Vec<String>, E> {
+        while let Some((table, texts)) = self.reader.next_rows(&self.kept)? {
+            let (columns, encoder) = self.prepare(&table)?;
+            let batch_rows = (BATCH_CELLS / encoder.inputs.max(1)).clamp(1, 1024);
+            let mut values = Vec::new();
+            for start in (0..table.rows()).step_by(batch_rows) {
+                let end = table.rows().min(start + batch_rows);
+                let mut inputs = Array2::zeros((end - start, encoder.inputs));
+                for (row, mut out) in (start..end).zip(inputs.rows_mut()) {
+                    values.clear();
+                    columns.push_row(row, &mut values);
+                    encoder.encode(&values, out.as_slice_mut().expect("rows are contiguous"), |value| value);
+                }
+                visit(inputs, &texts[start * self.kept.len()..end * self.kept.len()])?;
+            }
+        }
+        let header = &self.reader.header;
+        let mut notices = header.notices.clone();
+        notices.extend(
+            (self.imputed > 0).then(|| format!("{}: imputed {}", header.file, count(self.imputed, "missing cell"))),
+        );
+        notices.extend(unseen_levels(&self.seen, &self.encoding.features));
+        Ok(notices)
+    }
+
+    fn prepare<'t>(&mut self, table: &'t Table) -> Result<(Columns<'t>, Encoder)> {
+        const MOST_REMEMBERED: usize = 1000;
+        let mut features = self.seen.clone();
+        let columns = Columns::new(table, &self.columns, &mut features)?;
+        self.imputed += columns.readers.iter().map(|reader| reader.missing_rows().count()).sum::<usize>();
+        let encoder = Encoder::new(self.encoding.clone(), &features);
+        for ((seen, mut read), known) in self.seen.iter_mut().zip(features).zip(&self.encoding.features) {
+            if let Kind::Category { levels } = &mut read.kind {
+                levels.truncate(known.inputs() + MOST_REMEMBERED);
+            }
+            *seen = read;
+        }
+        Ok((columns, encoder))
+    }
+}

@@ -1,0 +1,181 @@
+//! A file's cells as numbers and words, before any column is interpreted.
+
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+
+use super::header::Header;
+use super::matrix::{Cells, Matrix};
+use super::spelling::{canonical, is_missing, may_be_missing, number_text};
+
+/// A cell that is no number is stored as a NaN, whose low bits index its column's words.
+const WORD_TAG: u64 = 0x7ff8 << 48;
+/// An entry of `Words` with its allocation, roughly.
+const WORD_BYTES: usize = 100;
+
+pub type Words = IndexMap<Box<str>, Occurrences, foldhash::fast::RandomState>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Occurrences {
+    pub count: usize,
+    pub first_row: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cell {
+    Number(f64),
+    Word(usize),
+}
+
+impl Cell {
+    #[inline]
+    fn unpack(value: f64) -> Self {
+        if value.is_nan() { Self::Word(value.to_bits() as u32 as usize) } else { Self::Number(value) }
+    }
+}
+
+fn pack_word(index: usize) -> f64 {
+    f64::from_bits(WORD_TAG | index as u64)
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub header: Arc<Header>,
+    pub matrix: Arc<Matrix>,
+    /// For each column, in order of appearance.
+    pub words: Vec<Words>,
+    /// Each row's line in the file. Empty for arrays.
+    lines: Vec<u64>,
+    missing_among_numbers: OnceLock<Vec<Box<str>>>,
+}
+
+impl Table {
+    pub fn of_bytes(header: Arc<Header>, bytes: Vec<u8>) -> Self {
+        let matrix = Arc::new(Matrix { width: header.width(), cells: Cells::Bytes(bytes) });
+        Self { matrix, ..TableBuilder::new(header).finish() }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> Cell {
+        Cell::unpack(self.matrix.get(row, column))
+    }
+
+    pub fn text(&self, row: usize, column: usize) -> String {
+        match self.cell(row, column) {
+            Cell::Number(number) => number_text(number),
+            Cell::Word(index) => self.words[column].get_index(index).map_or("", |(word, _)| word).to_owned(),
+        }
+    }
+
+    /// The column's numbers, without its words.
+    pub fn numbers(&self, column: usize) -> impl Iterator<Item = f64> {
+        (0..self.rows()).map(move |row| self.matrix.get(row, column)).filter(|value| !value.is_nan())
+    }
+
+    pub fn number_count(&self, column: usize) -> usize {
+        self.rows() - self.words[column].values().map(|seen| seen.count).sum::<usize>()
+    }
+
+    /// The column's words that are no spelling of a missing cell.
+    pub fn real_words(&self, column: usize) -> impl Iterator<Item = (&str, Occurrences)> + Clone {
+        self.words[column].iter().map(|(word, seen)| (&**word, *seen)).filter(|(word, _)| !may_be_missing(word))
+    }
+
+    /// Among text, a doubtful spelling such as `NA` is a missing cell only if the file uses it so among numbers.
+    pub fn is_missing_text(&self, word: &str) -> bool {
+        let used = self.missing_among_numbers.get_or_init(|| {
+            let numeric = |&column: &usize| self.real_words(column).next().is_none();
+            let mut used: Vec<_> =
+                (0..self.words.len()).filter(numeric).flat_map(|column| self.words[column].keys().cloned()).collect();
+            used.sort_unstable();
+            used.dedup();
+            used
+        });
+        is_missing(word) || used.iter().any(|spelling| **spelling == *word)
+    }
+
+    /// "penguins.csv, line 7, column `sex`"
+    pub fn place(&self, row: usize, column: usize) -> String {
+        let row = self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"));
+        format!("{}, {row}, {}", self.header.file, self.header.mention(column))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.matrix.bytes() + size_of_val(self.lines.as_slice()) + word_bytes(&self.words)
+    }
+}
+
+fn word_bytes(words: &[Words]) -> usize {
+    words.iter().map(|words| (words.len() + 1) * WORD_BYTES).sum()
+}
+
+/// Takes cells row after row.
+pub struct TableBuilder {
+    header: Arc<Header>,
+    values: Vec<f64>,
+    words: Vec<Words>,
+    lines: Vec<u64>,
+}
+
+impl TableBuilder {
+    pub fn new(header: Arc<Header>) -> Self {
+        Self { words: vec![Words::default(); header.width()], header, values: Vec::new(), lines: Vec::new() }
+    }
+
+    pub fn start_line(&mut self, line: u64) {
+        self.lines.push(line);
+    }
+
+    #[inline]
+    pub fn push_number(&mut self, number: f64) {
+        self.values.push(number);
+    }
+
+    pub fn push_word(&mut self, word: &str) {
+        let (row, column) = (self.values.len() / self.words.len(), self.values.len() % self.words.len());
+        let index = tally(&mut self.words[column], &canonical(word), Occurrences { count: 1, first_row: row });
+        self.values.push(pack_word(index));
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        let width = self.words.len();
+        let rows = self.values.len() / width;
+        for (column, words) in other.words.iter().enumerate().filter(|(_, words)| !words.is_empty()) {
+            let merge = |(word, seen): (&str, Occurrences)| {
+                tally(&mut self.words[column], word, Occurrences { first_row: rows + seen.first_row, ..seen })
+            };
+            let indices: Vec<usize> = words.iter().map(|(word, seen)| (&**word, *seen)).map(merge).collect();
+            for value in other.values.iter_mut().skip(column).step_by(width) {
+                if let Cell::Word(index) = Cell::unpack(*value) {
+                    *value = pack_word(indices[index]);
+                }
+            }
+        }
+        self.values.append(&mut other.values);
+        self.lines.append(&mut other.lines);
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.values.as_slice()) + size_of_val(self.lines.as_slice()) + word_bytes(&self.words)
+    }
+
+    pub fn finish(self) -> Table {
+        let Self { header, values, words, lines } = self;
+        let matrix = Arc::new(Matrix::compact(header.width(), values));
+        Table { header, matrix, words, lines, missing_among_numbers: OnceLock::new() }
+    }
+}
+
+fn tally(words: &mut Words, word: &str, seen: Occurrences) -> usize {
+    match words.get_full_mut(word) {
+        Some((index, _, earlier)) => {
+            earlier.count += seen.count;
+            index
+        }
+        None => words.insert_full(word.into(), seen).0,
+    }
+}
