@@ -3,3 +3,4 @@
 pub mod data;
 pub mod math;
 pub mod memory;
+pub mod nn;

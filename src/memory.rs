@@ -26,6 +26,7 @@ pub fn require(bytes: f64) -> Result<(), String> {
     if bytes <= ALWAYS_FITS || bytes <= budget() {
         return Ok(());
     }
-    let needed = if bytes < u64::MAX as f64 { HumanBytes(bytes as u64).to_string() } else { format!("{bytes:.1e} bytes") };
+    let needed =
+        if bytes < u64::MAX as f64 { HumanBytes(bytes as u64).to_string() } else { format!("{bytes:.1e} bytes") };
     Err(format!("needs {needed} of memory, and this machine can spare {}", HumanBytes(budget() as u64)))
 }

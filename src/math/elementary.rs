@@ -1,0 +1,206 @@
+//! `exp`, `ln`, `tanh` and their relatives, within 4 ulp, from exact operations alone.
+
+use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+
+use super::{Real, Registers};
+
+/// What `LN_2` lacks of the true logarithm.
+const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
+
+#[inline(always)]
+fn by_precision<V: Registers>(like: V, single: f64, double: f64) -> V {
+    like.constant(if V::Real::IS_DOUBLE { double } else { single })
+}
+
+/// Adding this rounds to a whole number, and leaves that number plus the exponent's bias in the lowest bits.
+#[inline(always)]
+fn rounder<V: Registers>(like: V) -> V {
+    by_precision(like, 12_582_912.0 + 127.0, 6_755_399_441_055_744.0 + 1023.0)
+}
+
+#[inline(always)]
+fn two_to_the<V: Registers>(power: V) -> V {
+    (power + rounder(power)).mantissa_to_exponent()
+}
+
+/// `e^x = 2^power * (even + odd) / (even - odd)`, so that each function below needs one division.
+struct Exponential<V> {
+    power: V,
+    /// `2^power`, if that is a normal number or just overflows.
+    scale: V,
+    even: V,
+    odd: V,
+}
+
+impl<V: Registers> Exponential<V> {
+    /// Without `exact`, the error grows with `|x|`, which suits functions that flatten out.
+    #[inline(always)]
+    fn of(x: V, exact: bool) -> Self {
+        let rounded = x.mul_add(x.constant(LOG2_E), rounder(x));
+        let power = rounded - rounder(x);
+        let mut rest = power.mul_add(x.constant(-LN_2), x);
+        if exact {
+            let lost = V::Real::from_f64(LN_2).to_f64() - LN_2 - LN_2_REST;
+            rest = power.mul_add(x.constant(lost), rest);
+        }
+        // odd / even is tanh(rest / 2), interpolated at Chebyshev points for |rest| <= 0.347.
+        let square = rest * rest;
+        let (odd, even) = if V::Real::IS_DOUBLE {
+            let odd = square
+                .mul_add(x.constant(0.001_057_417_166_828_276_6 / 16.0), x.constant(0.111_099_344_240_000_42 / 4.0));
+            (
+                odd,
+                square.mul_add(x.constant(0.015_868_309_693_154_076 / 8.0), x.constant(0.444_432_677_573_327_94 / 2.0)),
+            )
+        } else {
+            (x.constant(0.066_586_901_298_072_74 / 4.0), x.constant(0.399_919_987_251_323_77 / 2.0))
+        };
+        Self {
+            power,
+            scale: rounded.mantissa_to_exponent(),
+            even: square.mul_add(even, x.constant(2.0)),
+            odd: (rest * square).mul_add(odd, rest),
+        }
+    }
+
+    /// `(e^x - 1, e^x + 1)`, both times `even - odd`.
+    #[inline(always)]
+    fn minus_and_plus_one(&self) -> (V, V) {
+        let one = self.scale.constant(1.0);
+        let (less, more) = (self.scale - one, self.scale + one);
+        (more.mul_add(self.odd, less * self.even), less.mul_add(self.odd, more * self.even))
+    }
+}
+
+#[inline(always)]
+pub fn exp<V: Registers>(x: V) -> V {
+    let limit = by_precision(x, 110.0, 750.0);
+    let parts = Exponential::of(x.at_least(-limit).at_most(limit), true);
+    let mantissa = (parts.odd / (parts.even - parts.odd)).mul_add(x.constant(2.0), x.constant(1.0));
+    // Two factors reach the subnormal numbers and infinity, which one exponent field cannot.
+    let half = parts.power.mul_add(x.constant(0.5), rounder(x));
+    mantissa * half.mantissa_to_exponent() * two_to_the(parts.power - (half - rounder(x)))
+}
+
+/// `e^x - 1` for `x <= 0`.
+#[inline(always)]
+pub fn exp_m1<V: Registers>(x: V) -> V {
+    let parts = Exponential::of(x.at_least(x.constant(-40.0)), false);
+    parts.minus_and_plus_one().0 / (parts.even - parts.odd)
+}
+
+#[inline(always)]
+pub fn tanh<V: Registers>(x: V) -> V {
+    let limit = x.constant(40.0);
+    let (minus, plus) = Exponential::of((x + x).at_least(-limit).at_most(limit), false).minus_and_plus_one();
+    minus / plus
+}
+
+/// `1 / (1 + e^-x)`. Results below the smallest normal number may be 0.
+#[inline(always)]
+pub fn sigmoid<V: Registers>(x: V) -> V {
+    let overflow = by_precision(x, 88.8, 709.8);
+    let parts = Exponential::of((-x).at_least(x.constant(-80.0)).at_most(overflow), true);
+    let below = parts.even - parts.odd;
+    below / parts.scale.mul_add(parts.even + parts.odd, below)
+}
+
+#[inline(always)]
+pub fn ln<V: Registers>(x: V) -> V {
+    let (zero, one) = (x.constant(0.0), x.constant(1.0));
+    // Moving towards 1 first keeps subnormal and huge numbers within the exponent field.
+    let shift = x.if_below(one, x.constant(60.0), x.constant(-60.0));
+    let moved = x * two_to_the(shift);
+    let power = (moved * x.constant(SQRT_2)).exponent_field() - by_precision(x, 127.0, 1023.0);
+    let fraction = moved * two_to_the(-power) - one;
+    // ln(1 + f) = 2 atanh(s) = f - s (f - 2s^2/3 - 2s^4/5 - ...), where s = f / (2 + f).
+    let ratio = fraction / (fraction + x.constant(2.0));
+    let square = ratio * ratio;
+    let terms = if V::Real::IS_DOUBLE { 10 } else { 4 };
+    let mut series = x.constant(2.0 / f64::from(2 * terms + 1));
+    for term in (1..terms).rev() {
+        series = series.mul_add(square, x.constant(2.0 / f64::from(2 * term + 1)));
+    }
+    let near_one = ratio.mul_add(series.mul_add(square, -fraction), fraction);
+    let finite = (power - shift).mul_add(x.constant(LN_2), near_one);
+    let not_positive = x.if_below(zero, x.constant(f64::NAN), x.constant(f64::NEG_INFINITY));
+    x.if_below(x.constant(f64::INFINITY), zero.if_below(x, finite, not_positive), x)
+}
+
+/// `ln(1 + e^-|x|)`: what softplus adds to ReLU.
+#[inline(always)]
+pub fn softplus_excess<V: Registers>(x: V) -> V {
+    let (small, one) = (exp(-x.abs()), x.constant(1.0));
+    let sum = one + small;
+    ln(sum) + (small - (sum - one)) / sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::random::{Purpose, Stream};
+    use crate::math::{Lanes, Level, with_vector};
+
+    /// Every magnitude, the range where the functions bend, and the special values.
+    fn inputs<T: Real>() -> Vec<T> {
+        let mut stream = Stream::new(1, Purpose::Generator, 0);
+        let mut values = vec![0.0, -0.0, 1.0, -1.0, 1e-20, -1000.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+        values.extend([f64::MAX, 5e-324, f64::from(f32::MAX), 1e-45, 709.7, -745.0, 88.7]);
+        for _ in 0..16_000 {
+            values.extend([f64::from_bits(stream.bits()), f64::from(f32::from_bits(stream.bits() as u32))]);
+            values.extend([0.5, 3.0, 100.0, 750.0].map(|reach| reach * (2.0 * stream.uniform() - 1.0)));
+        }
+        values.into_iter().map(T::from_f64).collect()
+    }
+
+    fn ulps<T: Real>(actual: T, expected: f64) -> f64 {
+        let (actual, expected) = (actual.to_f64(), T::from_f64(expected).to_f64());
+        if actual == expected || (actual.is_nan() && expected.is_nan()) {
+            return 0.0;
+        }
+        let power = libm::ilogb(expected.abs().max(T::SMALLEST_NORMAL)) - T::MANTISSA_BITS as i32;
+        (actual - expected).abs() / libm::ldexp(1.0, power)
+    }
+
+    macro_rules! agrees_with_libm {
+        ($test:ident, $ours:ident, $reference:expr, $domain:expr) => {
+            #[test]
+            fn $test() {
+                fn check<T: Real>() {
+                    let inputs = inputs::<T>();
+                    let mut first: Option<Vec<T>> = None;
+                    for level in Level::available() {
+                        let mut outputs = inputs.clone();
+                        with_vector!(level, zero: T => for values in outputs.chunks_exact_mut(zero.len()) {
+                            $ours(zero.load(values)).store(values);
+                        });
+                        let first = first.get_or_insert_with(|| outputs.clone());
+                        for ((x, y), same) in inputs.iter().zip(outputs).zip(first) {
+                            let expected: f64 = $reference(x.to_f64());
+                            if $domain(x.to_f64(), expected.abs() / T::SMALLEST_NORMAL) {
+                                assert!(ulps(y, expected) <= 4.0, "{x:e} gives {y:e}, not {expected:e}");
+                                assert_eq!(ulps(y, same.to_f64()), 0.0, "{x:e} differs at {}", level.name());
+                            }
+                        }
+                    }
+                }
+                check::<f32>();
+                check::<f64>();
+            }
+        };
+    }
+
+    agrees_with_libm!(exp_is_within_4_ulp, exp, libm::exp, |_, _| true);
+    agrees_with_libm!(ln_is_within_4_ulp, ln, libm::log, |_, _| true);
+    agrees_with_libm!(tanh_is_within_4_ulp, tanh, libm::tanh, |_, _| true);
+    agrees_with_libm!(exp_m1_is_within_4_ulp, exp_m1, libm::expm1, |x: f64, _| x <= 0.0 || x.is_nan());
+    agrees_with_libm!(softplus_is_within_4_ulp, softplus_excess, |x: f64| libm::log1p(libm::exp(-x.abs())), |_, _| {
+        true
+    });
+    agrees_with_libm!(
+        sigmoid_is_within_4_ulp,
+        sigmoid,
+        |x: f64| 1.0 / (1.0 + libm::exp(-x)),
+        |_, normals: f64| normals == 0.0 || normals > 4.0 || normals.is_nan()
+    );
+}

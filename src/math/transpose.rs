@@ -1,0 +1,34 @@
+//! Transposes the weights of a network that trains alone, so that its inputs lie across the lanes.
+
+use super::{Lanes, Level, Real, Tensor, with_vector};
+
+/// `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
+pub fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
+    let (from_len, to_len) = (from.row_len(), to.row_len());
+    let (from, to) = (from.rows(inputs), to.rows_mut(units));
+    with_vector!(level, zero: T => {
+        let width = zero.len();
+        for first_input in (0..inputs).step_by(width) {
+            for first_unit in (0..units).step_by(width) {
+                let mut square = [zero; 16];
+                for (row, register) in square[..width].iter_mut().enumerate() {
+                    if first_input + row < inputs {
+                        *register = zero.load(&from[(first_input + row) * from_len + first_unit..]);
+                    }
+                }
+                // A perfect shuffle, repeated log2(width) times, swaps rows and columns.
+                for _ in 0..width.ilog2() {
+                    let before = square;
+                    for row in 0..width / 2 {
+                        (square[2 * row], square[2 * row + 1]) = before[row].interleave(before[row + width / 2]);
+                    }
+                }
+                for (row, register) in square[..width].iter().enumerate() {
+                    if first_unit + row < units {
+                        register.store(&mut to[(first_unit + row) * to_len + first_input..]);
+                    }
+                }
+            }
+        }
+    })
+}
