@@ -30,6 +30,10 @@ mod split;
 mod stream;
 mod table;
 mod target;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 pub use catalog::Catalog;

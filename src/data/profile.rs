@@ -19,7 +19,7 @@ pub enum Content {
     Dates,
     /// Numbers that cannot be read as they are written, such as `12%` or `1,234`.
     Quantities,
-    /// Mostly numbers, and some text.
+    /// Numbers in most cells or as most of the different values, and some text.
     Mixed,
 }
 
@@ -34,7 +34,7 @@ pub fn content(table: &Table, column: usize) -> Content {
     let numbers = present - texts;
     if texts == 0 {
         if numbers == 0 { Content::Empty } else { Content::Numbers }
-    } else if numbers >= texts {
+    } else if numbers >= texts || (numbers > 0 && distinct_numbers(table, column) > distinct) {
         Content::Mixed
     } else if numbers == 0 && words.clone().all(|(word, _)| truth(word).is_some()) {
         Content::Booleans

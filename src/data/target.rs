@@ -19,6 +19,9 @@ pub fn kinds(
     settings: &DataSettings,
 ) -> Result<(Task, Vec<Kind>)> {
     let header = &table.header;
+    if columns.is_empty() {
+        return Err(DataError::in_file(format!("{} holds only row labels", header.file), "add a column of targets"));
+    }
     if let Some(&empty) = columns.iter().find(|&&column| content(table, column) == Content::Empty) {
         let message = format!("{}: the target, {}, is empty", header.file, header.mention(empty));
         return Err(DataError::new("data.target", message, "choose a column that holds values"));

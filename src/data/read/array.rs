@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView, IxDyn, ShapeBuilder};
 
-use super::input::{Input, require_memory_for};
+use super::input::{COLUMN_BYTES, Input, require_memory_for};
 use crate::data::error::{DataError, Result};
 use crate::data::header::Header;
 use crate::data::spelling::{LARGEST, Notation, number_text};
@@ -12,8 +12,6 @@ use crate::data::table::{Table, TableBuilder};
 use crate::data::wording::quote;
 
 pub const NPY_SIGNATURE: &[u8] = b"\x93NUMPY";
-/// What describes a column, roughly.
-const COLUMN_BYTES: f64 = 400.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Element {

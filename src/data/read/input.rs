@@ -9,6 +9,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::data::error::{DataError, Result, require_memory};
 
+/// What describes a column, roughly.
+pub const COLUMN_BYTES: f64 = 400.0;
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Enough to tell the formats apart.
 const SIGNATURE: u64 = 8;

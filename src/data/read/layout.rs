@@ -6,6 +6,7 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use super::blocks::Block;
+use super::input::{COLUMN_BYTES, require_memory_for};
 use crate::data::error::{DataError, Result};
 use crate::data::header::Header;
 use crate::data::settings::Dialect;
@@ -58,7 +59,7 @@ impl Row {
 
 impl Layout {
     pub fn find(file: &str, block: Option<&Block>, dialect: &Dialect, notice: Option<String>) -> Result<Self> {
-        let sample = block.map_or(Ok(Vec::new()), first_rows)?;
+        let sample = block.map_or(Ok(Vec::new()), |block| first_rows(file, block))?;
         let Some(fields) = commonest_length(&sample) else {
             return Err(DataError::in_file(format!("{file} is empty"), "save the table again"));
         };
@@ -87,10 +88,11 @@ impl Layout {
     }
 }
 
-fn first_rows(block: &Block) -> Result<Vec<Row>> {
+fn first_rows(file: &str, block: &Block) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     block.records(|line, record| {
         if !is_filler(record) {
+            require_memory_for(file, record.len() as f64 * COLUMN_BYTES)?;
             rows.push(Row { line, cells: record.iter().map(|cell| trim(cell).to_owned()).collect() });
         }
         Ok(rows.len() < SAMPLE_ROWS)

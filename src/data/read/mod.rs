@@ -50,7 +50,8 @@ impl Reader {
         } else if array::is_idx(&signature) {
             array::read_idx(&mut input)?
         } else {
-            return Self::of_text(Text::new(input, None), dialect, None);
+            let notice = dialect.sheet.as_ref().map(|_| format!("{} is no workbook, so it has no sheets", input.file));
+            return Self::of_text(Text::new(input, None), dialect, notice);
         };
         Ok(Self { header: table.header.clone(), content: Content::Array { table: Some(table), hash: input.hash() } })
     }

@@ -1,0 +1,5 @@
+mod catalog;
+mod columns;
+mod formats;
+mod generators;
+mod splits;
