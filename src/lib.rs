@@ -3,4 +3,6 @@
 pub mod data;
 pub mod math;
 pub mod memory;
+pub mod model;
 pub mod nn;
+pub mod text;

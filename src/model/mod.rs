@@ -1,0 +1,14 @@
+//! A trained network with its preprocessing: saved as safetensors or ONNX, and applied to new rows.
+
+mod graph;
+mod onnx;
+mod predict;
+mod protobuf;
+mod safetensors;
+#[cfg(test)]
+mod tests;
+mod trained;
+
+pub use self::predict::PredictError;
+pub use self::safetensors::{read_layers, read_layers_from};
+pub use self::trained::Model;

@@ -1,0 +1,164 @@
+//! Models as ONNX graphs that take rows in their original units.
+
+use prost::Message;
+
+use super::graph::{Graph, INPUT};
+use super::protobuf::{BOOL, INT64, ModelProto, OperatorSetIdProto, StringStringEntryProto};
+use super::trained::{Description, METADATA_KEY, Model, TargetScaling};
+use crate::data::{Encoding, Kind, Level};
+use crate::nn::{Activation, Bias, Layer, Output, Precision};
+
+const IR_VERSION: i64 = 8;
+const OPERATOR_SET: i64 = 17;
+/// Stands for a missing cell among numeric categories, because NaN equals nothing.
+const MISSING_LEVEL: f64 = f64::INFINITY;
+
+/// How one input of the network comes from a column of the graph's input.
+struct Source {
+    column: usize,
+    fill: f64,
+    shift: f64,
+    factor: f64,
+    /// The input is 1 where the column has this value, and else 0.
+    level: Option<f64>,
+}
+
+impl Model {
+    pub fn to_onnx(&self) -> Vec<u8> {
+        let Description { architecture, precision, encoding, classes, target_scaling, .. } = &self.description;
+        let (mut graph, precision) = (Graph::default(), *precision);
+        let (columns, sources) = input_layout(encoding, precision);
+        let mut value = preprocess(&mut graph, &sources, precision);
+        let outputs = architecture.activations.iter().map(|&hidden| Output::Each(hidden)).chain([architecture.output]);
+        for (Layer { weights, biases }, output) in self.layers.iter().zip(outputs) {
+            let weights = graph.numbers(precision, weights.shape(), weights);
+            value = graph.apply("MatMul", &[&value, &weights]);
+            if architecture.bias != Bias::Absent {
+                let biases = graph.numbers(precision, biases.shape(), biases);
+                value = graph.apply("Add", &[&value, &biases]);
+            }
+            value = match output {
+                Output::Softmax => graph.apply("Softmax", &[&value]),
+                Output::Each(activation) => activate(&mut graph, activation, &value, precision),
+            };
+        }
+        if let Some(TargetScaling { shift, scale }) = target_scaling {
+            let [shift, scale] = [shift, scale].map(|values| graph.numbers(precision, &[values.len()], values));
+            let scaled = graph.apply("Mul", &[&value, &scale]);
+            graph.apply("Add", &[&scaled, &shift]);
+        }
+
+        let json = |names: &[String]| serde_json::json!(names).to_string();
+        let metadata =
+            [("inputs", json(&columns)), ("classes", json(classes)), (METADATA_KEY, self.description.to_json())];
+        let model = ModelProto {
+            ir_version: IR_VERSION,
+            producer_name: "gradsweep".into(),
+            graph: Some(graph.finish(precision, columns.len(), architecture.outputs())),
+            opset_import: vec![OperatorSetIdProto { version: OPERATOR_SET }],
+            metadata_props: metadata.map(|(key, value)| StringStringEntryProto { key: key.into(), value }).into(),
+        };
+        model.encode_to_vec()
+    }
+}
+
+/// The names of the graph's input columns, and a source for each input of the network.
+fn input_layout(encoding: &Encoding, precision: Precision) -> (Vec<String>, Vec<Source>) {
+    let (mut columns, mut sources) = (Vec::new(), Vec::new());
+    let unscaled = |column, fill, level| Source { column, fill, shift: 0.0, factor: 1.0, level };
+    let as_given = |level: &Level| match *level {
+        Level::Number(number) if precision == Precision::F32 => Some(f64::from(number as f32)),
+        Level::Number(number) => Some(number),
+        Level::Missing => Some(MISSING_LEVEL),
+        Level::Text(_) => None,
+    };
+    for (index, feature) in encoding.features.iter().enumerate() {
+        let column = columns.len();
+        match &feature.kind {
+            Kind::Number | Kind::Boolean => {
+                let (fill, shift, factor) = (encoding.fill[index], encoding.shift[index], encoding.factor[index]);
+                sources.push(Source { column, fill, shift, factor, level: None });
+                columns.push(feature.name.clone());
+            }
+            Kind::Category { levels } if levels.iter().all(|level| as_given(level).is_some()) => {
+                sources.extend(levels.iter().map(|level| unscaled(column, MISSING_LEVEL, as_given(level))));
+                columns.push(feature.name.clone());
+            }
+            Kind::Category { levels } => {
+                sources.extend((0..levels.len()).map(|level| unscaled(column + level, 0.0, None)));
+                columns.extend(levels.iter().map(|level| format!("{}={level}", feature.name)));
+            }
+        }
+    }
+    (columns, sources)
+}
+
+/// In f64 whatever the network's precision, as in training.
+fn preprocess(graph: &mut Graph, sources: &[Source], precision: Precision) -> String {
+    let shape = [sources.len()];
+    let each = |graph: &mut Graph, field: fn(&Source) -> f64| {
+        graph.numbers(Precision::F64, &shape, &sources.iter().map(field).collect::<Vec<_>>())
+    };
+    let has_levels = sources.iter().any(|source| source.level.is_some());
+    let mut given = graph.cast(INPUT, Precision::F64);
+    if has_levels {
+        let columns = sources.iter().flat_map(|source| (source.column as i64).to_le_bytes()).collect();
+        let columns = graph.constant(INT64, &shape, columns);
+        given = graph.apply_with("Gather", &[&given, &columns], Some(("axis", 1)));
+    }
+    let (fill, shift, factor) =
+        (each(graph, |source| source.fill), each(graph, |source| source.shift), each(graph, |source| source.factor));
+    let is_missing = graph.apply("IsNaN", &[&given]);
+    let filled = graph.apply("Where", &[&is_missing, &fill, &given]);
+    let shifted = graph.apply("Sub", &[&filled, &shift]);
+    let mut inputs = graph.apply("Mul", &[&shifted, &factor]);
+    if has_levels {
+        let levels = each(graph, |source| source.level.unwrap_or(0.0));
+        let is_level =
+            graph.constant(BOOL, &shape, sources.iter().map(|source| source.level.is_some().into()).collect());
+        let matches = graph.apply("Equal", &[&filled, &levels]);
+        let one_hot = graph.cast(&matches, Precision::F64);
+        inputs = graph.apply("Where", &[&is_level, &one_hot, &inputs]);
+    }
+    graph.cast(&inputs, precision)
+}
+
+/// Built from plain operators, since runtimes lack `Elu`, `Softplus` and their like for doubles.
+fn activate(graph: &mut Graph, activation: Activation, z: &str, precision: Precision) -> String {
+    let with = |graph: &mut Graph, operator: &str, value: &str, number: f64| {
+        let number = graph.numbers(precision, &[], &[number]);
+        graph.apply(operator, &[value, &number])
+    };
+    let (other, join) = match activation {
+        Activation::Linear => return z.to_owned(),
+        Activation::Sigmoid => return graph.apply("Sigmoid", &[z]),
+        Activation::Tanh => return graph.apply("Tanh", &[z]),
+        Activation::Relu => return graph.apply("Relu", &[z]),
+        Activation::LeakyRelu => (with(graph, "Mul", z, 0.01), "Max"),
+        Activation::Silu => (graph.apply("Sigmoid", &[z]), "Mul"),
+        Activation::Elu => {
+            let negative = with(graph, "Min", z, 0.0);
+            let exponential = graph.apply("Exp", &[&negative]);
+            // exp(z) - 1 is never below z.
+            (with(graph, "Sub", &exponential, 1.0), "Max")
+        }
+        Activation::GeluTanh => {
+            let square = graph.apply("Mul", &[z, z]);
+            let cubic = with(graph, "Mul", &square, 0.044_715);
+            let polynomial = with(graph, "Add", &cubic, 1.0);
+            let product = graph.apply("Mul", &[z, &polynomial]);
+            // (1 + tanh(u)) / 2 is sigmoid(2u).
+            let doubled = with(graph, "Mul", &product, (8.0 / std::f64::consts::PI).sqrt());
+            (graph.apply("Sigmoid", &[&doubled]), "Mul")
+        }
+        Activation::Softplus => {
+            let (positive, size) = (graph.apply("Relu", &[z]), graph.apply("Abs", &[z]));
+            let negative = graph.apply("Neg", &[&size]);
+            let exponential = graph.apply("Exp", &[&negative]);
+            let sum = with(graph, "Add", &exponential, 1.0);
+            let excess = graph.apply("Log", &[&sum]);
+            return graph.apply("Add", &[&positive, &excess]);
+        }
+    };
+    graph.apply(join, &[z, &other])
+}

@@ -1,0 +1,103 @@
+//! What a model consists of.
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Encoding, Fold};
+use crate::nn::{self, Architecture, Layer, Precision};
+
+/// Rises when an older program would misread a file.
+pub(super) const FORMAT: u64 = 1;
+/// The one metadata key of both file formats. Its value is a `Description` as JSON.
+pub(super) const METADATA_KEY: &str = "gradsweep";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub(super) description: Description,
+    pub(super) layers: Vec<Layer>,
+}
+
+/// All of a model but its weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Description {
+    pub format: u64,
+    pub architecture: Architecture,
+    pub precision: Precision,
+    pub encoding: Encoding,
+    pub targets: Vec<String>,
+    /// Empty for regression.
+    pub classes: Vec<String>,
+    pub target_scaling: Option<TargetScaling>,
+}
+
+/// An output y stands for `y * scale + shift`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct TargetScaling {
+    pub shift: Vec<f64>,
+    pub scale: Vec<f64>,
+}
+
+impl Model {
+    /// `scale_target` says whether the network was trained on standardised targets.
+    pub fn new(
+        architecture: Architecture,
+        precision: Precision,
+        layers: Vec<Layer>,
+        fold: &Fold,
+        scale_target: bool,
+    ) -> Self {
+        let scaling = TargetScaling { shift: fold.target_shift.clone(), scale: fold.target_scale.clone() };
+        let description = Description {
+            format: FORMAT,
+            architecture,
+            precision,
+            encoding: fold.encoding(),
+            targets: fold.target_names().to_vec(),
+            classes: fold.classes().to_vec(),
+            target_scaling: (scale_target && fold.classes().is_empty()).then_some(scaling),
+        };
+        Self { description, layers }
+    }
+
+    /// Whether the parts fit each other, as those of a file from elsewhere may not.
+    pub(super) fn is_consistent(&self) -> bool {
+        let Description { architecture, encoding, targets, classes, target_scaling, .. } = &self.description;
+        let Architecture { widths, activations, .. } = architecture;
+        let fits_outputs = |outputs: usize| match classes.len() {
+            0 => outputs == targets.len(),
+            classes => outputs == classes || (outputs, classes) == (1, 2),
+        };
+        widths.len() == activations.len() + 2
+            && self.layers.iter().map(|layer| layer.weights.dim()).eq(architecture.shapes())
+            && encoding.is_consistent()
+            && encoding.inputs() == widths[0]
+            && fits_outputs(architecture.outputs())
+            && target_scaling
+                .iter()
+                .all(|scaling| [scaling.shift.len(), scaling.scale.len()] == [architecture.outputs(); 2])
+    }
+
+    /// From encoded inputs, `[row, input]`, to `[row, output]` in the targets' units.
+    pub(super) fn outputs(&self, inputs: ArrayView2<f64>) -> Array2<f64> {
+        let Description { architecture, precision, target_scaling, .. } = &self.description;
+        let outputs = nn::predict(architecture, *precision, &self.layers, inputs);
+        match target_scaling {
+            Some(TargetScaling { shift, scale }) => outputs * ArrayView1::from(scale) + ArrayView1::from(shift),
+            None => outputs,
+        }
+    }
+}
+
+impl Description {
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("all keys are text")
+    }
+}
+
+/// Little-endian, as both file formats store numbers.
+pub(super) fn tensor_bytes<'a>(values: impl IntoIterator<Item = &'a f64>, precision: Precision) -> Vec<u8> {
+    match precision {
+        Precision::F32 => values.into_iter().flat_map(|&value| (value as f32).to_le_bytes()).collect(),
+        Precision::F64 => values.into_iter().flat_map(|value| value.to_le_bytes()).collect(),
+    }
+}
