@@ -1,18 +1,16 @@
 //! Features and targets of every row, before any split or scaling.
 
-use std::sync::Arc;
-
 use ndarray::Array2;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::error::{DataError, Result};
 use super::feature::{Feature, Kind};
-use super::matrix::{Matrix, hash_each};
+use super::matrix::{Matrix, hash_all};
 use super::wording::list;
 
 #[derive(Debug)]
 pub enum Labels {
-    /// `[row, output]`
+    /// `[row, output]`, row after row.
     Numbers(Array2<f64>),
     Classes {
         of_row: Vec<u32>,
@@ -24,7 +22,7 @@ pub enum Labels {
 pub struct Dataset {
     pub features: Vec<Feature>,
     /// A column for each feature: NaN where a number is missing, and a category's place among its levels.
-    pub matrix: Arc<Matrix>,
+    pub matrix: Matrix,
     pub labels: Labels,
     pub target_names: Vec<String>,
     /// Each row's group, numbered as they appear. Rows of a test file have none.
@@ -72,7 +70,7 @@ pub fn numbered(stem: &str, count: usize) -> Vec<String> {
 impl Dataset {
     /// Inline or generated rows, which are all numbers and have no gaps.
     pub fn of_numbers(width: usize, values: Vec<f64>, labels: Labels) -> Self {
-        let matrix = Arc::new(Matrix::compact(width, values));
+        let matrix = Matrix::of_numbers(width, values);
         let feature = |(position, name)| Feature { name, position, kind: Kind::Number };
         let outputs = if let Labels::Numbers(numbers) = &labels { numbers.ncols() } else { 1 };
         Self {
@@ -102,12 +100,12 @@ impl Dataset {
         let is_category = |feature: &Feature| u8::from(matches!(feature.kind, Kind::Category { .. }));
         hasher.update(&self.features.iter().map(is_category).collect::<Vec<_>>());
         let sizes = [self.own_rows, self.target_names.len(), self.labels.class_names().len()];
-        hash_each(&mut hasher, &sizes, |size| (size as u64).to_le_bytes());
+        hash_all(&mut hasher, [&sizes[..]], |size| (size as u64).to_le_bytes());
         match &self.labels {
-            Labels::Numbers(numbers) => numbers.iter().for_each(|number| hasher.update(&number.to_le_bytes())),
-            Labels::Classes { of_row, .. } => hash_each(&mut hasher, of_row, u32::to_le_bytes),
+            Labels::Numbers(numbers) => hash_all(&mut hasher, numbers.as_slice(), f64::to_le_bytes),
+            Labels::Classes { of_row, .. } => hash_all(&mut hasher, [&of_row[..]], u32::to_le_bytes),
         }
-        hash_each(&mut hasher, self.groups.as_deref().unwrap_or_default(), u32::to_le_bytes);
+        hash_all(&mut hasher, self.groups.as_deref(), u32::to_le_bytes);
         hasher.digest128()
     }
 }

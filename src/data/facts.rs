@@ -128,9 +128,12 @@ fn constant_columns(dataset: &Dataset, training: &[u32]) -> Option<String> {
     let mut constant: Vec<usize> = (0..dataset.features.len()).collect();
     for &row in training {
         constant.retain(|&column| bits(row, column) == bits(training[0], column));
+        if constant.is_empty() {
+            return None;
+        }
     }
     let names = list(constant.iter().map(|&column| &dataset.features[column].name));
-    (!constant.is_empty()).then(|| format!("constant in the training rows, so nothing is learned from: {names}"))
+    Some(format!("constant in the training rows, so nothing is learned from: {names}"))
 }
 
 fn rare_classes(dataset: &Dataset, split: &Split) -> Option<String> {

@@ -172,8 +172,8 @@ impl<'a> ColumnReader<'a> {
         }
     }
 
-    pub fn keeps_numbers(&self) -> bool {
-        self.level_of_number.is_none()
+    pub fn changes_nothing(&self) -> bool {
+        self.level_of_number.is_none() && self.of_word.is_empty()
     }
 
     fn means_missing(&self, value: f64) -> bool {

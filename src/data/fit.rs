@@ -3,7 +3,7 @@
 use super::dataset::Dataset;
 use super::encoding::Encoding;
 use super::feature::{Feature, Kind};
-use super::matrix::Cells;
+use super::matrix::{Cells, Shape};
 use super::settings::Scale;
 
 /// Of each column's numbers, without the missing ones.
@@ -14,15 +14,16 @@ pub struct Summary {
     max: Vec<f64>,
 }
 
-fn each_row<'a, C>(cells: &'a [C], width: usize, rows: &'a [u32]) -> impl Iterator<Item = &'a [C]> {
-    rows.iter().map(move |&row| &cells[row as usize * width..][..width])
+fn each_row<'a, C>(cells: &'a [C], shape: Shape, rows: &'a [u32]) -> impl Iterator<Item = &'a [C]> {
+    rows.iter().map(move |&row| shape.row(cells, row as usize))
 }
 
 impl Summary {
-    pub fn new<C: Copy + Into<f64>>(cells: &[C], width: usize, rows: &[u32]) -> Self {
+    pub fn new<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32]) -> Self {
+        let width = shape.width;
         let (mut sum, mut count) = (vec![0.0; width], vec![0.0; width]);
         let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
-        for row in each_row(cells, width, rows) {
+        for row in each_row(cells, shape, rows) {
             for ((((&value, sum), count), min), max) in
                 row.iter().zip(&mut sum).zip(&mut count).zip(&mut min).zip(&mut max)
             {
@@ -48,11 +49,11 @@ impl Summary {
     }
 
     /// The population deviation once missing numbers are the mean, and 1 for a constant column.
-    pub fn deviations<C: Copy + Into<f64>>(&self, cells: &[C], rows: &[u32]) -> Vec<f64> {
+    pub fn deviations<C: Copy + Into<f64>>(&self, cells: &[C], shape: Shape, rows: &[u32]) -> Vec<f64> {
         // Dividing by a power of two is exact, and keeps the squares from overflowing or vanishing.
         let units: Vec<f64> = self.ranges().into_iter().map(|range| libm::scalbn(1.0, -libm::ilogb(range))).collect();
         let mut squares = vec![0.0; units.len()];
-        for row in each_row(cells, units.len(), rows) {
+        for row in each_row(cells, shape, rows) {
             for (((&value, square), mean), unit) in row.iter().zip(&mut squares).zip(&self.mean).zip(&units) {
                 let distance = (value.into() - mean) * unit;
                 *square += if distance.is_nan() { 0.0 } else { distance * distance };
@@ -71,10 +72,12 @@ pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<F
     let mut features = dataset.features.clone();
     for (column, feature) in features.iter_mut().enumerate() {
         let Kind::Category { levels } = &mut feature.kind else { continue };
-        let mut seen = vec![false; levels.len()];
-        (0..dataset.own_rows)
-            .filter(|&row| trains(row))
-            .for_each(|row| seen[dataset.matrix.get(row, column) as usize] = true);
+        let (mut seen, mut unseen) = (vec![false; levels.len()], levels.len());
+        let mut rows = (0..dataset.own_rows).filter(|&row| trains(row));
+        while let Some(row) = rows.next().filter(|_| unseen > 0) {
+            let level = dataset.matrix.get(row, column) as usize;
+            unseen -= usize::from(!std::mem::replace(&mut seen[level], true));
+        }
         let mut seen = seen.into_iter();
         levels.retain(|_| seen.next() == Some(true));
     }
@@ -83,11 +86,11 @@ pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<F
 
 /// Without `with_fill`, and with a scale that needs no statistics, the rows are not looked at.
 pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: Scale, with_fill: bool) -> Encoding {
-    let width = features.len();
+    let shape = dataset.matrix.shape;
     let rows = if with_fill || matches!(scale, Scale::Standard | Scale::MinMax) { rows } else { &[] };
-    let [fill, shift, divisors] = match &dataset.matrix.cells {
-        Cells::Bytes(cells) => fit_numbers(cells, width, rows, scale),
-        Cells::Floats(cells) => fit_numbers(cells, width, rows, scale),
+    let [fill, shift, divisors] = match &*dataset.matrix.cells {
+        Cells::Bytes(cells) => fit_numbers(cells, shape, rows, scale),
+        Cells::Floats(cells) => fit_numbers(cells, shape, rows, scale),
     };
     let factor = divisors.into_iter().map(f64::recip).collect();
     let mut encoding = Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width };
@@ -99,12 +102,12 @@ pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: 
     encoding
 }
 
-fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], width: usize, rows: &[u32], scale: Scale) -> [Vec<f64>; 3] {
-    let summary = Summary::new(cells, width, rows);
+fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32], scale: Scale) -> [Vec<f64>; 3] {
+    let (summary, width) = (Summary::new(cells, shape, rows), shape.width);
     let (shift, divisors) = match scale {
         Scale::None => (vec![0.0; width], vec![1.0; width]),
         Scale::Divide(divisor) => (vec![0.0; width], vec![divisor; width]),
-        Scale::Standard => (summary.mean.clone(), summary.deviations(cells, rows)),
+        Scale::Standard => (summary.mean.clone(), summary.deviations(cells, shape, rows)),
         Scale::MinMax => (summary.min.clone(), summary.ranges()),
     };
     [summary.mean, shift, divisors]

@@ -8,7 +8,7 @@ use super::dataset::{Dataset, Labels};
 use super::encoding::{Encoder, Encoding};
 use super::feature::Feature;
 use super::fit::{self, Summary};
-use super::matrix::Cells;
+use super::matrix::{Cells, Matrix, Shape};
 use super::settings::Scale;
 
 #[derive(Clone, Copy, Debug)]
@@ -80,11 +80,10 @@ impl Fold {
     /// Writes the row's `inputs()` imputed, scaled and one-hot encoded features to the start of `out`.
     #[inline(always)]
     pub fn gather<T>(&self, row: u32, out: &mut [T], cast: impl Fn(f64) -> T) {
-        let matrix = &*self.dataset.matrix;
-        let start = row as usize * matrix.width;
-        match &matrix.cells {
-            Cells::Bytes(cells) => self.encoder.encode(&cells[start..][..matrix.width], out, cast),
-            Cells::Floats(cells) => self.encoder.encode(&cells[start..][..matrix.width], out, cast),
+        let Matrix { shape, cells } = &self.dataset.matrix;
+        match &**cells {
+            Cells::Bytes(cells) => self.encoder.encode(shape.row(cells, row as usize), out, cast),
+            Cells::Floats(cells) => self.encoder.encode(shape.row(cells, row as usize), out, cast),
         }
     }
 
@@ -106,7 +105,8 @@ pub(super) fn class_counts(labels: &Labels, rows: &[u32]) -> Vec<usize> {
 pub(super) fn target_scaling(labels: &Labels, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
     let Labels::Numbers(numbers) = labels else { return Default::default() };
     let cells = numbers.as_slice().expect("targets are stored row after row");
-    let summary = Summary::new(cells, numbers.ncols(), rows);
-    let deviations = summary.deviations(cells, rows);
+    let shape = Shape::dense(cells.len(), numbers.ncols());
+    let summary = Summary::new(cells, shape, rows);
+    let deviations = summary.deviations(cells, shape, rows);
     (summary.mean, deviations)
 }

@@ -1,5 +1,8 @@
 //! Rows of numbers, a byte each where that loses nothing.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use xxhash_rust::xxh3::Xxh3;
 
 #[derive(Debug)]
@@ -8,59 +11,120 @@ pub enum Cells {
     Floats(Vec<f64>),
 }
 
-#[derive(Debug)]
-pub struct Matrix {
+/// Where a matrix lies among cells that it may share with a wider one.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub rows: usize,
     /// At least 1.
     pub width: usize,
-    /// Row after row.
-    pub cells: Cells,
+    first: usize,
+    stride: usize,
+}
+
+impl Shape {
+    pub fn dense(cells: usize, width: usize) -> Self {
+        Self { rows: cells / width, width, first: 0, stride: width }
+    }
+
+    #[inline(always)]
+    pub fn row<C>(self, cells: &[C], row: usize) -> &[C] {
+        &cells[self.first + row * self.stride..][..self.width]
+    }
+
+    fn each_row<C>(self, cells: &[C]) -> impl Iterator<Item = &[C]> {
+        (0..self.rows).map(move |row| self.row(cells, row))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    pub shape: Shape,
+    pub cells: Arc<Cells>,
 }
 
 impl Matrix {
-    pub fn compact(width: usize, values: Vec<f64>) -> Self {
-        let fits = values.iter().all(|&value| f64::from(value as u8) == value);
-        let cells =
-            if fits { Cells::Bytes(values.iter().map(|&value| value as u8).collect()) } else { Cells::Floats(values) };
-        Self { width, cells }
+    pub fn of_bytes(width: usize, bytes: Vec<u8>) -> Self {
+        Self { shape: Shape::dense(bytes.len(), width), cells: Arc::new(Cells::Bytes(bytes)) }
+    }
+
+    pub fn of_numbers(width: usize, values: Vec<f64>) -> Self {
+        Self { shape: Shape::dense(values.len(), width), cells: Arc::new(Cells::Floats(values)) }.compact()
+    }
+
+    /// Shares the cells, unless these columns fit in bytes and the others do not.
+    pub fn columns(&self, columns: Range<usize>) -> Self {
+        let shape = Shape { width: columns.len(), first: self.shape.first + columns.start, ..self.shape };
+        Self { shape, cells: self.cells.clone() }.compact()
+    }
+
+    fn compact(&self) -> Self {
+        let Cells::Floats(cells) = &*self.cells else { return self.clone() };
+        let mut bytes = Vec::new();
+        for row in self.shape.each_row(cells) {
+            // Adding 2^52 leaves a small whole number in the lowest bits, with no conversion that resists vectorising.
+            let byte = |value: f64| (value + (1u64 << 52) as f64).to_bits() as u8;
+            if !row.iter().fold(true, |fits, &value| fits & (f64::from(byte(value)) == value)) {
+                return self.clone();
+            }
+            bytes.extend(row.iter().map(|&value| byte(value)));
+        }
+        Self::of_bytes(self.shape.width, bytes)
+    }
+
+    /// One below the other, if all are bytes.
+    pub fn stack_bytes(parts: &[Self]) -> Option<Self> {
+        let mut bytes = Vec::new();
+        for part in parts {
+            let Cells::Bytes(cells) = &*part.cells else { return None };
+            bytes.reserve_exact(part.rows() * part.shape.width);
+            part.shape.each_row(cells).for_each(|row| bytes.extend_from_slice(row));
+        }
+        Some(Self::of_bytes(parts.first()?.shape.width, bytes))
     }
 
     pub fn rows(&self) -> usize {
-        match &self.cells {
-            Cells::Bytes(cells) => cells.len() / self.width,
-            Cells::Floats(cells) => cells.len() / self.width,
-        }
+        self.shape.rows
     }
 
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {
-        match &self.cells {
-            Cells::Bytes(cells) => cells[row * self.width + column].into(),
-            Cells::Floats(cells) => cells[row * self.width + column],
+        match &*self.cells {
+            Cells::Bytes(cells) => self.shape.row(cells, row)[column].into(),
+            Cells::Floats(cells) => self.shape.row(cells, row)[column],
         }
     }
 
+    /// All that it keeps alive.
     pub fn bytes(&self) -> usize {
-        match &self.cells {
+        match &*self.cells {
             Cells::Bytes(cells) => cells.len(),
             Cells::Floats(cells) => size_of_val(cells.as_slice()),
         }
     }
 
     pub fn hash_into(&self, hasher: &mut Xxh3) {
-        hasher.update(&[self.rows() as u64, self.width as u64].map(u64::to_le_bytes).concat());
-        match &self.cells {
-            Cells::Bytes(cells) => hasher.update(cells),
-            Cells::Floats(cells) => hash_each(hasher, cells, f64::to_le_bytes),
+        hash_all(hasher, [[self.rows() as u64, self.shape.width as u64].as_slice()], u64::to_le_bytes);
+        match &*self.cells {
+            Cells::Bytes(cells) => hash_all(hasher, self.shape.each_row(cells), u8::to_le_bytes),
+            Cells::Floats(cells) => hash_all(hasher, self.shape.each_row(cells), f64::to_le_bytes),
         }
     }
 }
 
 /// Hashes the same bytes on every platform, many items at a time.
-pub fn hash_each<T: Copy, const N: usize>(hasher: &mut Xxh3, items: &[T], bytes: impl Fn(T) -> [u8; N]) {
+pub fn hash_all<'a, T: Copy + 'a, const N: usize>(
+    hasher: &mut Xxh3,
+    slices: impl IntoIterator<Item = &'a [T]>,
+    bytes: impl Fn(T) -> [u8; N],
+) {
+    const BATCH: usize = 2048;
     let mut buffer = Vec::new();
-    for chunk in items.chunks(2048) {
-        buffer.clear();
-        buffer.extend(chunk.iter().map(|&item| bytes(item)));
-        hasher.update(buffer.as_flattened());
+    for items in slices.into_iter().flat_map(|slice| slice.chunks(BATCH)) {
+        buffer.extend(items.iter().map(|&item| bytes(item)));
+        if buffer.len() >= BATCH {
+            hasher.update(buffer.as_flattened());
+            buffer.clear();
+        }
     }
+    hasher.update(buffer.as_flattened());
 }

@@ -1,10 +1,8 @@
 //! The usable rows of the training file or of the test file.
 
-use std::sync::Arc;
-
 use super::error::{DataError, Result, require_memory};
 use super::feature::{ColumnReader, Feature};
-use super::matrix::{Cells, Matrix};
+use super::matrix::Matrix;
 use super::settings::Missing;
 use super::table::Table;
 use super::wording::{count, list};
@@ -27,12 +25,13 @@ impl<'a> Columns<'a> {
         values.extend(self.readers.iter().map(|reader| reader.value(row)));
     }
 
-    /// The table's own bytes, if they are exactly what reading would give.
-    fn as_bytes(&self) -> Option<&'a [u8]> {
-        let Cells::Bytes(bytes) = &self.table.matrix.cells else { return None };
-        let is_unchanged = |(column, reader): (usize, &ColumnReader)| reader.column == column && reader.keeps_numbers();
-        (self.readers.len() == self.table.header.width() && self.readers.iter().enumerate().all(is_unchanged))
-            .then_some(bytes)
+    /// The table's own cells, if these are neighbouring columns that reading would not change.
+    fn unchanged(&self) -> Option<Matrix> {
+        let first = self.readers.first()?.column;
+        let columns = first..first + self.readers.len();
+        let is_unchanged =
+            |(column, reader): (usize, &ColumnReader)| reader.column == column && reader.changes_nothing();
+        columns.clone().zip(&self.readers).all(is_unchanged).then(|| self.table.matrix.columns(columns))
     }
 }
 
@@ -116,18 +115,17 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The features of all `parts`, one below the other. Images stay bytes, and one file's are not even copied.
-pub fn stack_features(parts: &[Part]) -> Result<Arc<Matrix>> {
-    let width = parts[0].features.readers.len();
-    let whole_bytes =
-        |part: &Part<'_>| part.features.as_bytes().is_some() && part.rows.len() == part.features.table.rows();
-    if parts.iter().all(whole_bytes) {
-        if let [only] = parts {
-            return Ok(only.features.table.matrix.clone());
-        }
-        let bytes: Vec<&[u8]> = parts.iter().filter_map(|part| part.features.as_bytes()).collect();
-        return Ok(Arc::new(Matrix { width, cells: Cells::Bytes(bytes.concat()) }));
+/// The features of all `parts`, one below the other. Plain numbers in one file are not even copied.
+pub fn stack_features(parts: &[Part]) -> Result<Matrix> {
+    let unchanged = |part: &Part| (part.rows.len() == part.features.table.rows()).then(|| part.features.unchanged())?;
+    let whole = parts.iter().map(unchanged).collect::<Option<Vec<_>>>().and_then(|matrices| match &matrices[..] {
+        [only] => Some(only.clone()),
+        several => Matrix::stack_bytes(several),
+    });
+    if let Some(matrix) = whole {
+        return Ok(matrix);
     }
+    let width = parts[0].features.readers.len();
     let cells = width * parts.iter().map(|part| part.rows.len()).sum::<usize>();
     let held: usize = parts.iter().map(|part| part.features.table.bytes()).sum();
     let file = &parts[0].features.table.header.file;
@@ -136,7 +134,7 @@ pub fn stack_features(parts: &[Part]) -> Result<Arc<Matrix>> {
     for part in parts {
         part.rows.iter().for_each(|&row| part.features.push_row(row, &mut values));
     }
-    Ok(Arc::new(Matrix::compact(width, values)))
+    Ok(Matrix::of_numbers(width, values))
 }
 
 pub fn stack_targets(parts: &[Part]) -> Vec<f64> {

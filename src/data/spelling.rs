@@ -30,10 +30,6 @@ impl Notation {
     /// Leaves out whole numbers too long for a float, which as identifiers or categories must stay apart.
     #[inline]
     pub fn exact_number(self, text: &str) -> Option<f64> {
-        // Pixels and counts fill whole files.
-        if (1..=3).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit()) {
-            return Some(text.bytes().fold(0, |number, digit| 10 * number + u32::from(digit - b'0')).into());
-        }
         self.number(text).filter(|number| *number < FIRST_INEXACT || !text.bytes().all(|byte| byte.is_ascii_digit()))
     }
 

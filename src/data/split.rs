@@ -158,7 +158,10 @@ impl Split {
 fn stratified_order(dataset: &Dataset, seed: u64) -> Vec<u32> {
     let mut rows: Vec<u32> = (0..dataset.own_rows as u32).collect();
     Stream::new(seed, Purpose::Split, 0).shuffle(&mut rows);
-    let mut by_class = vec![Vec::new(); dataset.labels.class_names().len().max(1)];
+    if dataset.labels.class_names().is_empty() {
+        return rows;
+    }
+    let mut by_class = vec![Vec::new(); dataset.labels.class_names().len()];
     rows.into_iter().for_each(|row| by_class[dataset.labels.class(row as usize)].push(row));
     // Each class is spread evenly from 0 to 1, so a class of one row lies in the middle, and trains.
     let spread = |rows: Vec<u32>| {

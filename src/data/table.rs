@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 
 use super::header::Header;
-use super::matrix::{Cells, Matrix};
+use super::matrix::Matrix;
 use super::spelling::{canonical, is_missing, may_be_missing, number_text};
 
 /// A cell that is no number is stored as a NaN, whose low bits index its column's words.
@@ -41,7 +41,7 @@ fn pack_word(index: usize) -> f64 {
 #[derive(Debug)]
 pub struct Table {
     pub header: Arc<Header>,
-    pub matrix: Arc<Matrix>,
+    pub matrix: Matrix,
     /// For each column, in order of appearance.
     pub words: Vec<Words>,
     /// Each row's line in the file. Empty for arrays.
@@ -51,7 +51,7 @@ pub struct Table {
 
 impl Table {
     pub fn of_bytes(header: Arc<Header>, bytes: Vec<u8>) -> Self {
-        let matrix = Arc::new(Matrix { width: header.width(), cells: Cells::Bytes(bytes) });
+        let matrix = Matrix::of_bytes(header.width(), bytes);
         Self { matrix, ..TableBuilder::new(header).finish() }
     }
 
@@ -126,13 +126,25 @@ impl TableBuilder {
         Self { words: vec![Words::default(); header.width()], header, values: Vec::new(), lines: Vec::new() }
     }
 
-    pub fn start_line(&mut self, line: u64) {
+    pub fn reserve(&mut self, cells: usize) {
+        self.values.reserve(cells);
+    }
+
+    pub fn push_line(&mut self, line: u64) {
         self.lines.push(line);
     }
 
     #[inline]
     pub fn push_number(&mut self, number: f64) {
         self.values.push(number);
+    }
+
+    #[inline]
+    pub fn push_text(&mut self, cell: &str) {
+        match self.header.notation.exact_number(cell) {
+            Some(number) => self.push_number(number),
+            None => self.push_word(cell),
+        }
     }
 
     pub fn push_word(&mut self, word: &str) {
@@ -165,7 +177,7 @@ impl TableBuilder {
 
     pub fn finish(self) -> Table {
         let Self { header, values, words, lines } = self;
-        let matrix = Arc::new(Matrix::compact(header.width(), values));
+        let matrix = Matrix::of_numbers(header.width(), values);
         Table { header, matrix, words, lines, missing_among_numbers: OnceLock::new() }
     }
 }

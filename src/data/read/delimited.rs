@@ -1,16 +1,26 @@
 //! CSV and its relatives.
 
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
 use csv::StringRecord;
-use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
+use super::input::require_memory_for;
 use super::layout::{Layout, is_filler};
+use super::regular;
 use super::text::Text;
+use crate::data::cache::lock;
 use crate::data::error::{DataError, Result};
 use crate::data::settings::Dialect;
 use crate::data::spelling::trim;
 use crate::data::table::{Table, TableBuilder};
 use crate::data::wording::{count, quote};
+
+/// The delimiter and the layout are found in a start of at least so many lines, unless those are very long.
+const SAMPLE_LINES: usize = 30;
+const LONGEST_START: usize = 4 << 20;
 
 pub struct Delimited {
     pub layout: Layout,
@@ -21,7 +31,10 @@ pub struct Delimited {
 
 impl Delimited {
     pub fn open(mut text: Text, dialect: &Dialect, notice: Option<String>) -> Result<Self> {
-        let start = text.next_piece()?;
+        let mut start = String::new();
+        while !text.ended && start.len() < LONGEST_START && start.matches('\n').nth(SAMPLE_LINES).is_none() {
+            start.push_str(&text.next_piece()?);
+        }
         let is_binary = |byte: &u8| *byte < b'\t';
         if start.bytes().take(1000).filter(is_binary).count() * 50 > start.len().min(1000) {
             return Err(text.not_text());
@@ -38,27 +51,67 @@ impl Delimited {
         self.first.take().map_or_else(|| self.blocks.next_block(), |first| Ok(Some(first)))
     }
 
+    /// Workers take turns to read, parse side by side, and append in the file's order.
     pub fn read_all(&mut self) -> Result<Table> {
-        let mut table = TableBuilder::new(self.layout.header.clone());
-        let mut text_bytes = 0;
-        loop {
-            let blocks = std::iter::from_fn(|| self.next_block().transpose());
-            let blocks: Vec<Block> = blocks.take(4 * rayon::current_num_threads()).collect::<Result<_>>()?;
-            if blocks.is_empty() {
-                return Ok(table.finish());
+        let layout = self.layout.clone();
+        let assembly = Mutex::new(Assembly::new(&layout));
+        let blocks = std::iter::from_fn(|| Some((self.next_block().transpose()?, self.blocks.text.input.share_read())));
+        let blocks = Mutex::new(blocks.enumerate());
+        let next_block = || lock(&blocks).next();
+        rayon::broadcast(|_| {
+            while let Some((index, (block, share_read))) = next_block() {
+                let parsed = block.and_then(|block| {
+                    Ok(Parsed { rows: layout.parse(&block)?, text_bytes: block.text.len(), share_read })
+                });
+                if lock(&assembly).add(index, parsed, &layout.header.file).is_break() {
+                    break;
+                }
             }
-            for parsed in blocks.par_iter().map(|block| self.layout.parse(block)).collect::<Vec<_>>() {
-                table.append(parsed?);
+        });
+        Ok(assembly.into_inner().unwrap_or_else(PoisonError::into_inner).table?.finish())
+    }
+}
+
+struct Parsed {
+    rows: TableBuilder,
+    text_bytes: usize,
+    /// Of the file, when this block had been read.
+    share_read: f64,
+}
+
+struct Assembly {
+    /// Or the file's first fault, whichever worker is faster.
+    table: Result<TableBuilder>,
+    waiting: BTreeMap<usize, Result<Parsed>>,
+    next: usize,
+    text_bytes: usize,
+}
+
+impl Assembly {
+    fn new(layout: &Layout) -> Self {
+        Self { table: Ok(TableBuilder::new(layout.header.clone())), waiting: BTreeMap::new(), next: 0, text_bytes: 0 }
+    }
+
+    fn add(&mut self, index: usize, parsed: Result<Parsed>, file: &str) -> ControlFlow<()> {
+        let is_sound = parsed.is_ok();
+        self.waiting.insert(index, parsed);
+        while let (Ok(table), Some(parsed)) = (&mut self.table, self.waiting.remove(&self.next)) {
+            self.next += 1;
+            let appended = parsed.and_then(|parsed| {
+                table.append(parsed.rows);
+                self.text_bytes += parsed.text_bytes;
+                // The features may have to be copied out of the table once.
+                require_memory_for(file, self.text_bytes.max(2 * table.bytes()) as f64 / parsed.share_read)
+            });
+            if let Err(error) = appended {
+                self.table = Err(error);
             }
-            text_bytes += blocks.iter().map(|block| block.text.len()).sum::<usize>();
-            // The features are copied out of the table once.
-            self.blocks.text.input.require_in_proportion(text_bytes.max(2 * table.bytes()))?;
         }
+        if is_sound && self.table.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 
 fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
-    const SAMPLE_LINES: usize = 30;
     const SAMPLE_BYTES: usize = 1 << 15;
     match dialect.delimiter {
         Some(stated) if stated.is_ascii() && !matches!(stated, '"' | '\n' | '\r') => Ok(stated as u8),
@@ -81,15 +134,13 @@ fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
 
 impl Layout {
     pub fn parse(&self, block: &Block) -> Result<TableBuilder> {
+        if let Some(table) = regular::parse(self, block) {
+            return Ok(table);
+        }
         let mut table = TableBuilder::new(self.header.clone());
         self.rows(block, |line, record| {
-            table.start_line(line);
-            for cell in record.iter().take(self.header.width()).map(trim) {
-                match self.header.notation.exact_number(cell) {
-                    Some(number) => table.push_number(number),
-                    None => table.push_word(cell),
-                }
-            }
+            table.push_line(line);
+            record.iter().take(self.header.width()).for_each(|cell| table.push_text(trim(cell)));
         })?;
         Ok(table)
     }

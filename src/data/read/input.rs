@@ -114,10 +114,9 @@ impl Input {
         }
     }
 
-    /// Refuses the file if all of it would not fit, given what the part read so far needs.
-    pub fn require_in_proportion(&self, bytes_so_far: usize) -> Result<()> {
-        let whole = (self.stored_bytes as f64 / self.hashed().consumed.max(1) as f64).max(1.0);
-        require_memory_for(&self.file, bytes_so_far as f64 * whole)
+    /// Above 0, and 1 if the file's size is unknown.
+    pub fn share_read(&self) -> f64 {
+        (self.hashed().consumed.max(1) as f64 / self.stored_bytes as f64).min(1.0)
     }
 
     /// Of the bytes on disk, once all are read.

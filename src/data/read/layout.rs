@@ -15,6 +15,7 @@ use crate::data::wording::{count, quote};
 
 const SAMPLE_ROWS: usize = 100;
 
+#[derive(Clone)]
 pub struct Layout {
     pub header: Arc<Header>,
     pub first_data_line: u64,

@@ -5,6 +5,7 @@ mod blocks;
 mod delimited;
 mod input;
 mod layout;
+mod regular;
 mod text;
 mod workbook;
 

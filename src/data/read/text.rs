@@ -1,12 +1,12 @@
 //! A file as decoded text, piece by piece, with `\n` for every line end.
 
-use encoding_rs::{Decoder, Encoding};
+use encoding_rs::Decoder;
 
 use super::input::Input;
 use crate::data::decode::guess_encoding;
 use crate::data::error::{DataError, Result};
 
-const PIECE_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 1 << 18;
 
 pub struct Text {
     pub input: Input,
@@ -41,7 +41,7 @@ impl Text {
     }
 
     fn decode(&mut self, bytes: Vec<u8>) -> Result<String> {
-        if self.decoder.is_none() && Encoding::ascii_valid_up_to(&bytes) == bytes.len() {
+        if self.decoder.is_none() && bytes.is_ascii() {
             return String::from_utf8(bytes).map_err(|_| self.not_text());
         }
         let decoder = self.decoder.get_or_insert_with(|| guess_encoding(&bytes).new_decoder());

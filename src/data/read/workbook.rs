@@ -23,7 +23,7 @@ pub fn read_sheet(input: &mut Input, dialect: &Dialect) -> Result<Sheet> {
     let mut bytes = Vec::new();
     while let block @ [_, ..] = input.read(1 << 20)?.as_slice() {
         bytes.extend_from_slice(block);
-        input.require_in_proportion(bytes.len())?;
+        require_memory_for(&input.file, bytes.len() as f64 / input.share_read())?;
     }
     let file = &input.file;
     let unreadable = |error: &dyn Display| {
