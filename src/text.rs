@@ -1,4 +1,4 @@
-//! Text that other programs will read.
+//! Numbers and users' text, made fit for people and for other programs.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,26 @@ use std::borrow::Cow;
 pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
     if is_formula { format!("'{cell}").into() } else { cell.into() }
+}
+
+/// "1 row", "2 rows"
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Four significant digits, for people.
+pub fn rounded(number: f64) -> String {
+    let scientific = format!("{number:.3e}");
+    match scientific.parse::<f64>() {
+        Ok(short) if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
+        Ok(short) if short.is_finite() => format!("{short:e}"),
+        _ => scientific.to_lowercase(),
+    }
+}
+
+/// Without the control characters that would steer a terminal or start a new line in a log.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|letter| if letter.is_control() { '\u{fffd}' } else { letter }).collect()
 }
 
 #[cfg(test)]

@@ -56,6 +56,15 @@ impl Fold {
     }
 
     /// Of every row of the dataset.
+    /// `[row, input]`, imputed and scaled.
+    pub fn inputs_of(&self, rows: &[u32]) -> ndarray::Array2<f64> {
+        let mut values = vec![0.0; rows.len() * self.inputs()];
+        rows.iter()
+            .zip(values.chunks_exact_mut(self.inputs()))
+            .for_each(|(&row, out)| self.gather(row, out, |value| value));
+        ndarray::Array2::from_shape_vec((rows.len(), self.inputs()), values).expect("the length is the product")
+    }
+
     pub fn targets(&self) -> Targets<'_> {
         match &self.dataset.labels {
             Labels::Numbers(numbers) => Targets::Numbers(numbers.view()),

@@ -2,10 +2,7 @@
 
 use std::fmt::Display;
 
-/// "1 row", "2 rows"
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use crate::text::count;
 
 /// Text from a file, in backticks, cut short and safe to print on a terminal.
 pub fn quote(text: impl Display) -> String {

@@ -10,5 +10,5 @@ mod tests;
 mod trained;
 
 pub use self::predict::PredictError;
-pub use self::safetensors::{read_layers, read_layers_from};
+pub use self::safetensors::read_layers_from;
 pub use self::trained::Model;

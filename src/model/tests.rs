@@ -1,7 +1,8 @@
 use ndarray::array;
 use safetensors::SafeTensors;
 
-use super::{Model, PredictError, read_layers};
+use super::safetensors::read_layers;
+use super::{Model, PredictError};
 use crate::data::testing::{Folder, named};
 use crate::data::{Catalog, DataSettings, Dialect, Scale};
 use crate::nn::{Activation, Architecture, Bias, Layer, Output, Precision};

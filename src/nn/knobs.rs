@@ -2,21 +2,32 @@
 
 use std::ops::{Index, IndexMut};
 
-use strum::{EnumCount, EnumIter, EnumString, IntoStaticStr};
+use strum::{EnumCount, EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, EnumCount, EnumIter, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
+/// Each goes by the name of its setting.
+#[derive(Clone, Copy, Debug, PartialEq, EnumCount, EnumString, IntoStaticStr)]
 pub enum Knob {
+    #[strum(serialize = "train.learning_rate")]
     LearningRate,
+    #[strum(serialize = "train.momentum")]
     Momentum,
+    #[strum(serialize = "train.weight_decay")]
     WeightDecay,
+    #[strum(serialize = "train.beta1")]
     Beta1,
+    #[strum(serialize = "train.beta2")]
     Beta2,
+    #[strum(serialize = "train.epsilon")]
     Epsilon,
+    #[strum(serialize = "train.rho")]
     Rho,
+    #[strum(serialize = "train.gamma")]
     Gamma,
+    #[strum(serialize = "train.clip_norm")]
     ClipNorm,
+    #[strum(serialize = "train.dropout")]
     Dropout,
+    #[strum(serialize = "train.stop_at_loss")]
     StopAtLoss,
 }
 

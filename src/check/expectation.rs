@@ -1,0 +1,187 @@
+//! Compares what was observed with what a check expects.
+
+use super::Verdict;
+use super::observe::{Entries, Observation, Observed};
+use crate::config::{Aggregate, Check, Expectation, Node, Quantity, Value};
+use crate::error::Result;
+use crate::rank::{mean, median};
+use crate::text::{count, rounded};
+use crate::train::Status;
+
+fn exact(number: f64) -> String {
+    Value::Number(number).to_string()
+}
+
+fn wording(expectation: &Expectation) -> String {
+    match expectation {
+        Expectation::Status(status) => status.to_string(),
+        Expectation::Between(f64::NEG_INFINITY, high) => format!("at most {}", exact(*high)),
+        Expectation::Between(low, f64::INFINITY) => format!("at least {}", exact(*low)),
+        Expectation::Between(low, high) => format!("from {} to {}", exact(*low), exact(*high)),
+        Expectation::Near(expected, _) => expected.value.brief(),
+    }
+}
+
+pub fn judge(check: &Check, observations: Vec<Observation>) -> Result<Verdict> {
+    let epoch = check.epoch.map_or_else(String::new, |epoch| format!(" at epoch {epoch}"));
+    let of = if check.of == Aggregate::Every { String::new() } else { format!("{} ", check.of) };
+    let selection = check.selection.as_ref().map_or_else(String::new, |rule| format!(" where {}", rule.node.value));
+    let described = format!("{of}{}{epoch} is {}{selection}", check.metric.value.label(), wording(&check.expectation));
+    let (summary, failures) =
+        if check.of == Aggregate::Every { every(check, &observations)? } else { aggregated(check, &observations) };
+    let (name, place) = (check.name.clone().unwrap_or(described), check.metric.origin.to_string());
+    Ok(Verdict { name, place, source: check.source.clone(), summary, failures, notices: Vec::new() })
+}
+
+fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<String>)> {
+    let expected =
+        if let Expectation::Near(node, _) = &check.expectation { entries(node, check.quantity) } else { Vec::new() };
+    let mut failures = Vec::new();
+    for Observation { run, ending, value } in observations {
+        let miss = match (value, &check.expectation) {
+            (_, Expectation::Status(status)) => {
+                (ending.status != *status).then(|| format!("expected {status}, actual {}", ending.status))
+            }
+            (Observed::Nothing, expectation) => {
+                Some(format!("expected {}, actual: diverged at epoch {}", wording(expectation), ending.epochs))
+            }
+            (Observed::Number(actual), _) => miss(&check.expectation, expected.first().map(|entry| entry.1), *actual),
+            (Observed::Array(actual), _) => array_miss(check, &expected, actual)?,
+        };
+        let label = [run.label(), format!("run {}", run.id())]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(", ");
+        failures.extend(miss.map(|miss| format!("{label}: {miss}")));
+    }
+    let (passed, runs) = (observations.len() - failures.len(), observations.len());
+    let summary = match observations {
+        [Observation { value: Observed::Number(actual), .. }] => exact(*actual),
+        _ => format!("{passed} of {}", count(runs, "run")),
+    };
+    let share = passed as f64 / runs as f64;
+    if share >= check.share {
+        failures.clear();
+    } else if check.share < 1.0 {
+        failures.insert(
+            0,
+            format!(
+                "expected a share of at least {}, actual {}, off by {}",
+                check.share,
+                rounded(share),
+                rounded(check.share - share)
+            ),
+        );
+    }
+    Ok((summary, failures))
+}
+
+/// `expected` is the one number of `Expectation::Near` that is meant.
+fn miss(expectation: &Expectation, expected: Option<f64>, actual: f64) -> Option<String> {
+    let (margin, wanted) = match (expectation, expected) {
+        (Expectation::Near(_, tolerance), Some(expected)) => {
+            let allowed = tolerance.around(expected);
+            ((actual - expected).abs() - allowed, format!("{} within {}", exact(expected), rounded(allowed)))
+        }
+        (Expectation::Between(low, high), _) => ((low - actual).max(actual - high), wording(expectation)),
+        _ => return None,
+    };
+    match margin {
+        _ if actual.is_nan() => Some(format!("expected {wanted}, actual: undefined")),
+        ..=0.0 => None,
+        _ => Some(format!(
+            "expected {wanted}, actual {}, off by {}",
+            exact(actual),
+            rounded(if margin.is_nan() { f64::INFINITY } else { margin })
+        )),
+    }
+}
+
+fn entries(node: &Node, quantity: Quantity) -> Entries {
+    let depth = match quantity {
+        Quantity::Weights => 3,
+        Quantity::Biases | Quantity::Predictions => 2,
+        _ => 0,
+    };
+    let mut level = vec![(Vec::new(), node)];
+    for _ in 0..depth {
+        level = level
+            .into_iter()
+            .flat_map(|(path, node)| {
+                (0..).zip(node.items()).map(move |(index, item)| ([&path[..], &[index]].concat(), item))
+            })
+            .collect();
+    }
+    level.into_iter().map(|(path, node)| (path, node.value.as_number().unwrap_or(f64::NAN))).collect()
+}
+
+fn array_miss(check: &Check, expected: &Entries, actual: &Entries) -> Result<Option<String>> {
+    let name = |path: &[usize]| {
+        format!("{}{}", check.quantity, path.iter().map(|index| format!("[{index}]")).collect::<String>())
+    };
+    if let (Expectation::Near(node, _), false) =
+        (&check.expectation, expected.iter().map(|entry| &entry.0).eq(actual.iter().map(|entry| &entry.0)))
+    {
+        let last = actual.last().map_or_else(String::new, |entry| name(&entry.0));
+        let help = format!(
+            "the run has {}, up to {last}; weights are [layer][input][unit], biases [layer][unit], predictions [row][output]",
+            count(actual.len(), "number")
+        );
+        return Err(node.origin.error(format!("`equals` does not have the shape of the {}", check.quantity), help));
+    }
+    let misses = actual.iter().enumerate().filter_map(|(place, (path, actual))| {
+        Some(format!(
+            "{}: {}",
+            name(path),
+            miss(&check.expectation, expected.get(place).map(|entry| entry.1), *actual)?
+        ))
+    });
+    Ok(Some(misses.collect::<Vec<_>>().join("; ")).filter(|misses| !misses.is_empty()))
+}
+
+fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<String>) {
+    let worst = if matches!(check.quantity, Quantity::Score(score) if !score.metric.is_error()) {
+        f64::NEG_INFINITY
+    } else {
+        f64::INFINITY
+    };
+    let value = |observation: &Observation| match observation.value {
+        Observed::Number(number) if !number.is_nan() => number,
+        _ => worst,
+    };
+    let expected = if let Expectation::Near(node, _) = &check.expectation { node.value.as_number() } else { None };
+    let (mut figures, mut failures) = (Vec::new(), Vec::new());
+    for group in observations.chunk_by(|a, b| check.of != Aggregate::Best || a.run.config.index == b.run.config.index) {
+        let values = group.iter().map(value);
+        let actual = match check.of {
+            Aggregate::Median => median(&mut values.collect::<Vec<_>>()),
+            Aggregate::Min => values.fold(f64::INFINITY, f64::min),
+            Aggregate::Max => values.fold(f64::NEG_INFINITY, f64::max),
+            _ => mean(values),
+        };
+        let diverged = group.iter().filter(|observation| observation.ending.status == Status::Diverged).count();
+        let mut subject = format!(
+            "the {} of {}",
+            if check.of == Aggregate::Best { Aggregate::Mean } else { check.of },
+            count(group.len(), "run")
+        );
+        if group.iter().all(|observation| observation.run.config.index == group[0].run.config.index)
+            && !group[0].run.config.label().is_empty()
+        {
+            subject = format!("{}, {subject}", group[0].run.config.label());
+        }
+        if diverged > 0 {
+            subject += &format!(" ({diverged} diverged)");
+        }
+        // The worst possible value must not pass a bound that happens to be on its other side.
+        let unbounded =
+            || actual.is_infinite().then(|| format!("expected {}, actual {actual}", wording(&check.expectation)));
+        failures.extend(
+            miss(&check.expectation, expected, actual).or_else(unbounded).map(|miss| format!("{subject}: {miss}")),
+        );
+        figures.push(rounded(actual));
+    }
+    figures.truncate(8);
+    (figures.join(", "), failures)
+}

@@ -1,0 +1,106 @@
+//! What values a key accepts.
+
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+use std::ops::RangeBounds;
+
+use super::suggest::did_you_mean;
+use super::{Node, Value};
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Bool,
+    Text,
+    /// Text that is relative to the file that holds it.
+    Path,
+    Whole(i64, i64),
+    /// Finite, within these bounds.
+    Number(Bound<f64>, Bound<f64>),
+    Choice(&'static [&'static str]),
+    List(&'static Kind),
+    Either(&'static [Kind]),
+}
+
+pub const NUMBER: Kind = Kind::Number(Unbounded, Unbounded);
+pub const POSITIVE: Kind = Kind::Number(Excluded(0.0), Unbounded);
+pub const NOT_NEGATIVE: Kind = Kind::Number(Included(0.0), Unbounded);
+pub const BELOW_ONE: Kind = Kind::Number(Included(0.0), Excluded(1.0));
+
+impl Kind {
+    pub fn accepts(self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Bool, Value::Bool(_)) | (Self::Text | Self::Path, Value::Text(_)) => true,
+            (Self::Whole(low, high), Value::Number(number)) => {
+                number.fract() == 0.0 && (low as f64..=high as f64).contains(number)
+            }
+            (Self::Number(low, high), Value::Number(number)) => number.is_finite() && (low, high).contains(number),
+            (Self::Choice(names), Value::Text(text)) => names.contains(&&**text),
+            (Self::List(item), Value::List(nodes)) => nodes.iter().all(|node| item.accepts(&node.value)),
+            (Self::Either(kinds), _) => kinds.iter().any(|kind| kind.accepts(value)),
+            _ => false,
+        }
+    }
+
+    /// The kind itself, or what it is a choice between.
+    pub fn options(self) -> Vec<Self> {
+        if let Self::Either(kinds) = self { kinds.iter().flat_map(|kind| kind.options()).collect() } else { vec![self] }
+    }
+
+    /// What the items of its list are.
+    pub fn item(self) -> Option<Self> {
+        self.options().into_iter().find_map(|kind| if let Self::List(item) = kind { Some(*item) } else { None })
+    }
+
+    pub fn takes_fractions(self) -> bool {
+        self.options().iter().any(|kind| matches!(kind, Self::Number(..)))
+    }
+
+    pub fn describe(self) -> String {
+        match self {
+            Self::Bool => "true or false".into(),
+            Self::Text => "text".into(),
+            Self::Path => "a path".into(),
+            Self::Whole(low, high) => format!("a whole number from {low} to {high}"),
+            Self::Number(low, high) => {
+                let limit = |bound, inclusive, exclusive| match bound {
+                    Included(limit) => Some(format!(" {inclusive} {limit}")),
+                    Excluded(limit) => Some(format!(" {exclusive} {limit}")),
+                    Unbounded => None,
+                };
+                let limits: Vec<_> = [limit(low, "of at least", "above"), limit(high, "at most", "below")]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+                format!("a finite number{}", limits.join(" and"))
+            }
+            Self::Choice(names) => names.iter().map(|name| format!("\"{name}\"")).collect::<Vec<_>>().join(", "),
+            Self::List(item) => format!("a list (each {})", item.describe()),
+            Self::Either(kinds) => kinds.iter().map(|kind| kind.describe()).collect::<Vec<_>>().join(", or "),
+        }
+    }
+
+    /// The error points at the innermost value that is wrong.
+    pub fn check(self, name: &str, node: &Node) -> Result<()> {
+        if self.accepts(&node.value) {
+            return Ok(());
+        }
+        let options = self.options();
+        let choices = options.iter().flat_map(|kind| if let Self::Choice(names) = kind { *names } else { &[] });
+        let hint = match (&node.value, self.item()) {
+            (Value::List(nodes), Some(item)) => {
+                return nodes.iter().try_for_each(|node| item.check(&format!("an item of {name}"), node));
+            }
+            (Value::Text(text), _) if text.parse().is_ok_and(|number| self.accepts(&Value::Number(number))) => {
+                Some("remove the quotes.".into())
+            }
+            (Value::Text(text), _) => did_you_mean(text, choices.copied()),
+            (value, Some(item)) if item.accepts(value) => Some(format!("write [{value}].")),
+            _ => None,
+        };
+        let help = hint.map_or_else(
+            || format!("it takes {}", self.describe()),
+            |hint| format!("{hint} It takes {}", self.describe()),
+        );
+        Err(node.origin.error(format!("{name} cannot be {}", node.value.brief()), help))
+    }
+}

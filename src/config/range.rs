@@ -1,0 +1,121 @@
+//! Ranges such as `{ log = [1e-3, 1], count = 13 }`, with the values that a person would type.
+
+use super::fields::{Field, Fields};
+use super::kind::{Kind, NUMBER, POSITIVE};
+use super::{MAX_RUNS, Node};
+use crate::error::Result;
+
+pub const RANGE_FIELDS: &[Field] = &[
+    ("linear", Some(Kind::List(&NUMBER)), "The first and last of evenly spaced values"),
+    ("log", Some(Kind::List(&POSITIVE)), "The first and last of values with a constant ratio"),
+    ("count", Some(Kind::Whole(1, MAX_RUNS as i64)), "How many values"),
+    ("step", Some(POSITIVE), "The distance between linear values"),
+];
+
+/// Enough to keep any range's values apart, and few enough to hide the rounding of the arithmetic.
+const DIGITS: i32 = 13;
+/// A drawn value should be easy to read and to type again.
+const DRAWN_DIGITS: i32 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub ends: [f64; 2],
+    pub is_log: bool,
+    pub is_whole: bool,
+    /// `None` for a range that only a search can draw from.
+    pub count: Option<u64>,
+}
+
+impl Span {
+    pub fn parse(node: &Node, is_whole: bool) -> Result<Self> {
+        const EXAMPLE: &str = "{ log = [1e-3, 1], count = 13 } or { linear = [0, 0.9], step = 0.1 }";
+        let fields = Fields::check(node.entries(EXAMPLE)?, "a range", RANGE_FIELDS)?;
+        let wrong = |message: &str| node.origin.error(message, format!("write it like {EXAMPLE}"));
+        let (ends, is_log) = match (fields.get("linear"), fields.get("log")) {
+            (Some(ends), None) => (ends, false),
+            (None, Some(ends)) => (ends, true),
+            _ => return Err(wrong("a range needs one of `linear` and `log`")),
+        };
+        let ends: Vec<f64> = ends.items().iter().filter_map(|end| end.value.as_number()).collect();
+        let ends: [f64; 2] = ends.try_into().map_err(|_| wrong("a range has two ends"))?;
+        let distance = (ends[1] - ends[0]).abs();
+        let count = match (fields.number("count"), fields.number("step")) {
+            _ if !distance.is_finite() => return Err(wrong("the ends of this range are too far apart")),
+            (Some(1.0), None) if distance > 0.0 => {
+                return Err(wrong("a range includes both ends, so its `count` is at least 2"));
+            }
+            (count, None) => count,
+            (None, Some(step)) if !is_log => {
+                let steps = distance / step;
+                if steps >= MAX_RUNS as f64 {
+                    return Err(node.origin.error(
+                        format!("this range has {steps:.3e} values, and a plan holds {MAX_RUNS} runs"),
+                        "take a larger `step`",
+                    ));
+                }
+                if (steps - steps.round()).abs() > 1e-6 || (steps < 0.5 && distance > 0.0) {
+                    let last = round_to(ends[0] + (steps.floor() * step).copysign(ends[1] - ends[0]), distance, DIGITS);
+                    let message = format!(
+                        "steps of {step} from {} do not reach {}, and a range includes both ends",
+                        ends[0], ends[1]
+                    );
+                    return Err(node.origin.error(message, format!("end it at {last}, or give a `count`")));
+                }
+                Some(steps.round() + 1.0)
+            }
+            _ => return Err(wrong("`step` is for a linear range without a `count`")),
+        };
+        Ok(Self { ends, is_log, is_whole, count: count.map(|count| count as u64) })
+    }
+
+    /// Equal fractions divide to equal floats, so a refined range holds the coarser one's values.
+    pub fn value(&self, index: u64) -> f64 {
+        self.at(index as f64 / (self.count.unwrap_or(2) - 1).max(1) as f64, DIGITS)
+    }
+
+    /// The value for a uniform number from [0, 1).
+    pub fn draw(&self, uniform: f64) -> f64 {
+        if let Some(count) = self.count {
+            return self.value(((uniform * count as f64) as u64).min(count - 1));
+        }
+        // Each whole number owns the half step on both sides of it, the ends too.
+        let (low, high) = (self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1]));
+        let margin = if self.is_whole { 0.5 } else { 0.0 };
+        Self { ends: [low - margin, high + margin], ..*self }.at(uniform, DRAWN_DIGITS).clamp(low, high)
+    }
+
+    fn at(&self, fraction: f64, digits: i32) -> f64 {
+        let [first, last] = self.ends;
+        let digits = if self.is_whole { DIGITS } else { digits };
+        let value = match fraction {
+            0.0 => first,
+            1.0 => last,
+            _ if self.is_log => {
+                let power = libm::log10(first) * (1.0 - fraction) + libm::log10(last) * fraction;
+                round_at(libm::exp10(power), digits - 1 - power.floor() as i32)
+            }
+            _ => round_to(first * (1.0 - fraction) + last * fraction, first.abs().max(last.abs()), digits),
+        };
+        (if self.is_whole { value.round() } else { value }) + 0.0
+    }
+}
+
+/// Rounds to the last digit that a number of this `size` keeps.
+fn round_to(value: f64, size: f64, digits: i32) -> f64 {
+    if size == 0.0 { value } else { round_at(value, digits - libm::log10(size).floor() as i32) }
+}
+
+/// The float nearest to `value` written with so many decimals.
+fn round_at(value: f64, decimals: i32) -> f64 {
+    match decimals {
+        // These powers of ten are exact, so the division rounds correctly.
+        0..=22 => {
+            let scale = (0..decimals).fold(1.0, |scale, _| scale * 10.0);
+            (value * scale).round() / scale
+        }
+        _ => {
+            let digits = decimals + libm::log10(value.abs().max(f64::MIN_POSITIVE)).floor() as i32;
+            if digits < 0 { 0.0 } else { format!("{value:.*e}", digits as usize).parse().unwrap_or(value) }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The experiment format as JSON Schema, for editors.
+
+use std::ops::Bound;
+
+use serde_json::{Map, Value, json};
+
+use super::condition::BOUND_FIELDS;
+use super::fields::Field;
+use super::gate::{BASELINE_FIELDS, CHECK_FIELDS};
+use super::keys::{ITEMISED, KEYS, Key};
+use super::kind::Kind;
+use super::range::RANGE_FIELDS;
+
+fn of_kind(kind: Kind) -> Value {
+    match kind {
+        Kind::Bool => json!({ "type": "boolean" }),
+        Kind::Text | Kind::Path => json!({ "type": "string" }),
+        Kind::Whole(low, high) => json!({ "type": "integer", "minimum": low, "maximum": high }),
+        Kind::Number(low, high) => {
+            let mut schema = json!({ "type": "number" });
+            for (bound, inclusive, exclusive) in
+                [(low, "minimum", "exclusiveMinimum"), (high, "maximum", "exclusiveMaximum")]
+            {
+                match bound {
+                    Bound::Included(limit) => schema[inclusive] = json!(limit),
+                    Bound::Excluded(limit) => schema[exclusive] = json!(limit),
+                    Bound::Unbounded => {}
+                }
+            }
+            schema
+        }
+        Kind::Choice(names) => json!({ "enum": names }),
+        Kind::List(item) => json!({ "type": "array", "items": of_kind(*item) }),
+        Kind::Either(kinds) => json!({ "anyOf": kinds.iter().map(|&kind| of_kind(kind)).collect::<Vec<_>>() }),
+    }
+}
+
+fn object(properties: Map<String, Value>) -> Value {
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn described(mut schema: Value, description: &str) -> Value {
+    schema["description"] = json!(description);
+    schema
+}
+
+fn optional(kind: Kind) -> Value {
+    json!({ "anyOf": [of_kind(kind), { "const": "none" }] })
+}
+
+fn of_fields(fields: &[Field]) -> Value {
+    object(
+        fields
+            .iter()
+            .map(|(key, kind, meaning)| (key.to_string(), described(kind.map_or(json!({}), optional), meaning)))
+            .collect(),
+    )
+}
+
+/// The keys as nested tables and as quoted dotted names. `value` gives what a key of a kind takes there.
+fn settings<'a>(keys: impl Iterator<Item = &'a Key>, value: fn(Kind) -> Value) -> Value {
+    let mut root = object(Map::new());
+    for key in keys {
+        let (section, name) = key.name.split_once('.').expect("a key has a section");
+        let mut schema = value(key.kind);
+        if root["properties"][section].is_null() {
+            root["properties"][section] = object(Map::new());
+        }
+        if let Some(item) = key.kind.item().filter(|_| ITEMISED.contains(&key.name)).map(value) {
+            schema = json!({ "anyOf": [schema, { "type": "object", "patternProperties": { "^[0-9]+$": item }, "additionalProperties": false }] });
+            root["patternProperties"][format!("^{section}\\.{name}\\.[0-9]+$")] = item.clone();
+            root["properties"][section]["patternProperties"][format!("^{name}\\.[0-9]+$")] = item;
+        }
+        let applies = if key.applies.is_empty() { String::new() } else { format!(". Applies {}", key.applies) };
+        let schema = described(schema, &format!("{}{applies}", key.meaning));
+        root["properties"][key.name] = schema.clone();
+        root["properties"][section]["properties"][name] = schema;
+    }
+    root
+}
+
+fn swept(kind: Kind) -> Value {
+    let one = json!({ "anyOf": [optional(kind), { "$ref": "#/definitions/range" }] });
+    json!({ "anyOf": [one, { "type": "array", "items": one }] })
+}
+
+/// The JSON Schema of an experiment file.
+pub fn schema() -> String {
+    let per_run = || KEYS.iter().filter(|key| key.is_per_run());
+    let rule = json!({ "type": "object", "additionalProperties": { "anyOf": [of_fields(BOUND_FIELDS), {}] } });
+    let mut sweep = settings(per_run(), swept);
+    sweep["properties"]["zip"] = described(json!({ "type": "array" }), "Groups of axes that move together");
+    sweep["properties"]["exclude"] =
+        described(json!({ "type": "array", "items": rule }), "Conditions for configurations to leave out");
+    let cases = json!({ "type": "object", "additionalProperties": { "type": "object", "additionalProperties": settings(per_run(), optional) } });
+    let or_none = |schema| json!({ "anyOf": [schema, { "const": "none" }] });
+    let mut root = settings(KEYS.iter(), optional);
+    for (key, schema, description) in [
+        ("description", of_kind(Kind::Text), "What the experiment is for"),
+        ("extends", of_kind(Kind::Path), "A base file whose keys this one overrides"),
+        ("sweep", sweep, "Axes, which are crossed: each a list of values, a range, or a list with ranges"),
+        ("cases", cases, "Axes of named groups of settings, as [cases.AXIS.NAME]"),
+        (
+            "check",
+            or_none(json!({ "type": "array", "items": of_fields(CHECK_FIELDS) })),
+            "What `gradsweep check` judges",
+        ),
+        ("baseline", or_none(of_fields(BASELINE_FIELDS)), "A committed table that `gradsweep check` compares with"),
+    ] {
+        root["properties"][key] = described(schema, description);
+    }
+    root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    root["title"] = json!("gradsweep experiment");
+    root["definitions"]["range"] = of_fields(RANGE_FIELDS);
+    format!("{root:#}")
+}

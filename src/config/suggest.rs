@@ -1,0 +1,71 @@
+//! Guesses what a misspelt name was meant to be.
+
+/// Names from PyTorch, Keras and scikit-learn.
+const ELSEWHERE: &[(&str, &str)] = &[
+    ("lr", "train.learning_rate"),
+    ("learning_rate_init", "train.learning_rate"),
+    ("eps", "train.epsilon"),
+    ("max_iter", "train.epochs"),
+    ("max_epochs", "train.epochs"),
+    ("iterations", "train.steps"),
+    ("betas", "train.beta1"),
+    ("alpha", "train.weight_decay"),
+    ("l2", "train.weight_decay"),
+    ("solver", "train.optimizer"),
+    ("criterion", "train.loss"),
+    ("scheduler", "train.schedule"),
+    ("step_size", "train.step_epochs"),
+    ("max_norm", "train.clip_norm"),
+    ("tol", "train.stop_at_loss"),
+    ("early_stopping", "train.patience"),
+    ("n_iter_no_change", "train.patience"),
+    ("nesterovs_momentum", "train.nesterov"),
+    ("random_state", "train.seed"),
+    ("dtype", "train.precision"),
+    ("hidden_layer_sizes", "model.hidden"),
+    ("layers", "model.hidden"),
+    ("validation_fraction", "data.validation"),
+    ("validation_split", "data.validation"),
+    ("test_size", "data.test"),
+    ("cv", "data.folds"),
+    ("file", "data.path"),
+    ("label", "data.target"),
+    ("sep", "data.delimiter"),
+    ("n_trials", "search.trials"),
+    ("logistic", "sigmoid"),
+    ("identity", "linear"),
+    ("gelu", "gelu_tanh"),
+    ("swish", "silu"),
+    ("l1", "mae"),
+    ("bce", "cross_entropy"),
+    ("log_loss", "cross_entropy"),
+    ("xavier_uniform", "glorot_uniform"),
+    ("xavier_normal", "glorot_normal"),
+    ("kaiming_uniform", "he_uniform"),
+    ("kaiming_normal", "he_normal"),
+    ("float32", "f32"),
+    ("float64", "f64"),
+];
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+/// "did you mean ...?", if one of `known` is near enough.
+pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let written = written[..written.floor_char_boundary(80)].trim().to_lowercase();
+    let alias = ELSEWHERE.iter().find(|(theirs, _)| *theirs == last_part(&written)).map(|(_, ours)| *ours);
+    let likeness = |name: &str| {
+        let of_parts = strsim::normalized_damerau_levenshtein(last_part(&written), last_part(name));
+        let whole = strsim::normalized_damerau_levenshtein(&written, name);
+        if Some(name) == alias { 2.0 } else { of_parts + whole / 10.0 }
+    };
+    let (likeness, best) = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= 0.65).then(|| format!("did you mean `{best}`?"))
+}
+
+/// A guess, or else all the choices.
+pub fn guess_or_list<'a>(written: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> String {
+    did_you_mean(written, known.clone())
+        .unwrap_or_else(|| format!("choose from: {}", known.into_iter().collect::<Vec<_>>().join(", ")))
+}

@@ -1,0 +1,108 @@
+//! What can go wrong, and where in an experiment file.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+/// The result of anything that gradsweep does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why gradsweep stopped. `Display` gives the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request, the experiment or its data is wrong.
+    #[error("{0}")]
+    Invalid(Box<Diagnostic>),
+    /// A file could not be read or written.
+    #[error("error: cannot {action} {}: {source}", path.display())]
+    Io {
+        /// What was tried, such as `write`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// The work could not be finished: the folder is in use, shards are missing, or Slurm refused.
+    #[error("error: {0}")]
+    Unfinished(String),
+    /// The interrupt flag was set. What had finished is stored.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin: None }))
+    }
+
+    /// For `map_err`.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Io { action, path: path.into(), source }
+    }
+}
+
+/// An experiment file, or the text of a `--set`.
+#[derive(Debug)]
+pub struct SourceText {
+    pub name: String,
+    pub text: String,
+    /// What its paths are relative to.
+    pub folder: PathBuf,
+    /// Counts up from the first base file to the last `--set`.
+    pub layer: usize,
+}
+
+/// Where something was written.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub source: Arc<SourceText>,
+    pub span: Range<usize>,
+}
+
+impl Origin {
+    pub fn error(&self, message: impl Into<String>, help: impl Into<String>) -> Error {
+        Error::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin: Some(self.clone()) }))
+    }
+}
+
+/// `file:line`
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let line = self.source.text.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count() + 1;
+        write!(formatter, "{}:{line}", self.source.name)
+    }
+}
+
+/// A cause and a remedy, with the text that is to blame if there is one.
+#[derive(Debug)]
+pub struct Diagnostic {
+    message: String,
+    help: String,
+    origin: Option<Origin>,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let snippet = self.origin.as_ref().map(|Origin { source, span }| {
+            // One line is enough to find a long list.
+            let start = source.text.floor_char_boundary(span.start);
+            let end = source.text.floor_char_boundary(span.end.clamp(start, start + 100));
+            let end = source.text[start..end].find(['\r', '\n']).map_or(end, |length| start + length);
+            Snippet::source(&source.text).path(&source.name).annotation(AnnotationKind::Primary.span(start..end))
+        });
+        let help = (!self.help.is_empty()).then(|| Level::HELP.message(&self.help));
+        let report = [Level::ERROR.primary_title(&self.message).elements(snippet).elements(help)];
+        formatter.write_str(&Renderer::plain().render(&report))
+    }
+}
+
+impl From<crate::data::DataError> for Error {
+    fn from(error: crate::data::DataError) -> Self {
+        Self::invalid(error.message, error.help)
+    }
+}

@@ -1,0 +1,204 @@
+//! The points of a sweep, as numbers in a mixed radix.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use crate::config::{Axis, Experiment, MAX_RUNS, Value, Values};
+use crate::error::{Error, Result};
+use crate::nn::Knob;
+
+/// Each family is checked on its own and takes some hundred bytes.
+const MAX_FAMILIES: u64 = 1_000_000;
+
+/// How an axis's value reaches a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Knob(Knob),
+    LayerRate(usize),
+    /// It can change shapes, data or which settings apply, so its values lead to different families.
+    Structure,
+}
+
+/// Axes that move together.
+pub struct Dimension {
+    pub axes: Vec<usize>,
+    pub len: u32,
+    stride: u32,
+    /// Rows that agree on the structural axes are of one kind. Empty if there is no such axis.
+    kind_of_row: Vec<u32>,
+    /// Each kind's first row, and how many it has.
+    pub kinds: Vec<(u32, u32)>,
+    family_stride: u32,
+}
+
+pub struct Grid {
+    pub values: Vec<Values>,
+    pub roles: Vec<Role>,
+    pub dimensions: Vec<Dimension>,
+    dimension_of_axis: Vec<usize>,
+    pub points: u32,
+    pub families: u32,
+}
+
+pub fn too_many_runs(experiment: &Experiment, runs: f64) -> Error {
+    let count = if runs < 1e15 { runs.to_string() } else { format!("{runs:.1e}") };
+    let (message, help) = (
+        format!("the sweep has {count} runs or more, and a plan holds {MAX_RUNS}"),
+        "take fewer values or seeds, or draw from the grid with `search.method`",
+    );
+    let largest = experiment.axes().iter().max_by_key(|axis| axis.len()).map(|axis| &axis.origin);
+    let seeds = experiment
+        .document
+        .assignments()
+        .find(|setting| setting.name.key.name == "train.seeds")
+        .map(|setting| &setting.origin);
+    largest.or(seeds).map_or_else(|| Error::invalid(&message, help), |origin| origin.error(&message, help))
+}
+
+impl Grid {
+    /// All axes, crossed and zipped as written.
+    pub fn full(experiment: &Experiment) -> Result<Self> {
+        let axes = experiment.axes();
+        let points = experiment
+            .dimensions
+            .iter()
+            .map(|group| axes[group[0]].grid_len().map(|len| len as f64))
+            .product::<Result<f64>>()?;
+        if points > MAX_RUNS as f64 {
+            return Err(too_many_runs(experiment, points));
+        }
+        Self::new(experiment, axes.iter().map(|axis| axis.values()).collect::<Result<_>>()?, &experiment.dimensions)
+    }
+
+    /// Lone numeric axes with only their least and greatest values, and other ranges with only their ends.
+    pub fn corners(experiment: &Experiment) -> Result<Self> {
+        let values = |(place, axis): (usize, &Axis)| {
+            let mut corners = axis.corners();
+            if experiment.dimensions.iter().any(|group| group.len() > 1 && group.contains(&place)) {
+                return axis.values();
+            }
+            if axis.is_numeric() {
+                corners.sort_by(|a, b| a.as_number().partial_cmp(&b.as_number()).unwrap_or(Ordering::Equal));
+                corners.drain(1..(corners.len() - 1).max(1));
+            }
+            Ok(corners.into())
+        };
+        Self::new(
+            experiment,
+            experiment.axes().iter().enumerate().map(values).collect::<Result<_>>()?,
+            &experiment.dimensions,
+        )
+    }
+
+    /// `values` holds each axis's value in each row of its group.
+    pub fn new(experiment: &Experiment, values: Vec<Values>, groups: &[Vec<usize>]) -> Result<Self> {
+        let roles: Vec<_> = (0..values.len()).map(|axis| role(experiment, axis)).collect();
+        let (mut points, mut families) = (1u64, 1u64);
+        let mut dimensions = Vec::new();
+        for axes in groups.iter().rev() {
+            let len = values[axes[0]].len() as u32;
+            let structural: Vec<_> =
+                axes.iter().filter(|&&axis| roles[axis] == Role::Structure).map(|&axis| &values[axis]).collect();
+            let (kind_of_row, kinds) = kinds(&structural, len);
+            let count = kinds.len() as u64;
+            dimensions.push(Dimension {
+                axes: axes.clone(),
+                len,
+                stride: points as u32,
+                kind_of_row,
+                kinds,
+                family_stride: families as u32,
+            });
+            (points, families) = (points * u64::from(len), families * count);
+            if points > MAX_RUNS {
+                return Err(too_many_runs(experiment, points as f64));
+            }
+            if families > MAX_FAMILIES {
+                let message = format!("the sweep has over {MAX_FAMILIES} combinations of data, shapes and methods");
+                return Err(experiment.axes()[axes[0]]
+                    .origin
+                    .error(message, "take fewer; rates and the other real-valued settings of [train] do not count"));
+            }
+        }
+        dimensions.reverse();
+        let dimension_of_axis =
+            (0..values.len()).map(|axis| groups.iter().position(|group| group.contains(&axis)).unwrap_or(0)).collect();
+        Ok(Self { values, roles, dimensions, dimension_of_axis, points: points as u32, families: families as u32 })
+    }
+
+    #[inline]
+    pub fn row(&self, point: u32, axis: usize) -> usize {
+        self.dimensions[self.dimension_of_axis[axis]].row(point) as usize
+    }
+
+    #[inline]
+    pub fn value(&self, point: u32, axis: usize) -> &Value {
+        &self.values[axis][self.row(point, axis)]
+    }
+
+    #[inline]
+    pub fn family(&self, point: u32) -> usize {
+        let structural = self.dimensions.iter().filter(|dimension| dimension.kinds.len() > 1);
+        structural
+            .map(|dimension| dimension.kind_of_row[dimension.row(point) as usize] * dimension.family_stride)
+            .sum::<u32>() as usize
+    }
+
+    pub fn with_first_row(&self, point: u32, axis: usize) -> u32 {
+        let dimension = &self.dimensions[self.dimension_of_axis[axis]];
+        point - dimension.row(point) * dimension.stride
+    }
+
+    pub fn first_point(&self, family: u32) -> u32 {
+        self.dimensions.iter().map(|dimension| dimension.kind(family).0 * dimension.stride).sum()
+    }
+}
+
+impl Dimension {
+    #[inline]
+    pub fn row(&self, point: u32) -> u32 {
+        point / self.stride % self.len
+    }
+
+    pub fn kind(&self, family: u32) -> (u32, u32) {
+        self.kinds[(family / self.family_stride) as usize % self.kinds.len()]
+    }
+}
+
+fn role(experiment: &Experiment, axis: usize) -> Role {
+    let axis = &experiment.axes()[axis];
+    let Some(name) = axis.name.filter(|_| axis.is_numeric()) else { return Role::Structure };
+    let mut names = experiment
+        .document
+        .settings
+        .iter()
+        .map(|setting| setting.name)
+        .chain(experiment.axes().iter().flat_map(|axis| axis.names()));
+    match (name.knob(), name.item) {
+        // Whether `nesterov` applies depends on the momentum.
+        (Some(Knob::Momentum), _) if names.any(|name| name.key.name == "train.nesterov") => Role::Structure,
+        (Some(knob), _) => Role::Knob(knob),
+        (None, Some(layer)) if name.key.name == "train.layer_rates" => Role::LayerRate(layer),
+        _ => Role::Structure,
+    }
+}
+
+fn kinds(structural: &[&Values], len: u32) -> (Vec<u32>, Vec<(u32, u32)>) {
+    if structural.is_empty() {
+        return (Vec::new(), vec![(0, len)]);
+    }
+    let (mut known, mut kinds, mut kind_of_row) = (HashMap::new(), Vec::new(), Vec::new());
+    for row in 0..len {
+        let key: Vec<String> = structural.iter().map(|values| values[row as usize].to_string()).collect();
+        let kind = *known.entry(key).or_insert(kinds.len());
+        if kind == kinds.len() {
+            kinds.push((row, 0));
+        }
+        kinds[kind].1 += 1;
+        kind_of_row.push(kind as u32);
+        if kinds.len() as u64 > MAX_FAMILIES {
+            break;
+        }
+    }
+    (kind_of_row, kinds)
+}

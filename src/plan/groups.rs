@@ -1,0 +1,137 @@
+//! Sorts runs into groups whose members can share a pack.
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::{Plan, Run};
+use crate::config::Spec;
+use crate::data::DataSeed;
+use crate::error::Result;
+use crate::nn::Knobs;
+use crate::train::{Position, Workload};
+
+pub struct Group<'a> {
+    /// Of one of its runs, as are the knobs.
+    pub spec: &'a Spec,
+    knobs: Knobs,
+    rows: [usize; 3],
+    pub position: Position,
+    /// The same for groups that differ only in their position.
+    pub class: usize,
+    /// Runs that see the same batches are neighbours.
+    pub runs: Vec<u32>,
+    sharing: usize,
+}
+
+impl Group<'_> {
+    pub fn workload(&self, register_bytes: usize) -> Workload<'_> {
+        Workload {
+            recipe: &self.spec.recipe,
+            knobs: &self.knobs,
+            rows: self.rows,
+            sharing: self.sharing,
+            register_bytes,
+        }
+    }
+
+    pub fn epochs_until(&self, until: u32) -> u32 {
+        self.spec.recipe.epochs(self.rows[0]).min(until).saturating_sub(self.position.epoch)
+    }
+
+    /// The time that one core takes to bring one of its runs to the epoch `until`, in a pack of the best size.
+    pub fn seconds_each(&self, register_bytes: usize, until: u32) -> f64 {
+        let workload = self.workload(register_bytes);
+        let size = workload.pack_size(self.runs.len());
+        workload.seconds(size, self.epochs_until(until)) / size as f64
+    }
+}
+
+impl Plan {
+    /// The time that one core takes for the whole plan, if only halving stops runs early.
+    pub(crate) fn seconds(&self, register_bytes: usize) -> f64 {
+        let mut classes: IndexMap<_, (&Spec, usize, usize)> = IndexMap::new();
+        for (spec, configs, runs) in self.family_sizes() {
+            let class = classes.entry((&spec.recipe, spec.facts.rows)).or_insert((spec, 0, 0));
+            (class.1, class.2) = (class.1 + configs, class.2 + runs);
+        }
+        let seconds = |(spec, sharing, runs): (&Spec, usize, usize)| {
+            let workload =
+                Workload { sharing, register_bytes, ..Workload::nominal(&spec.recipe, &spec.knobs, spec.facts.rows) };
+            let epochs =
+                self.experiment.search.halving.map_or(spec.epochs(), |halving| halving.mean_epochs(spec.epochs()));
+            let size = workload.pack_size(runs);
+            workload.seconds(size, epochs) * runs as f64 / size as f64
+        };
+        classes.into_values().map(seconds).sum::<f64>() * self.expected_runs() as f64 / f64::from(self.runs)
+    }
+
+    /// Each family with its configurations and runs.
+    fn family_sizes(&self) -> impl Iterator<Item = (&Spec, usize, usize)> {
+        let mut sizes = vec![(0, 0); self.families.len()];
+        for config in self.configs() {
+            let size = &mut sizes[config.family()];
+            *size = (size.0 + 1, size.1 + config.run_indices().len());
+        }
+        self.families
+            .iter()
+            .zip(sizes)
+            .filter(|(_, size)| size.0 > 0)
+            .filter_map(|(family, (configs, runs))| Some((&family.as_ref()?.spec, configs, runs)))
+    }
+
+    /// `runs` are in plan order, each with where it stands. With `looks_at_folds`, folds of different sizes are kept
+    /// apart, which needs the data.
+    pub(crate) fn groups<'a>(
+        &'a self,
+        runs: impl Iterator<Item = (Run<'a>, Position)>,
+        looks_at_folds: bool,
+    ) -> Result<Vec<Group<'a>>> {
+        let (mut classes, mut class_of) = (IndexMap::new(), HashMap::new());
+        let mut groups: IndexMap<(usize, Position), (Group, Vec<u64>)> = IndexMap::new();
+        let (mut knobs, mut last_config, mut last_key, mut place) = (Knobs::default(), u32::MAX, None, 0);
+        for (run, position) in runs {
+            let (config, spec) = (run.config, run.config.spec());
+            if std::mem::replace(&mut last_config, config.index) != config.index {
+                knobs = config.knobs();
+            }
+            let has_own_size = looks_at_folds && spec.facts.folds > 1 && spec.data.seed != DataSeed::Run;
+            let kind = (config.family(), knobs.switches(), has_own_size.then_some(run.fold));
+            if last_key.replace((kind, position)) != Some((kind, position)) {
+                let (class, rows) = match class_of.get(&kind) {
+                    Some(known) => *known,
+                    None => {
+                        let rows =
+                            if has_own_size { run.data()?.rows.each_ref().map(Vec::len) } else { spec.facts.rows };
+                        let (class, _) =
+                            classes.insert_full((&spec.recipe, kind.1, rows, spec.facts.classes.len()), ());
+                        *class_of.entry(kind).or_insert((class, rows))
+                    }
+                };
+                let entry = groups.entry((class, position));
+                place = entry.index();
+                entry.or_insert_with(|| {
+                    (
+                        Group { spec, knobs: knobs.clone(), rows, position, class, runs: Vec::new(), sharing: 1 },
+                        Vec::new(),
+                    )
+                });
+            }
+            let seed_place = (run.index - config.run_indices().start) / spec.folds.len() as u32;
+            groups[place].1.push(
+                u64::from(run.fold.wrapping_mul(config.seeds().count()).wrapping_add(seed_place)) << 32
+                    | u64::from(run.index),
+            );
+        }
+        let finish = |(mut group, mut keys): (Group<'a>, Vec<u64>)| {
+            keys.par_sort_unstable();
+            let spec = group.spec;
+            let differ = spec.recipe.shuffles(group.rows[0]) || spec.facts.folds > 1 || spec.data.seed == DataSeed::Run;
+            group.sharing = if differ { keys.partition_point(|key| key >> 32 == keys[0] >> 32) } else { keys.len() };
+            group.runs = keys.iter().map(|&key| key as u32).collect();
+            group
+        };
+        Ok(groups.into_values().map(finish).collect())
+    }
+}

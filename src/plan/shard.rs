@@ -1,0 +1,75 @@
+//! Splits a plan into parts of even cost, the same way on every machine.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::fmt;
+use std::str::FromStr;
+
+use super::Plan;
+use crate::config::Method;
+use crate::error::{Error, Result};
+use crate::train::{Position, Workload};
+
+/// One of the parts of a sweep, written `I/N` with `I` from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+impl Shard {
+    pub(crate) const MOST: u32 = 100_000;
+}
+
+impl FromStr for Shard {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('/').and_then(|(index, count)| {
+            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+        });
+        parts
+            .filter(|shard| shard.index < shard.count && shard.count <= Self::MOST)
+            .ok_or_else(|| format!("a shard is I/N with I from 0 to N - 1, such as 0/4, and N at most {}", Self::MOST))
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+impl Plan {
+    /// Each run's shard.
+    pub(crate) fn shards(&self, count: u32) -> Result<Vec<u32>> {
+        let search = &self.experiment.search;
+        if search.method == Method::Tpe || search.halving.is_some() {
+            let what = if search.halving.is_some() { "halving" } else { "the method tpe" };
+            let help = "run it on one machine, or shard a grid, random or sobol search without halving";
+            return Err(Error::invalid(
+                format!("{what} cannot be sharded, because each round needs all results of the one before"),
+                help,
+            ));
+        }
+        let groups = self.groups(self.runs().map(|run| (run, Position::default())), false)?;
+        let mut blocks = Vec::new();
+        for group in &groups {
+            // Whole packs, and several for each shard if there are enough runs.
+            let size =
+                group.workload(Workload::NOMINAL_REGISTER_BYTES).pack_size(group.runs.len().div_ceil(count as usize));
+            let size = size.min((group.runs.len() / (4 * count as usize)).next_multiple_of(16).max(16));
+            let seconds = group.seconds_each(Workload::NOMINAL_REGISTER_BYTES, u32::MAX);
+            blocks.extend(group.runs.chunks(size).map(|runs| ((seconds * runs.len() as f64 * 1e6) as u64 + 1, runs)));
+        }
+        blocks.sort_by_key(|(cost, _)| Reverse(*cost));
+        let mut loads: BinaryHeap<_> = (0..count).map(|shard| Reverse((0u64, shard))).collect();
+        let mut shards = vec![0; self.run_count()];
+        for (cost, runs) in blocks {
+            let Some(mut lightest) = loads.peek_mut() else { break };
+            let Reverse((load, shard)) = &mut *lightest;
+            *load = load.saturating_add(cost);
+            runs.iter().for_each(|&run| shards[run as usize] = *shard);
+        }
+        Ok(shards)
+    }
+}

@@ -1,0 +1,99 @@
+//! What the finished runs of one configuration add up to. Diverged runs count in every figure.
+
+use super::{Ending, Results};
+use crate::config::Objective;
+use crate::nn::Knob;
+use crate::plan::Config;
+use crate::train::{Score, Status};
+
+/// NaN for no values.
+pub fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let (sum, count) = values.clone().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    if sum.is_infinite() { values.map(|value| value / count).sum() } else { sum / count }
+}
+
+/// NaN for no values.
+pub fn median(values: &mut [f64]) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    match values.len() {
+        0 => f64::NAN,
+        len if len % 2 == 1 => values[len / 2],
+        len => f64::midpoint(values[len / 2 - 1], values[len / 2]),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Summary<'a> {
+    pub config: Config<'a>,
+    results: &'a Results,
+    pub runs: u32,
+    pub converged: u32,
+    pub diverged: u32,
+    /// The epoch at which its runs were pruned, or `u32::MAX`.
+    pub reach: u32,
+}
+
+impl<'a> Summary<'a> {
+    #[inline]
+    pub fn new(config: Config<'a>, results: &'a Results) -> Self {
+        let mut summary = Self { config, results, runs: 0, converged: 0, diverged: 0, reach: u32::MAX };
+        for (_, ending) in summary.endings() {
+            summary.runs += 1;
+            summary.converged += u32::from(ending.status == Status::Converged);
+            summary.diverged += u32::from(ending.status == Status::Diverged);
+            summary.reach = if ending.is_final { summary.reach } else { ending.epochs };
+        }
+        summary
+    }
+
+    #[inline]
+    pub fn endings(self) -> impl Iterator<Item = (u32, Ending)> + Clone + 'a {
+        self.config.run_indices().filter_map(move |run| Some((run, self.results.ending(run)?)))
+    }
+
+    pub fn is_complete(self) -> bool {
+        self.runs as usize == self.config.run_indices().len()
+    }
+
+    /// Of the column at `place` in `Results::scores`; the deviation divides by n - 1.
+    #[inline]
+    pub fn mean_and_sd_at(self, place: usize) -> (f64, f64) {
+        let values = self.endings().map(|(run, _)| self.results.values(run)[place]);
+        let mean = mean(values.clone());
+        (mean, (values.map(|value| (value - mean) * (value - mean)).sum::<f64>() / (f64::from(self.runs) - 1.0)).sqrt())
+    }
+
+    pub fn mean_and_sd(self, score: Score) -> (f64, f64) {
+        self.results.scores.position(score).map_or((f64::NAN, f64::NAN), |place| self.mean_and_sd_at(place))
+    }
+
+    /// A run's epochs; under `stop_at_loss`, infinite if it never got there.
+    #[inline]
+    pub fn epochs_needed(self, ending: Ending) -> f64 {
+        let must_converge = self.config.spec().knobs.is_on(Knob::StopAtLoss);
+        if must_converge && ending.status != Status::Converged { f64::INFINITY } else { ending.epochs.into() }
+    }
+
+    #[inline]
+    pub fn epochs_median(self) -> f64 {
+        let mut epochs = self.endings().map(|(_, ending)| self.epochs_needed(ending));
+        if self.runs == 1 { epochs.next().unwrap_or(f64::NAN) } else { median(&mut epochs.collect::<Vec<_>>()) }
+    }
+
+    /// The figure that stands for the objective: a mean, or the median epochs.
+    pub fn figure(self, objective: Objective) -> f64 {
+        match objective {
+            Objective::Epochs => self.epochs_median(),
+            Objective::Mean(score) => self.mean_and_sd(score).0,
+        }
+    }
+
+    /// Less is better, first by the first number.
+    #[inline]
+    pub fn badness(self, objective: Objective) -> [f64; 2] {
+        match objective {
+            Objective::Epochs => [-f64::from(self.converged) / f64::from(self.runs), self.epochs_median()],
+            Objective::Mean(score) => [score.metric.badness(self.figure(objective)) + 0.0, 0.0],
+        }
+    }
+}

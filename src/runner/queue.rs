@@ -1,0 +1,122 @@
+//! Decides which runs train together next.
+//!
+//! A pack that has lost many runs parks the rest at a round epoch, where those of other packs join them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::memory;
+use crate::plan::Group;
+use crate::train::{Position, State};
+
+/// A run on its way into a pack.
+pub struct Waiting {
+    pub run: u32,
+    /// `None` if it starts at the beginning or from the journal.
+    pub state: Option<State>,
+    /// Its training since it was last stored.
+    pub unsaved_seconds: f64,
+    pub has_checkpoint: bool,
+}
+
+pub struct Batch {
+    /// Any group of the runs' class.
+    pub group: usize,
+    pub position: Position,
+    pub runs: Vec<Waiting>,
+    /// Where more runs wait for these.
+    pub meets_at: Option<u32>,
+}
+
+pub struct Queue<'a> {
+    groups: &'a [Group<'a>],
+    register_bytes: usize,
+    /// By group, the runs in a full pack.
+    sizes: Vec<usize>,
+    /// Groups with the runs that they have left, the longest packs first.
+    fresh: VecDeque<(usize, &'a [u32])>,
+    /// By class and position, a group of that class and the runs.
+    parked: BTreeMap<(usize, Position), (usize, Vec<Waiting>)>,
+}
+
+impl<'a> Queue<'a> {
+    /// Also gives how many threads to use.
+    pub fn new(groups: &'a [Group<'a>], register_bytes: usize, until: u32) -> (Self, usize) {
+        let threads = rayon::current_num_threads();
+        let seconds: Vec<_> =
+            groups.iter().map(|group| group.seconds_each(register_bytes, until) * group.runs.len() as f64).collect();
+        let total: f64 = seconds.iter().sum();
+        let size = |(group, seconds): (&Group, &f64)| {
+            // A group that is much of the sweep must split evenly among the threads.
+            let sharers = (4.0 * seconds / total * threads as f64).clamp(1.0, threads as f64) as usize;
+            group.workload(register_bytes).even_pack_size(group.runs.len(), sharers)
+        };
+        let sizes: Vec<_> = groups.iter().zip(&seconds).map(size).collect();
+        let pack_seconds = |place: usize| seconds[place] * sizes[place] as f64 / groups[place].runs.len() as f64;
+        let mut order: Vec<_> = (0..groups.len()).collect();
+        order.sort_by(|&a, &b| pack_seconds(b).total_cmp(&pack_seconds(a)));
+        let bytes = groups
+            .iter()
+            .zip(&sizes)
+            .map(|(group, &size)| group.workload(register_bytes).bytes(size))
+            .fold(0.0, f64::max);
+        let fitting = if memory::require(bytes * threads as f64).is_ok() {
+            threads
+        } else {
+            (memory::budget() / bytes).max(1.0) as usize
+        };
+        let fresh = order.into_iter().map(|place| (place, &groups[place].runs[..])).collect();
+        (Self { groups, register_bytes, sizes, fresh, parked: BTreeMap::new() }, fitting)
+    }
+
+    pub fn park(&mut self, group: usize, position: Position, runs: Vec<Waiting>) {
+        self.parked.entry((self.groups[group].class, position)).or_insert((group, Vec::new())).1.extend(runs);
+    }
+
+    /// Parked runs go first if they fill a pack, or if no fresh runs could join them.
+    pub fn take(&mut self) -> Option<Batch> {
+        let current_class = self.fresh.front().map(|(group, _)| self.groups[*group].class);
+        let full = self.parked.iter().find(|(_, (group, runs))| runs.len() >= self.sizes[*group]);
+        let stranded = self.parked.iter().find(|((class, _), _)| Some(*class) != current_class);
+        match full.or(stranded).map(|(key, _)| *key) {
+            Some(key) => self.unpark(key),
+            None => self.start(),
+        }
+    }
+
+    fn size(&self, group: usize, available: usize) -> usize {
+        if available >= self.sizes[group] {
+            self.sizes[group]
+        } else {
+            self.groups[group].workload(self.register_bytes).pack_size(available)
+        }
+    }
+
+    fn start(&mut self) -> Option<Batch> {
+        let (group, runs) = self.fresh.pop_front()?;
+        let (taken, left) = runs.split_at(self.size(group, runs.len()));
+        if !left.is_empty() {
+            self.fresh.push_front((group, left));
+        }
+        let runs = taken
+            .iter()
+            .map(|&run| Waiting { run, state: None, unsaved_seconds: 0.0, has_checkpoint: false })
+            .collect();
+        Some(Batch { group, position: self.groups[group].position, runs, meets_at: None })
+    }
+
+    fn unpark(&mut self, key @ (class, position): (usize, Position)) -> Option<Batch> {
+        let (group, mut runs) = self.parked.remove(&key)?;
+        let left = runs.split_off(self.size(group, runs.len()));
+        let ahead = self.parked.range(key..).map(|(key, _)| *key).next().filter(|(other, _)| *other == class);
+        let meets_at = ahead.filter(|_| runs.len() < self.sizes[group]).map(|(_, ahead)| ahead.epoch);
+        if !left.is_empty() {
+            self.park(group, position, left);
+        }
+        Some(Batch { group, position, runs, meets_at })
+    }
+}
+
+/// Four epochs in each doubling, so that packs which thin out at different times still meet.
+pub fn is_meeting_point(epoch: u32) -> bool {
+    epoch >= 4 && epoch.trailing_zeros() + 2 >= epoch.ilog2()
+}

@@ -1,0 +1,146 @@
+//! Curves as CSV.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use super::cells::write_blocks;
+use super::tables::axis_labels;
+use super::{Cells, Stored};
+use crate::config::Spec;
+use crate::nn::Bias;
+use crate::plan::{Plan, Run};
+use crate::train::{Curve, CurvePoints, Extra, ScoreSet};
+
+/// How many numbers a thread formats at a time, and above which a run's curve is streamed by itself.
+const BLOCK_VALUES: usize = 1 << 15;
+const STREAMED_VALUES: usize = 1 << 18;
+
+/// A layer, whether it is a bias, an input and a unit.
+type Parameter = (usize, bool, usize, usize);
+
+/// The columns that some runs need between them.
+pub struct CurveTable<'a> {
+    plan: &'a Plan,
+    scores: ScoreSet,
+    parameters: Vec<Parameter>,
+    /// The most training rows and outputs.
+    predictions: (usize, usize),
+}
+
+/// In the order of `Architecture::layers`; `None` for the biases of a model that has none.
+fn parameters_of(spec: &Spec) -> impl Iterator<Item = Option<Parameter>> {
+    let has_biases = spec.recipe.architecture.bias != Bias::Absent;
+    spec.recipe.architecture.shapes().enumerate().flat_map(move |(layer, (inputs, units))| {
+        let weights = (0..inputs * units).map(move |place| Some((layer, false, place / units, place % units)));
+        weights.chain((0..units).map(move |unit| has_biases.then_some((layer, true, 0, unit))))
+    })
+}
+
+impl<'a> CurveTable<'a> {
+    pub fn of_plan(plan: &'a Plan) -> Self {
+        Self::new(plan, plan.specs())
+    }
+
+    pub fn new(plan: &'a Plan, specs: impl IntoIterator<Item = &'a Spec>) -> Self {
+        let (mut scores, mut parameters, mut predictions) = (ScoreSet::default(), BTreeSet::new(), (0, 0));
+        for spec in specs {
+            scores = scores | spec.scores().without_test();
+            if plan.recording.has(Extra::Weights) {
+                parameters.extend(parameters_of(spec).flatten());
+            }
+            if plan.recording.has(Extra::Predictions) {
+                // Other folds may have more training rows than the first.
+                let rows = spec.facts.rows[0] + if spec.facts.folds > 1 { spec.facts.rows[1] } else { 0 };
+                predictions = (predictions.0.max(rows), predictions.1.max(spec.recipe.architecture.outputs()));
+            }
+        }
+        Self { plan, scores, parameters: parameters.into_iter().collect(), predictions }
+    }
+
+    pub fn header(&self) -> Cells {
+        let (mut cells, recording) = (Cells::default(), self.plan.recording);
+        cells.headings(["run"]).headings(axis_labels(self.plan)).headings(["seed", "fold", "epoch"]);
+        cells.headings(self.scores.iter().map(|score| score.to_string()));
+        cells.headings(
+            [Extra::GradNorm, Extra::WeightNorm].into_iter().filter(|&extra| recording.has(extra)).map(<&str>::from),
+        );
+        cells.headings(self.parameters.iter().map(|(layer, is_bias, input, unit)| {
+            if *is_bias { format!("bias_{layer}_{unit}") } else { format!("weight_{layer}_{input}_{unit}") }
+        }));
+        let (rows, outputs) = self.predictions;
+        cells
+            .headings((0..rows * outputs).map(|place| format!("prediction_{}_{}", place / outputs, place % outputs)))
+            .end_row();
+        cells
+    }
+
+    pub fn rows(&self, cells: &mut Cells, run: Run, curve: &Curve) {
+        let (spec, recording) = (run.config.spec(), self.plan.recording);
+        let mut prefix = Cells::default();
+        prefix.id(run.id()).axes(run.config, self.plan.experiment.axes().len()).whole(run.seed).whole(run.fold);
+        let score_places: Vec<_> = self.scores.iter().map(|score| curve.columns.scores.position(score)).collect();
+        let mut parameter_places = vec![None; self.parameters.len()];
+        for (place, parameter) in parameters_of(spec).enumerate().take(curve.columns.parameters) {
+            if let Some(column) = parameter.and_then(|parameter| self.parameters.binary_search(&parameter).ok()) {
+                parameter_places[column] = Some(place);
+            }
+        }
+        let outputs = spec.recipe.architecture.outputs();
+        for (epoch, point) in curve.points() {
+            let [scores, grad_norm, weight_norm, parameters, predictions] = curve.columns.split(point);
+            cells.0.extend_from_slice(&prefix.0);
+            cells.whole(epoch);
+            let mut put = |values: &[f64], place: Option<usize>| {
+                cells.number(*place.and_then(|place| values.get(place)).unwrap_or(&f64::NAN));
+            };
+            score_places.iter().for_each(|&place| put(scores, place));
+            for (extra, values) in [(Extra::GradNorm, grad_norm), (Extra::WeightNorm, weight_norm)] {
+                if recording.has(extra) {
+                    put(values, Some(0));
+                }
+            }
+            parameter_places.iter().for_each(|&place| put(parameters, place));
+            for row in 0..self.predictions.0 {
+                (0..self.predictions.1)
+                    .for_each(|output| put(predictions, (output < outputs).then_some(row * outputs + output)));
+            }
+            cells.end_row();
+        }
+    }
+
+    /// The header and the curves of `runs`, a stretch at a time.
+    pub fn write<'r>(
+        &self,
+        out: &mut dyn Write,
+        stored: &Stored,
+        runs: impl IntoIterator<Item = Run<'r>>,
+    ) -> io::Result<()> {
+        let (mut cells, mut reader, mut written) = (self.header(), stored.reader(), Ok(()));
+        for run in runs {
+            let read = reader.curve(run, self.plan.recording.points, |curve| {
+                if written.is_ok() {
+                    self.rows(&mut cells, run, curve);
+                    written = out.write_all(&std::mem::take(&mut cells).0);
+                }
+            });
+            read.map_err(io::Error::other)?;
+        }
+        written.and_then(|()| out.write_all(&cells.0))
+    }
+
+    pub(super) fn write_all(&self, out: &mut dyn Write, stored: &Stored) -> io::Result<()> {
+        let (plan, points) = (self.plan, self.plan.recording.points);
+        let width = self.scores.count() + self.parameters.len() + self.predictions.0 * self.predictions.1;
+        let values_each = plan.specs().map(|spec| points.at_most(spec.epochs()) as usize).fold(1, usize::max) * width;
+        if points == CurvePoints::None || values_each > STREAMED_VALUES {
+            return self.write(out, stored, plan.runs().take_while(|_| points != CurvePoints::None));
+        }
+        out.write_all(&self.header().0)?;
+        write_blocks(out, plan.run_count(), BLOCK_VALUES.div_ceil(values_each), |cells, indices| {
+            let mut reader = stored.reader();
+            let mut runs = indices.map(|index| plan.run(index as u32));
+            runs.try_for_each(|run| reader.curve(run, points, |curve| self.rows(cells, run, curve)))
+                .map_err(io::Error::other)
+        })
+    }
+}

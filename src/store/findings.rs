@@ -1,0 +1,31 @@
+//! A plan with its results and their ranking: what tables, checks and reports are made from.
+
+use super::Stored;
+use crate::plan::{Config, Plan};
+use crate::rank::{Standing, Summary, rank};
+
+pub struct Findings {
+    pub plan: Plan,
+    pub stored: Stored,
+    pub standings: Vec<Standing>,
+}
+
+impl Findings {
+    pub fn new(plan: Plan, stored: Stored) -> Self {
+        Self { standings: rank(&plan, &stored.results), plan, stored }
+    }
+
+    pub fn summary(&self, config: u32) -> Summary<'_> {
+        Summary::new(self.plan.config(config), &self.stored.results)
+    }
+
+    /// The standings within each value of the `per` axes.
+    pub fn groups(&self) -> impl Iterator<Item = &[Standing]> + Clone {
+        self.standings.chunk_by(|a, b| a.group == b.group)
+    }
+
+    /// At most one for each group.
+    pub fn winners(&self) -> impl Iterator<Item = Config<'_>> {
+        self.standings.iter().filter(|standing| standing.wins).map(|standing| self.plan.config(standing.config))
+    }
+}

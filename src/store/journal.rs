@@ -1,0 +1,206 @@
+//! Append-only files of records. Each process writes a new file, and nothing ever rewrites one.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::record::{Decoder, Head};
+use super::{Record, frame, replace_file};
+use crate::error::{Error, Result};
+use crate::plan::Id;
+use crate::train::Advanced;
+
+const RECORDS: &str = "records";
+/// The latest state of one long run, which is replaced as it goes on and removed when it ends.
+const CHECKPOINT: &str = "state";
+/// Against a power cut. A killed process loses nothing that it has appended.
+const SYNC_INTERVAL: Duration = Duration::from_secs(5);
+
+/// A frame in one of the files that a scan saw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location(u64);
+
+/// The files that a scan saw, with their lengths then.
+#[derive(Default)]
+pub struct Snapshot {
+    files: Vec<(PathBuf, u64)>,
+    pub notices: Vec<String>,
+}
+
+struct Writer {
+    file: File,
+    path: PathBuf,
+    synced: Instant,
+}
+
+pub struct Journal {
+    folder: PathBuf,
+    /// Whether scans pass over what other processes wrote.
+    is_fresh: bool,
+    writer: Mutex<Option<Writer>>,
+}
+
+impl Journal {
+    pub fn new(folder: PathBuf, is_fresh: bool) -> Self {
+        Self { folder, is_fresh, writer: Mutex::new(None) }
+    }
+
+    fn writer(&self) -> std::sync::MutexGuard<'_, Option<Writer>> {
+        self.writer.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Appends results, and the states of runs that wait for a later round. A paused run's state is not kept.
+    pub fn append(&self, records: &[Record]) -> Result<()> {
+        let mut bytes = Vec::with_capacity(128 * records.len());
+        for record in records
+            .iter()
+            .filter(|record| record.advanced.outcome.is_some() || record.advanced.curve.columns.width() > 0)
+        {
+            frame::write(&mut bytes, |bytes| record.encode(bytes, true, record.advanced.outcome.is_some()));
+        }
+        let mut writer = self.writer();
+        let writer = match &mut *writer {
+            Some(writer) => writer,
+            none => none.insert(self.create().map_err(Error::io("write in", &self.folder))?),
+        };
+        writer.file.write_all(&bytes).map_err(Error::io("write", &writer.path))?;
+        if writer.synced.elapsed() > SYNC_INTERVAL { writer.sync() } else { Ok(()) }
+    }
+
+    fn create(&self) -> io::Result<Writer> {
+        std::fs::create_dir_all(&self.folder)?;
+        let suffix = format!(".{RECORDS}");
+        let named = tempfile::Builder::new()
+            .prefix("")
+            .rand_bytes(16)
+            .suffix(&suffix)
+            .make_in(&self.folder, |path| File::create_new(path))?;
+        let (file, path) = named.keep()?;
+        Ok(Writer { file, path, synced: Instant::now() })
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.writer().as_mut().map_or(Ok(()), Writer::sync)
+    }
+
+    fn checkpoint_path(&self, id: Id) -> PathBuf {
+        self.folder.join(format!("{id}.{CHECKPOINT}"))
+    }
+
+    pub fn checkpoint(&self, record: &Record) -> Result<()> {
+        let mut bytes = Vec::new();
+        frame::write(&mut bytes, |bytes| record.encode(bytes, false, true));
+        replace_file(&self.checkpoint_path(record.id), |file| file.write_all(&bytes))
+    }
+
+    /// A checkpoint that stays behind only takes room, so failing to remove it is no error.
+    pub fn remove_checkpoint(&self, id: Id) {
+        let _ = std::fs::remove_file(self.checkpoint_path(id));
+    }
+
+    fn paths(&self) -> Result<Vec<PathBuf>> {
+        if self.is_fresh {
+            return Ok(self.writer().iter().map(|writer| writer.path.clone()).collect());
+        }
+        let entries = match std::fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => {
+                entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>())
+            }
+        };
+        let mut paths = entries.map_err(Error::io("read", &self.folder))?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == RECORDS || extension == CHECKPOINT));
+        paths.sort();
+        Ok(paths)
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.paths()?.is_empty())
+    }
+
+    /// Visits every whole record, and says of each whether it is a checkpoint.
+    pub(super) fn scan(&self, mut visit: impl FnMut(Head, Location, bool)) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::default();
+        for path in self.paths()? {
+            let file = match File::open(&path) {
+                // Another shard has just finished that run.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                file => file.map_err(Error::io("read", &path))?,
+            };
+            let len = file.metadata().map_err(Error::io("read", &path))?.len();
+            let (number, is_checkpoint) = (
+                (snapshot.files.len() as u64) << 40,
+                path.extension().is_some_and(|extension| extension == CHECKPOINT),
+            );
+            let scanned = frame::scan(file, len, |offset, payload| {
+                if let Some(head) = Decoder(payload).head() {
+                    visit(head, Location(number | offset), is_checkpoint);
+                }
+            });
+            let (damage, ends_whole) = scanned.map_err(Error::io("read", &path))?;
+            if let Some(offset) = damage.first() {
+                let what =
+                    if damage.len() == 1 && !ends_whole { "is cut short or damaged from" } else { "is damaged at" };
+                snapshot.notices.push(format!(
+                    "the journal file {} {what} byte {offset}; its whole records are kept",
+                    path.display()
+                ));
+            }
+            snapshot.files.push((path, len));
+        }
+        Ok(snapshot)
+    }
+
+    /// Copies in what `other` has and this lacks. Returns whether there was anything.
+    pub fn absorb(&self, other: &Self) -> Result<bool> {
+        let mut is_changed = false;
+        let len = |path: &Path| path.metadata().map(|metadata| metadata.len()).ok();
+        for from in other.paths()? {
+            let to = self.folder.join(from.file_name().unwrap_or_default());
+            if len(&to) < len(&from) {
+                replace_file(&to, |file| io::copy(&mut File::open(&from)?, file).map(drop))?;
+                is_changed = true;
+            }
+        }
+        Ok(is_changed)
+    }
+}
+
+impl Writer {
+    fn sync(&mut self) -> Result<()> {
+        self.synced = Instant::now();
+        self.file.sync_data().map_err(Error::io("write", &self.path))
+    }
+}
+
+/// Reads single records again, keeping the last file open.
+pub struct Rereader<'a> {
+    snapshot: &'a Snapshot,
+    open: Option<(u64, File)>,
+    payload: Vec<u8>,
+}
+
+impl<'a> Rereader<'a> {
+    pub fn new(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, open: None, payload: Vec::new() }
+    }
+
+    pub fn read(&mut self, Location(location): Location) -> Result<Advanced> {
+        let (number, offset) = (location >> 40, location & ((1 << 40) - 1));
+        let (path, len) = &self.snapshot.files[number as usize];
+        let mut read = || {
+            let file = match self.open.take() {
+                Some((open, file)) if open == number => file,
+                _ => File::open(path)?,
+            };
+            let is_whole = frame::read_at(&self.open.insert((number, file)).1, offset, *len, &mut self.payload)?;
+            Decoder(&self.payload)
+                .whole()
+                .filter(|_| is_whole)
+                .ok_or_else(|| io::Error::other("it changed while it was in use"))
+        };
+        read().map_err(Error::io("read", path))
+    }
+}

@@ -1,0 +1,216 @@
+//! What a journal holds of one plan.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasherDefault, Hasher};
+
+use super::Journal;
+use super::journal::{Location, Rereader, Snapshot};
+use super::record::first_unmeasured;
+use crate::error::Result;
+use crate::plan::{Id, Plan, Run};
+use crate::rank::Results;
+use crate::train::{Curve, CurvePoints, Position, State};
+
+/// How far each configuration is to go.
+#[derive(Clone, Copy)]
+pub enum Horizon<'a> {
+    End,
+    /// An epoch for each configuration.
+    Each(&'a [u32]),
+}
+
+impl Horizon<'_> {
+    pub fn of(self, plan: &Plan, run: u32) -> u32 {
+        match self {
+            Self::End => u32::MAX,
+            Self::Each(epochs) => epochs[plan.run(run).config.index as usize],
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Resumption {
+    pub position: Position,
+    location: Location,
+}
+
+/// A run, the epochs that a stretch of its curve answers for, and its record.
+type Piece = (u32, [u32; 2], Location);
+
+pub struct Stored {
+    /// Only of runs that lack nothing that the plan asks for.
+    pub results: Results,
+    /// How many more are finished but lack their curves.
+    pub lacking_curves: usize,
+    pub resumptions: HashMap<u32, Resumption>,
+    /// Runs with a checkpoint file, usable or not.
+    pub checkpointed: HashSet<u32>,
+    parameters: HashMap<u32, Location>,
+    pieces: Vec<Piece>,
+    snapshot: Snapshot,
+}
+
+/// Ids are hashes already.
+#[derive(Default)]
+struct Unhashed(u64);
+
+impl Hasher for Unhashed {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.first_chunk().map_or(self.0, |word| u64::from_le_bytes(*word));
+    }
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+/// 96 bits of an id, which with a run's index make 16 bytes.
+fn key(id: Id) -> [u8; 12] {
+    *id.0.to_le_bytes().first_chunk().expect("an id is longer")
+}
+
+/// The runs that each id stands for: one, unless named cases are equal.
+#[derive(Default)]
+struct Index {
+    first: HashMap<[u8; 12], u32, BuildHasherDefault<Unhashed>>,
+    twins: HashMap<u32, Vec<u32>>,
+}
+
+impl Index {
+    fn new(plan: &Plan) -> Self {
+        let mut index = Self::default();
+        index.first.reserve(plan.run_count());
+        for config in plan.configs() {
+            let id = config.id();
+            for run in config.runs() {
+                let first = *index.first.entry(key(run.id_within(id))).or_insert(run.index);
+                if first != run.index {
+                    index.twins.entry(first).or_default().push(run.index);
+                }
+            }
+        }
+        index
+    }
+
+    fn runs(&self, id: Id) -> impl Iterator<Item = u32> {
+        let first = self.first.get(&key(id)).copied();
+        let twins = first.filter(|_| !self.twins.is_empty()).and_then(|first| self.twins.get(&first));
+        first.into_iter().chain(twins.into_iter().flatten().copied())
+    }
+}
+
+impl Stored {
+    pub fn load(journal: &Journal, plan: &Plan, horizon: Horizon) -> Result<Self> {
+        let index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
+        let (mut results, mut parameters) = (Results::new(plan), HashMap::new());
+        let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
+        let wants_curves = plan.recording.points != CurvePoints::None;
+        let snapshot = journal.scan(|head, location, is_checkpoint| {
+            for run in index.runs(head.id) {
+                let until = horizon.of(plan, run);
+                if let Some(outcome) = head
+                    .outcome
+                    .as_ref()
+                    .filter(|outcome| outcome.epochs == until || (outcome.is_final && outcome.epochs < until))
+                {
+                    results.set(run, outcome);
+                    parameters.extend(head.has_parameters.then_some((run, location)));
+                }
+                let position = head.position.filter(|&position| position <= Position { epoch: until, batch: 0 });
+                states.extend(position.map(|position| (run, Resumption { position, location })));
+                checkpointed.extend(is_checkpoint.then_some(run));
+                if let Some(stretch) = head.stretch.filter(|_| wants_curves) {
+                    let budget =
+                        head.outcome.map_or_else(|| plan.run(run).config.spec().epochs(), |outcome| outcome.budget);
+                    pieces.extend(stretch.recording.covers(plan.recording, stretch.epochs, budget).then_some((
+                        run,
+                        stretch.epochs,
+                        location,
+                    )));
+                }
+            }
+        })?;
+        pieces.sort_unstable();
+        let mut stored = Self {
+            results,
+            lacking_curves: 0,
+            resumptions: HashMap::new(),
+            checkpointed,
+            parameters,
+            pieces,
+            snapshot,
+        };
+        for run in (0..plan.run_count() as u32).filter(|_| wants_curves) {
+            if stored.results.ending(run).is_some_and(|ending| stored.curve_end(run) <= ending.epochs) {
+                stored.results.forget(run);
+                stored.lacking_curves += 1;
+            }
+        }
+        states.sort_by_key(|(_, resumption)| resumption.position);
+        for (run, resumption) in states {
+            if stored.results.ending(run).is_none()
+                && (!wants_curves || stored.curve_end(run) >= first_unmeasured(resumption.position))
+            {
+                stored.resumptions.insert(run, resumption);
+            }
+        }
+        Ok(stored)
+    }
+
+    pub fn notices(&self) -> &[String] {
+        &self.snapshot.notices
+    }
+
+    fn pieces_of(&self, run: u32) -> &[Piece] {
+        let from_run = &self.pieces[self.pieces.partition_point(|piece| piece.0 < run)..];
+        &from_run[..from_run.iter().take_while(|piece| piece.0 == run).count()]
+    }
+
+    /// The first epoch that the run's unbroken curve does not answer for.
+    fn curve_end(&self, run: u32) -> u32 {
+        self.pieces_of(run).iter().fold(0, |end, (_, [from, to], _)| if *from <= end { end.max(*to) } else { end })
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { stored: self, records: Rereader::new(&self.snapshot) }
+    }
+}
+
+/// Fetches what stays on disk until it is wanted.
+pub struct Reader<'a> {
+    stored: &'a Stored,
+    records: Rereader<'a>,
+}
+
+impl Reader<'_> {
+    pub fn state(&mut self, run: u32) -> Result<Option<State>> {
+        self.stored
+            .resumptions
+            .get(&run)
+            .map_or(Ok(None), |resumption| Ok(self.records.read(resumption.location)?.state))
+    }
+
+    /// Only long runs store theirs.
+    pub fn parameters(&mut self, run: u32) -> Result<Option<Vec<f64>>> {
+        self.stored.parameters.get(&run).map_or(Ok(None), |location| Ok(self.records.read(*location)?.parameters))
+    }
+
+    /// Visits a finished run's curve a stretch at a time, with just the epochs that `points` asks for.
+    /// Its columns may be more than were asked for.
+    pub fn curve(&mut self, run: Run, points: CurvePoints, mut visit: impl FnMut(&Curve)) -> Result<()> {
+        let Some(ending) = self.stored.results.ending(run.index) else { return Ok(()) };
+        let mut next = 0;
+        for &(_, [from, end], location) in self.stored.pieces_of(run.index) {
+            if from <= ending.epochs && end > next && next <= ending.epochs {
+                let mut curve = self.records.read(location)?.curve;
+                curve.retain(|epoch| {
+                    let is_wanted = (next..=ending.epochs).contains(&epoch)
+                        && (epoch == ending.epochs || points.next(epoch, ending.budget) == epoch);
+                    next = if is_wanted { epoch + 1 } else { next };
+                    is_wanted
+                });
+                visit(&curve);
+            }
+        }
+        Ok(())
+    }
+}

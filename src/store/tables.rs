@@ -1,0 +1,94 @@
+//! `runs.csv`, `summary.csv` and `curves.csv`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::cells::write_blocks;
+use super::{Cells, CurveTable, Findings, replace_file};
+use crate::config::Value;
+use crate::error::Result;
+use crate::plan::{Plan, Run};
+use crate::rank::{Results, Standing, Summary};
+
+const BLOCK_ROWS: usize = 1024;
+
+pub fn write_tables(folder: &Path, Findings { plan, stored, standings }: &Findings) -> Result<()> {
+    replace_file(&folder.join("runs.csv"), |out| write_runs(out, plan, Some(&stored.results)))?;
+    replace_file(&folder.join("summary.csv"), |out| write_summary(out, plan, &stored.results, standings))?;
+    replace_file(&folder.join("curves.csv"), |out| CurveTable::of_plan(plan).write_all(out, stored))
+}
+
+/// The columns of `runs.csv` that identify the runs.
+pub fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
+    write_runs(out, plan, None)
+}
+
+pub(super) fn axis_labels(plan: &Plan) -> impl Iterator<Item = &str> {
+    plan.experiment.axes().iter().map(|axis| axis.label.as_str())
+}
+
+fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io::Result<()> {
+    let (axes, has_patience) = (plan.experiment.axes().len(), plan.specs().any(|spec| spec.recipe.patience.is_some()));
+    let mut header = Cells::default();
+    header.headings(["run", "config"]).headings(axis_labels(plan)).headings(["seed", "fold"]);
+    if results.is_some() {
+        header.headings(["status", "epochs", "steps"]).headings(has_patience.then_some("best_epoch"));
+        header.headings(plan.scores.iter().map(|score| score.to_string()));
+    }
+    header.end_row();
+    out.write_all(&header.0)?;
+    write_blocks(out, plan.run_count(), BLOCK_ROWS, |cells, indices| {
+        let (mut last_config, mut config_id, mut shared) = (u32::MAX, Default::default(), Cells::default());
+        for run @ Run { config, index, seed, fold } in indices.map(|index| plan.run(index as u32)) {
+            let finished = results.map(|results| results.ending(index).map(|ending| (ending, results.values(index))));
+            if let Some(None) = finished {
+                continue;
+            }
+            if std::mem::replace(&mut last_config, config.index) != config.index {
+                config_id = config.id();
+                shared.0.clear();
+                shared.id(config_id).axes(config, axes);
+            }
+            cells.id(run.id_within(config_id)).0.extend_from_slice(&shared.0);
+            cells.whole(seed).whole(fold);
+            if let Some(Some((ending, values))) = finished {
+                cells.plain(<&str>::from(ending.status)).whole(ending.epochs).whole(ending.steps());
+                if has_patience {
+                    cells.plain(ending.best_epoch().map_or_else(String::new, |epoch| epoch.to_string()));
+                }
+                values.iter().fold(&mut *cells, |cells, &value| cells.number(value));
+            }
+            cells.end_row();
+        }
+        Ok(())
+    })
+}
+
+fn write_summary(out: &mut dyn Write, plan: &Plan, results: &Results, standings: &[Standing]) -> io::Result<()> {
+    let mut header = Cells::default();
+    header.headings(["rank", "config"]).headings(axis_labels(plan)).headings([
+        "runs",
+        "converged",
+        "diverged",
+        "epochs_median",
+    ]);
+    header.headings(plan.scores.iter().flat_map(|score| [format!("{score}_mean"), format!("{score}_sd")])).end_row();
+    out.write_all(&header.0)?;
+    write_blocks(out, standings.len(), BLOCK_ROWS, |cells, places| {
+        for standing in &standings[places] {
+            let summary = Summary::new(plan.config(standing.config), results);
+            cells.whole(standing.rank).id(summary.config.id()).axes(summary.config, plan.experiment.axes().len());
+            cells
+                .whole(summary.runs)
+                .whole(summary.converged)
+                .whole(summary.diverged)
+                .value(&Value::Number(summary.epochs_median()));
+            for place in 0..plan.scores.count() {
+                let (mean, deviation) = summary.mean_and_sd_at(place);
+                cells.number(mean).number(deviation);
+            }
+            cells.end_row();
+        }
+        Ok(())
+    })
+}

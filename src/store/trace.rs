@@ -1,0 +1,97 @@
+//! `trace.jsonl`: `tracing` events, one JSON object a line, added to what earlier runs in the folder wrote.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tracing::Dispatch;
+
+use crate::error::{Error, Result};
+use crate::plan::Id;
+
+/// The first failure ends the writing, and is kept for `flush`: `tracing` has no way to report it.
+struct Sink(Mutex<io::Result<BufWriter<File>>>);
+
+impl Write for &Sink {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let mut sink = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(error) = sink.as_mut().ok().and_then(|file| file.write_all(line).err()) {
+            *sink = Err(error);
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            Ok(file) => file.flush(),
+            Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
+        }
+    }
+}
+
+pub struct Trace {
+    path: PathBuf,
+    sink: Arc<Sink>,
+    pub dispatch: Dispatch,
+}
+
+impl Trace {
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let open = || {
+            let mut file = File::options().read(true).append(true).create(true).open(&path)?;
+            // A full disk can leave half a line, which would spoil the file for a JSON reader.
+            let (start, mut tail) = (file.metadata()?.len().saturating_sub(1 << 16), Vec::new());
+            file.seek(SeekFrom::Start(start))?;
+            (&file).take(1 << 16).read_to_end(&mut tail)?;
+            let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+            if whole < tail.len() {
+                file.set_len(start + whole as u64)?;
+            }
+            Ok(file)
+        };
+        let sink = Arc::new(Sink(Mutex::new(Ok(BufWriter::with_capacity(
+            1 << 16,
+            open().map_err(Error::io("write", &path))?,
+        )))));
+        let format = tracing_subscriber::fmt()
+            .json()
+            .flatten_event(true)
+            .with_target(false)
+            .with_current_span(false)
+            .with_span_list(false);
+        Ok(Self { path, dispatch: format.with_writer(sink.clone()).finish().into(), sink })
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        (&*self.sink).flush().map_err(Error::io("write", &self.path))
+    }
+
+    /// Adds the whole lines of another trace.
+    pub fn absorb(&self, other: &Path) -> Result<()> {
+        for line in lines(other) {
+            let _ = (&*self.sink).write((line + "\n").as_bytes());
+        }
+        self.flush()
+    }
+}
+
+fn lines(path: &Path) -> impl Iterator<Item = String> {
+    File::open(path)
+        .into_iter()
+        .flat_map(|file| BufReader::new(file).lines().map_while(io::Result::ok))
+        .filter(|line| line.ends_with('}'))
+}
+
+/// The lines of a trace that belong to each of `runs`.
+pub fn events_of(path: &Path, runs: impl IntoIterator<Item = Id>) -> HashMap<String, String> {
+    let mut events: HashMap<String, String> = runs.into_iter().map(|id| (id.to_string(), String::new())).collect();
+    for line in lines(path) {
+        if let Some(events) = line.split_once("\"run\":\"").and_then(|(_, rest)| events.get_mut(rest.get(..16)?)) {
+            *events += &line;
+            events.push('\n');
+        }
+    }
+    events
+}

@@ -1,0 +1,34 @@
+//! Trains afresh and judges.
+
+use tracing::Dispatch;
+
+use super::{Options, Sweep};
+use crate::check::{Verdict, judge};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::runner::Event;
+
+impl Sweep {
+    /// Trains every run of `plan` and judges its `[[check]]` list and `[baseline]`, as `gradsweep check` does.
+    pub fn check(plan: Plan, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Vec<Verdict>> {
+        Self::check_or_update(plan, options, false, on_event)
+    }
+
+    /// With `updates`, writes the baseline instead of comparing with it.
+    pub(crate) fn check_or_update(
+        plan: Plan,
+        options: &Options,
+        updates: bool,
+        on_event: impl Fn(Event) + Sync,
+    ) -> Result<Vec<Verdict>> {
+        if !plan.experiment.has_gate() {
+            return Err(Error::invalid("the experiment has nothing to check", "add a [[check]] or a [baseline]"));
+        }
+        if let Some(rule) = &plan.experiment.idle_selection {
+            return Err(rule.selects_nothing());
+        }
+        let plan = if options.out.is_some() { plan } else { plan.with_recording(Default::default()) };
+        let sweep = Self::run(plan, &Options { fresh: true, shard: None, ..options.clone() }, &on_event)?;
+        options.with_runner(&on_event, Dispatch::none(), |runner| judge(&sweep.findings, runner, updates))
+    }
+}

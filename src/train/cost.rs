@@ -1,0 +1,124 @@
+//! A rough model of what training costs. It shapes packs, shards and estimates, and never changes a result.
+
+use super::Recipe;
+use crate::nn::{Activation, Knob, Knobs, Output};
+
+const CYCLES_PER_SECOND: f64 = 3e9;
+const L1_BYTES: usize = 32 << 10;
+const L2_BYTES: usize = 768 << 10;
+const WIDEST_PACK_REGISTERS: usize = 32;
+
+/// How many rows to take through the network at a time, so that their activations stay in cache.
+pub(super) fn chunk_rows(recipe: &Recipe, width: usize, lanes: usize, batch_rows: usize) -> usize {
+    let bytes = |units: usize| (units * lanes).next_multiple_of(width) * recipe.precision.bytes();
+    let row_bytes: usize = recipe.architecture.shapes().map(|(_, units)| 2 * bytes(units)).sum();
+    // Weights that overflow the cache are read once for each chunk, so then chunks grow with them.
+    let weight_bytes: usize = recipe.architecture.shapes().map(|(inputs, units)| inputs * bytes(units)).sum();
+    let room = if 2 * weight_bytes > L1_BYTES + L1_BYTES / 4 { 4 * weight_bytes } else { L1_BYTES * 3 / 4 };
+    let rows = (room / row_bytes).clamp(24, 240) / 24 * 24;
+    if batch_rows <= 2 * rows { rows.max(batch_rows) } else { rows }
+}
+
+/// What decides the cost of a run.
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub recipe: &'a Recipe,
+    pub knobs: &'a Knobs,
+    /// In each split.
+    pub rows: [usize; 3],
+    /// How many neighbouring runs see the same batches.
+    pub sharing: usize,
+    pub register_bytes: usize,
+}
+
+impl<'a> Workload<'a> {
+    /// Of the processor that is assumed where a choice must not depend on the machine.
+    pub const NOMINAL_REGISTER_BYTES: usize = 64;
+
+    pub fn nominal(recipe: &'a Recipe, knobs: &'a Knobs, rows: [usize; 3]) -> Self {
+        Self { recipe, knobs, rows, sharing: 1, register_bytes: Self::NOMINAL_REGISTER_BYTES }
+    }
+
+    fn width(&self) -> usize {
+        self.register_bytes / self.recipe.precision.bytes()
+    }
+
+    fn lanes(&self, runs: usize) -> usize {
+        if runs == 1 { 1 } else { runs.next_multiple_of(self.width()) }
+    }
+
+    /// The cycles of one step of a pack of `runs`.
+    pub(super) fn step_cycles(&self, runs: usize) -> f64 {
+        let (architecture, lanes) = (&self.recipe.architecture, self.lanes(runs));
+        let rows = self.recipe.batch_rows(self.rows[0]) as f64;
+        let moments = self.recipe.optimizer.moment_count(self.knobs);
+        let (mut products, mut elementwise, mut parameters, mut fixed) = (0.0, 0.0, 0.0, 100.0);
+        for (layer, (inputs, units)) in architecture.shapes().enumerate() {
+            let (registers, inputs) = ((units * lanes).div_ceil(self.width()) as f64, inputs as f64 + 1.0);
+            let is_cheap = matches!(
+                architecture.activations.get(layer),
+                Some(Activation::Linear | Activation::Relu | Activation::LeakyRelu)
+            );
+            products += rows * inputs * registers * if layer == 0 { 1.1 } else { 1.9 };
+            elementwise += rows * registers * if is_cheap { 6.0 } else { 14.0 };
+            parameters += inputs * registers;
+            // Calls, and chains of sums that wait for their own last term.
+            fixed += 150.0 + 4.0 * (inputs + rows);
+        }
+        let held = (parameters as usize * self.register_bytes).saturating_mul(2 + moments);
+        let (slowdown, traffic) = match (held > L1_BYTES, held > L2_BYTES) {
+            (_, true) if lanes > 1 => (1.8, 3.0),
+            (true, _) if lanes > 1 => (1.2, 1.0),
+            (in_l2, in_l3) => (1.0, f64::from(in_l2) + 2.0 * f64::from(in_l3)),
+        };
+        let update = parameters * ([1.5, 3.0, 10.0][moments] + traffic * (1 + moments) as f64);
+        let (inputs, outputs) = (architecture.widths[0] as f64, architecture.outputs() as f64);
+        let readers = runs.div_ceil(self.sharing.max(1)) as f64;
+        let gathering = match (rows as usize == self.rows[0], readers > 1.0) {
+            (true, _) => 0.0,
+            (_, true) => rows * readers * (20.0 + 1.5 * inputs),
+            (_, false) => rows * (20.0 + inputs / 4.0),
+        };
+        let scalar_softmax =
+            if lanes == 1 && architecture.output == Output::Softmax { 6.0 * rows * outputs } else { 0.0 };
+        let narrowness = if self.register_bytes == 16 && cfg!(target_arch = "x86_64") { 30.0 } else { 1.0 };
+        (products * slowdown + elementwise + update) * narrowness + gathering + scalar_softmax + fixed
+    }
+
+    /// How many of `runs` to train together.
+    pub fn pack_size(&self, runs: usize) -> usize {
+        let widths = (0..=WIDEST_PACK_REGISTERS.ilog2()).map(|doublings| (self.width() << doublings).min(runs));
+        let per_run = |size: usize| self.step_cycles(size) / size as f64;
+        // A wider pack must pay clearly: it is harder to share out among threads, and more to lose in a kill.
+        widths
+            .filter(|&size| self.bytes(size) < 1e8)
+            .fold(1, |best, size| if per_run(size) < 0.97 * per_run(best) { size } else { best })
+    }
+
+    /// Like `pack_size`, for a number of packs that `threads` can share evenly.
+    pub fn even_pack_size(&self, runs: usize, threads: usize) -> usize {
+        let size = self.pack_size(runs.div_ceil(threads));
+        let packs = runs.div_ceil(size).next_multiple_of(threads);
+        if size == 1 { 1 } else { runs.div_ceil(packs).next_multiple_of(self.width()).min(size) }
+    }
+
+    /// The time that one core takes for `epochs` of a pack of `runs`, with its last measurement.
+    pub fn seconds(&self, runs: usize, epochs: u32) -> f64 {
+        let epoch = self.step_cycles(runs) * f64::from(self.recipe.batches(self.rows[0]));
+        let measuring = 0.35 * self.rows.iter().sum::<usize>() as f64 / self.rows[0] as f64;
+        let is_watched = self.recipe.patience.is_some() || self.knobs.is_on(Knob::StopAtLoss);
+        let passes = f64::from(epochs) * if is_watched { 1.15 } else { 1.0 } + measuring;
+        (epoch * passes + runs as f64 * (3000.0 + 10.0 * self.recipe.architecture.parameter_count() as f64))
+            / CYCLES_PER_SECOND
+    }
+
+    /// The memory of a pack of `runs`, with their states outside of it.
+    pub fn bytes(&self, runs: usize) -> f64 {
+        let widths = &self.recipe.architecture.widths;
+        let padded = |units: usize| (units as f64 * self.lanes(runs) as f64).max(self.width() as f64);
+        let parameters: f64 = widths.windows(2).map(|pair| (pair[0] as f64 + 1.0) * padded(pair[1])).sum();
+        let copies = (3 + self.recipe.optimizer.moment_count(self.knobs)) as f64;
+        let activations = 4.0 * self.rows[0].min(480) as f64 * widths.iter().map(|&units| padded(units)).sum::<f64>();
+        (parameters * copies + activations) * self.recipe.precision.bytes() as f64 + parameters * copies * 16.0
+    }
+}

@@ -1,0 +1,145 @@
+//! Which epochs a curve holds, and what it holds for each.
+
+use std::sync::LazyLock;
+
+use strum::{EnumString, IntoStaticStr, VariantNames};
+
+use super::ScoreSet;
+
+/// Every epoch up to 100, then 50 in each decade.
+static AUTO_EPOCHS: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    (0..=100).chain((101..=480).map(|step| libm::round(libm::exp10(f64::from(step) / 50.0)) as u32)).collect()
+});
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum CurvePoints {
+    #[default]
+    None,
+    Auto,
+    All,
+    /// At least 2, for both ends.
+    Even(u32),
+}
+
+impl CurvePoints {
+    /// The first epoch from `epoch` on to measure, in a run of at most `budget` epochs. A run's last comes on top.
+    pub fn next(self, epoch: u32, budget: u32) -> u32 {
+        match self {
+            Self::None => u32::MAX,
+            Self::All => epoch,
+            Self::Auto => *AUTO_EPOCHS.get(AUTO_EPOCHS.partition_point(|&point| point < epoch)).unwrap_or(&u32::MAX),
+            Self::Even(count) => {
+                let (gaps, budget) = (u64::from(count - 1), u64::from(budget.max(1)));
+                ((u64::from(epoch) * gaps).div_ceil(budget) * budget / gaps).min(u32::MAX.into()) as u32
+            }
+        }
+    }
+
+    pub fn at_most(self, budget: u32) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::All => budget + 1,
+            Self::Auto => AUTO_EPOCHS.partition_point(|&point| point < budget) as u32 + 1,
+            Self::Even(count) => count.min(budget + 1),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Extra {
+    Predictions = 1,
+    Weights = 2,
+    GradNorm = 4,
+    WeightNorm = 8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Recording {
+    pub points: CurvePoints,
+    /// The bits of `Extra`, which are part of the journal's format.
+    pub extras: u8,
+}
+
+impl Recording {
+    pub fn has(self, extra: Extra) -> bool {
+        self.extras & extra as u8 != 0
+    }
+
+    /// Whether a curve recorded so holds all that `wanted` asks for, from the epoch `first` to before `end`.
+    pub fn covers(self, wanted: Self, [first, end]: [u32; 2], budget: u32) -> bool {
+        let next = |epoch: u32| wanted.points.next(epoch, budget);
+        let mut epochs = std::iter::successors(Some(next(first)), |epoch| Some(next(epoch.saturating_add(1))))
+            .take_while(|&epoch| epoch < end.min(budget));
+        wanted.extras & !self.extras == 0
+            && (self.points == wanted.points || epochs.all(|epoch| self.points.next(epoch, budget) == epoch))
+    }
+}
+
+/// What a point holds, in the order of these fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CurveColumns {
+    pub scores: ScoreSet,
+    pub grad_norm: bool,
+    pub weight_norm: bool,
+    /// In the order of `Architecture::layers`.
+    pub parameters: usize,
+    /// `[training row, output]`
+    pub predictions: usize,
+}
+
+impl CurveColumns {
+    pub fn new(recording: Recording, scores: ScoreSet, parameters: usize, predictions: usize) -> Self {
+        if recording.points == CurvePoints::None {
+            return Self::default();
+        }
+        Self {
+            scores: scores.without_test(),
+            grad_norm: recording.has(Extra::GradNorm),
+            weight_norm: recording.has(Extra::WeightNorm),
+            parameters: if recording.has(Extra::Weights) { parameters } else { 0 },
+            predictions: if recording.has(Extra::Predictions) { predictions } else { 0 },
+        }
+    }
+
+    pub fn width(self) -> usize {
+        self.scores.count()
+            + usize::from(self.grad_norm)
+            + usize::from(self.weight_norm)
+            + self.parameters
+            + self.predictions
+    }
+
+    /// A point's scores, gradient norm, weight norm, parameters and predictions; empty where not recorded.
+    pub fn split(self, mut point: &[f64]) -> [&[f64]; 5] {
+        [self.scores.count(), self.grad_norm.into(), self.weight_norm.into(), self.parameters, self.predictions]
+            .map(|len| point.split_off(..len).expect("a point has the width of its columns"))
+    }
+}
+
+/// Some points of one run, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Curve {
+    pub columns: CurveColumns,
+    pub epochs: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+impl Curve {
+    pub fn retain(&mut self, mut keeps: impl FnMut(u32) -> bool) {
+        let (width, mut kept) = (self.columns.width(), 0);
+        for point in 0..self.epochs.len() {
+            if keeps(self.epochs[point]) {
+                self.epochs[kept] = self.epochs[point];
+                self.values.copy_within(point * width..(point + 1) * width, kept * width);
+                kept += 1;
+            }
+        }
+        self.epochs.truncate(kept);
+        self.values.truncate(kept * width);
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = (u32, &[f64])> {
+        self.epochs.iter().copied().zip(self.values.chunks_exact(self.columns.width().max(1)))
+    }
+}

@@ -1,0 +1,240 @@
+//! Adds up a split's losses and errors, row after row in `f64`, and turns the sums into metrics.
+
+use super::feed::Reader;
+use super::ranking::auc_and_average_precision;
+use super::{Metric, Recipe, Reduction, Score, Scores, Split};
+use crate::data::{self, Fold};
+use crate::math::{Level, Real, Tensor, with_simd};
+use crate::nn::{Network, Targets};
+
+/// How much to measure. Each level includes the ones before it and leaves their bits as they are.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Detail {
+    Loss,
+    Errors,
+    /// With the metrics that sort the outputs.
+    All,
+    /// Also keeps the outputs themselves.
+    Outputs,
+}
+
+impl Detail {
+    pub fn of(metric: Metric) -> Self {
+        match metric {
+            Metric::Loss => Self::Loss,
+            Metric::Auc | Metric::AveragePrecision => Self::All,
+            _ => Self::Errors,
+        }
+    }
+}
+
+/// What a fold's targets alone contribute to the metrics of a split.
+enum Reference {
+    ClassCounts(Vec<usize>),
+    /// Each output's sum of squares about its mean.
+    Spreads(Vec<f64>),
+}
+
+pub struct Tally<'a, T> {
+    recipe: &'a Recipe,
+    split: Split,
+    detail: Detail,
+    classes: usize,
+    lanes: usize,
+    loss_scale: f64,
+    /// `[unit, lane]`, as are `errors`.
+    losses: Vec<f64>,
+    /// Squared and absolute errors; or, for classes, the rows given each class rightly and at all.
+    errors: [Vec<f64>; 2],
+    /// `[row, unit, lane]`, without padding.
+    outputs: Vec<T>,
+    /// Each reader's last lane, fold and reference.
+    references: Vec<(usize, &'a Fold, Reference)>,
+}
+
+impl<'a, T: Real> Tally<'a, T> {
+    pub fn new(recipe: &'a Recipe, split: Split, network: &Network<T>, readers: &[Reader<'a>]) -> Self {
+        let (fold, outputs) = (readers[0].fold, network.outputs());
+        let rows = if recipe.reduction == Reduction::Mean { fold.rows[split as usize].len() } else { 1 };
+        let zeros = || vec![0.0; outputs.row_len()];
+        Self {
+            recipe,
+            split,
+            detail: Detail::Loss,
+            classes: fold.class_counts.len(),
+            lanes: outputs.lanes(),
+            loss_scale: rows as f64 / network.output_share(recipe.loss),
+            losses: zeros(),
+            errors: [zeros(), zeros()],
+            outputs: Vec::new(),
+            references: Vec::new(),
+        }
+    }
+
+    pub fn reset(&mut self, detail: Detail, readers: &[Reader<'a>]) {
+        self.detail = detail;
+        self.losses.fill(0.0);
+        if detail > Detail::Loss {
+            self.errors.iter_mut().for_each(|sums| sums.fill(0.0));
+            self.outputs.clear();
+            if self.references.is_empty() {
+                self.references.extend(
+                    readers
+                        .iter()
+                        .map(|reader| (reader.lanes.end - 1, reader.fold, reference(reader.fold, self.split))),
+                );
+            }
+        }
+    }
+
+    /// `scratch` comes with the losses of the network's `rows` outputs.
+    pub fn add(
+        &mut self,
+        level: Level,
+        rows: usize,
+        network: &Network<T>,
+        targets: &Targets<T>,
+        scratch: &mut Tensor<T>,
+    ) {
+        let [sums, more_sums] = &mut self.errors;
+        add_rows(level, &mut self.losses, scratch.rows(rows), targets.weights.rows(rows), |loss, weight| loss * weight);
+        if self.detail == Detail::Loss {
+            return;
+        }
+        let (outputs, targets) = (network.outputs().rows(rows), targets.values.rows(rows));
+        if self.classes == 0 {
+            add_rows(level, sums, outputs, targets, |output, target| (output - target) * (output - target));
+            add_rows(level, more_sums, outputs, targets, |output, target| (output - target).abs());
+        } else {
+            network.mark_choices(rows, scratch);
+            add_rows(level, sums, scratch.rows(rows), targets, |mark, target| mark * target);
+            add_rows(level, more_sums, scratch.rows(rows), targets, |mark, _| mark);
+        }
+        if self.detail == Detail::Outputs || (self.detail == Detail::All && self.classes == 2) {
+            let len = self.recipe.architecture.outputs() * self.lanes;
+            outputs.chunks_exact(sums.len()).for_each(|row| self.outputs.extend_from_slice(&row[..len]));
+        }
+    }
+
+    fn of_lane<'b>(&self, sums: &'b [f64], lane: usize) -> impl Iterator<Item = f64> + Clone + use<'b, T> {
+        let lanes = self.lanes;
+        (0..self.recipe.architecture.outputs()).map(move |unit| sums[unit * lanes + lane])
+    }
+
+    /// A loss that is not a number is infinite.
+    #[inline]
+    pub fn loss(&self, lane: usize) -> f64 {
+        let loss = self.of_lane(&self.losses, lane).fold(0.0, |sum, loss| sum + loss) / self.loss_scale;
+        if loss.is_nan() { f64::INFINITY } else { loss }
+    }
+
+    fn reference(&self, lane: usize) -> (&'a Fold, &Reference) {
+        let (_, fold, reference) = &self.references[self.references.partition_point(|entry| entry.0 < lane)];
+        (fold, reference)
+    }
+
+    /// Writes the metrics that were measured.
+    pub fn write(&self, lane: usize, scores: &mut Scores) {
+        let mut set = |metric, value| scores[Score { split: self.split, metric }] = value;
+        set(Metric::Loss, self.loss(lane));
+        if self.detail == Detail::Loss {
+            return;
+        }
+        let (fold, reference) = self.reference(lane);
+        let indices = &fold.rows[self.split as usize];
+        let (rows, units) = (indices.len() as f64, self.recipe.architecture.outputs());
+        let [sums, more_sums] = self.errors.each_ref().map(|sums| self.of_lane(sums, lane));
+        match reference {
+            Reference::Spreads(spreads) => {
+                let (mut squares, mut distances, mut explained) = (0.0, 0.0, 0.0);
+                for (unit, (square, distance)) in sums.zip(more_sums).enumerate() {
+                    let scale = if self.recipe.scales_target { fold.target_scale[unit] } else { 1.0 };
+                    squares += square * scale * scale;
+                    distances += distance * scale;
+                    explained +=
+                        if spreads[unit] > 0.0 { 1.0 - square * scale * scale / spreads[unit] } else { f64::NAN };
+                }
+                set(Metric::Rmse, (squares / (rows * units as f64)).sqrt());
+                set(Metric::Mae, distances / (rows * units as f64));
+                set(Metric::R2, explained / units as f64);
+            }
+            Reference::ClassCounts(counts) => {
+                let false_positives = self.errors[1][lane] - self.errors[0][lane];
+                let true_negatives = (units == 1).then(|| counts[0] as f64 - false_positives);
+                let (mut correct, mut recalls, mut present) = (0.0, 0.0, 0.0);
+                for (hits, &count) in
+                    true_negatives.into_iter().chain(sums).zip(counts).filter(|(_, count)| **count > 0)
+                {
+                    correct += hits;
+                    recalls += hits / count as f64;
+                    present += 1.0;
+                }
+                set(Metric::Accuracy, correct / rows);
+                set(Metric::BalancedAccuracy, recalls / present);
+                if let (data::Targets::Classes(classes), 2, true) =
+                    (fold.targets(), self.classes, self.detail >= Detail::All)
+                {
+                    let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
+                    let pairs =
+                        outputs.zip(indices).map(|(output, &row)| (output.to_f64(), classes[row as usize] == 1));
+                    let [auc, average_precision] = auc_and_average_precision(pairs);
+                    set(Metric::Auc, auc);
+                    set(Metric::AveragePrecision, average_precision);
+                }
+            }
+        }
+    }
+
+    /// `[row, output]` in the targets' own units, after `Detail::Outputs`.
+    pub fn predictions(&self, lane: usize) -> impl Iterator<Item = f64> {
+        let (fold, units) = (self.reference(lane).0, self.recipe.architecture.outputs());
+        let outputs = self.outputs[lane..].iter().step_by(self.lanes).zip((0..units).cycle());
+        outputs.map(move |(value, unit)| self.recipe.unscale_output(fold, unit, value.to_f64()))
+    }
+}
+
+/// Adds `term` of each row of `left` and `right` to `sums`, whose length is a row's.
+#[inline(always)]
+fn add_rows<T: Real>(level: Level, sums: &mut [f64], left: &[T], right: &[T], term: impl Fn(f64, f64) -> f64) {
+    #[inline(always)]
+    fn columns<T: Real, const N: usize>(sums: &mut [f64], left: &[T], right: &[T], term: &impl Fn(f64, f64) -> f64) {
+        let row_len = sums.len();
+        for (block, sums) in sums.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+            let (mut totals, mut at) = (*sums, block * N);
+            while at < left.len() {
+                let (left, right) = (&left[at..at + N], &right[at..at + N]);
+                for column in 0..N {
+                    totals[column] += term(left[column].to_f64(), right[column].to_f64());
+                }
+                at += row_len;
+            }
+            *sums = totals;
+        }
+    }
+    with_simd!(level, _simd => if sums.len().is_multiple_of(8) {
+        columns::<T, 8>(sums, left, right, &term)
+    } else {
+        columns::<T, 2>(sums, left, right, &term)
+    })
+}
+
+fn reference(fold: &Fold, split: Split) -> Reference {
+    let rows = fold.rows[split as usize].iter().map(|&row| row as usize);
+    match fold.targets() {
+        data::Targets::Classes(classes) => {
+            let mut counts = vec![0; fold.class_counts.len()];
+            rows.for_each(|row| counts[classes[row] as usize] += 1);
+            Reference::ClassCounts(counts)
+        }
+        data::Targets::Numbers(numbers) => {
+            let spread = |output: usize| {
+                // Measured from the first target, equal targets have a spread of exactly 0.
+                let origin = rows.clone().next().map_or(0.0, |row| numbers[[row, output]]);
+                let values = rows.clone().map(|row| numbers[[row, output]] - origin);
+                let mean = values.clone().sum::<f64>() / rows.len() as f64;
+                values.map(|value| (value - mean) * (value - mean)).sum()
+            };
+            Reference::Spreads((0..numbers.ncols()).map(spread).collect())
+        }
+    }
+}

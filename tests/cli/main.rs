@@ -1,0 +1,3 @@
+//! The `gradsweep` command, used as its users use it.
+
+mod support;
