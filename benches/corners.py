@@ -1,0 +1,121 @@
+"""Times what the JAX peer does not cover: bookkeeping at scale, and training options beside their plain sweep.
+
+Usage: corners.py GRADSWEEP [NAME...]     (names: scale, overheads, options; default all)
+Needs peer/requirements.txt, and GNU time for the peak memory.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+DIGITS = f'data = {{ path = "{ROOT}/experiments/data/digits.csv", target = "digit", task = "classification" }}\n'
+WINE = f'data = {{ path = "{ROOT}/experiments/data/wine.csv", target = "cultivar", task = "classification" }}\n'
+NO_CURVES = "output.curve_points=0"
+ONE_EPOCH = """
+data = { x = [[0, 0], [0, 1], [1, 0], [1, 1]], y = [0, 1, 1, 0] }
+model = { hidden = [4], activation = "tanh" }
+train = { optimizer = "sgd", epochs = 1, batch_size = "full" }
+sweep.train.learning_rate = { log = [1e-3, 1], count = 1000 }
+sweep.train.weight_decay = { log = [1e-6, 1e-2], count = 1000 }
+"""
+LONG = """
+data = { generator = "teacher", rows = 256, inputs = 8, validation = 0.25 }
+model = { hidden = [16], activation = "tanh" }
+train = { optimizer = "sgd", epochs = 1000, seeds = 8 }
+sweep.train.learning_rate = { log = [1e-3, 0.1], count = 64 }
+"""
+# The first 90 rates converge near epoch 1,000, and the other 10 never do.
+EARLY = """
+data = { generator = "linear", rows = 64, inputs = 8 }
+train = { optimizer = "sgd", epochs = 10000, batch_size = "full", stop_at_loss = 1e-6, seeds = 64 }
+sweep.train.learning_rate = [{ linear = [0.0060, 0.0063], count = 90 }, { log = [1e-6, 1e-5], count = 10 }]
+"""
+RATES = "sweep.train.learning_rate = { log = [1e-4, 1e-2], count = 16 }\n"
+OPTIONS = {
+    "batch size 1": ["train.batch_size=1"],
+    "dropout": ["train.dropout=0.2"],
+    "clipping": ["train.clip_norm=1"],
+    "patience that never ends a run": ["train.patience=100000"],
+    "cosine schedule": ["train.schedule=cosine"],
+    "5 folds for 5 seeds": ["data.folds=5", "train.seeds=1"],
+    "a split for each seed": ["data.seed=run"],
+    "every epoch in the curves": ["output.curve_points=all"],
+    "no two shapes alike": ["train.learning_rate=1e-3", "train.seeds=1", "sweep.model.hidden.0={linear=[1,80],step=1}"],
+    "most runs diverge": ["train.optimizer=sgd", "sweep.train.learning_rate={log=[0.1,1e15],count=16}"],
+}
+
+
+class Bench:
+    def __init__(self, binary: str, folder: Path) -> None:
+        self.binary, self.folder = binary, folder
+        self.peak_megabytes = 0.0
+
+    def seconds(self, toml: str, *settings: str, command: str = "run", jobs: int = 2, repeats: int = 3) -> float:
+        """The best time of the whole process, from an empty results folder and with no report."""
+        experiment, out, peak = self.folder / "experiment.toml", self.folder / "out", self.folder / "peak"
+        experiment.write_text(toml)
+        overrides = [f"--set={setting}" for setting in ("output.report=false", *settings)]
+        line = [self.binary, command, str(experiment), f"--out={out}", f"--jobs={jobs}", "--quiet", *overrides]
+        timings = []
+        for _ in range(repeats):
+            shutil.rmtree(out, ignore_errors=True)
+            start = time.perf_counter()
+            subprocess.run(["time", "-f%M", "-o", str(peak), *line], check=True, stdout=subprocess.DEVNULL)
+            timings.append(time.perf_counter() - start)
+        self.peak_megabytes = int(peak.read_text()) / 1000
+        return min(timings)
+
+
+def optuna_trials_per_second() -> float:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study, trials = optuna.create_study(sampler=optuna.samplers.RandomSampler(0)), 5000
+    start = time.perf_counter()
+    study.optimize(lambda trial: sum(trial.suggest_float(name, 1e-3, 1, log=True) for name in "ab"), trials)
+    return trials / (time.perf_counter() - start)
+
+
+def scale(bench: Bench) -> None:
+    peer = optuna_trials_per_second()
+    print(f"Optuna's random sampler: {peer:.0f} trials/s")
+    for millions in (1, 10):
+        rates = f"sweep.train.learning_rate={{log=[1e-3,1],count={1000 * millions}}}"
+        seconds = bench.seconds(ONE_EPOCH, rates, repeats=1)
+        ratio = millions * 1e6 / seconds / peer
+        print(f"{millions} million runs: {seconds:.2f} s, {bench.peak_megabytes:.0f} MB, {ratio:.0f} times Optuna")
+        print(f"  plan: {bench.seconds(ONE_EPOCH, rates, command='plan', repeats=1):.2f} s")
+
+
+def overheads(bench: Bench) -> None:
+    small = (ROOT / "experiments/tutorial_b_truth_table.toml").read_text()
+    print(f"a small experiment, with its report: {1000 * bench.seconds(small, 'output.report=true'):.0f} ms")
+    plain = bench.seconds(LONG, NO_CURVES)
+    print(f"default curves on 1,000 epochs: {bench.seconds(LONG) / plain:.2f} of {plain:.2f} s")
+    print(f"two threads against one: {bench.seconds(LONG, NO_CURVES, jobs=1) / plain:.2f}")
+    full = bench.seconds(EARLY, NO_CURVES, "train.stop_at_loss=none")
+    print(f"nine runs in ten stop at a tenth: {bench.seconds(EARLY, NO_CURVES) / full:.2f} of {full:.2f} s")
+
+
+def options(bench: Bench) -> None:
+    for name, data, epochs in (("wine", WINE, 600), ("digits", DIGITS, 15)):
+        toml = data + f'model.hidden = [40]\ntrain = {{ epochs = {epochs}, seeds = 5, precision = "f32" }}\n' + RATES
+        plain = bench.seconds(toml, NO_CURVES)
+        print(f"{name}, 80 runs: {plain:.3f} s")
+        for option, settings in OPTIONS.items():
+            print(f"  {option}: {bench.seconds(toml, NO_CURVES, *settings, repeats=2) / plain:.2f}")
+
+
+def main() -> None:
+    parts = {"scale": scale, "overheads": overheads, "options": options}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[2:] or parts:
+            parts[name](Bench(sys.argv[1], Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
