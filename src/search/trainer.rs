@@ -83,6 +83,13 @@ impl<'a> Trainer<'a> {
         if continued > 0 {
             self.notice(format!("continuing {} from a checkpoint", count(continued, "run")));
         }
+        let overshot = lacking.iter().filter(|run| stored.overshot.binary_search(run).is_ok()).count();
+        if overshot > 0 {
+            self.notice(format!(
+                "replaying {} in part, because the scores at the rounds of halving were not stored",
+                count(overshot, "finished run")
+            ));
+        }
         if stored.lacking_curves > 0 {
             self.notice(format!(
                 "replaying {}, because the curves asked for were not stored",

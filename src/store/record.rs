@@ -47,9 +47,9 @@ fn put_numbers(bytes: &mut Vec<u8>, numbers: &[f64]) {
 impl Record {
     /// A record of a run whose `advanced` started at `from`.
     pub fn new(id: Id, recording: Recording, from: Position, advanced: Advanced) -> Self {
-        let paused_at = advanced.state.as_ref().map(|state| first_unmeasured(state.position));
+        let paused_at = advanced.state.as_ref().map(|state| state.position.first_unmeasured());
         let end = advanced.outcome.map(|outcome| outcome.epochs + 1).or(paused_at).unwrap_or(0);
-        Self { id, stretch: Stretch { recording, epochs: [first_unmeasured(from), end] }, advanced }
+        Self { id, stretch: Stretch { recording, epochs: [from.first_unmeasured(), end] }, advanced }
     }
 
     /// Appends either only the state, or all else, or both.
@@ -108,11 +108,6 @@ impl Record {
             }
         }
     }
-}
-
-/// The epoch from which a run that continues at `position` adds points to its curve.
-pub fn first_unmeasured(position: Position) -> u32 {
-    position.epoch + u32::from(position.batch > 0)
 }
 
 pub struct Decoder<'a>(pub &'a [u8]);

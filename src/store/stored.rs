@@ -5,7 +5,6 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::Journal;
 use super::journal::{Location, Rereader, Snapshot};
-use super::record::first_unmeasured;
 use crate::error::Result;
 use crate::plan::{Id, Plan, Run};
 use crate::rank::Results;
@@ -42,6 +41,8 @@ pub struct Stored {
     pub results: Results,
     /// How many more are finished but lack their curves.
     pub lacking_curves: usize,
+    /// Runs that have finished beyond their horizon.
+    pub overshot: Vec<u32>,
     pub resumptions: HashMap<u32, Resumption>,
     /// Runs with a checkpoint file, usable or not.
     pub checkpointed: HashSet<u32>,
@@ -101,7 +102,7 @@ impl Index {
 impl Stored {
     pub fn load(journal: &Journal, plan: &Plan, horizon: Horizon) -> Result<Self> {
         let index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
-        let (mut results, mut parameters) = (Results::new(plan), HashMap::new());
+        let (mut results, mut parameters, mut overshot) = (Results::new(plan), HashMap::new(), Vec::new());
         let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
         let wants_curves = plan.recording.points != CurvePoints::None;
         let snapshot = journal.scan(|head, location, is_checkpoint| {
@@ -114,6 +115,9 @@ impl Stored {
                 {
                     results.set(run, outcome);
                     parameters.extend(head.has_parameters.then_some((run, location)));
+                }
+                if head.outcome.as_ref().is_some_and(|outcome| outcome.is_final && outcome.epochs > until) {
+                    overshot.push(run);
                 }
                 let position = head.position.filter(|&position| position <= Position { epoch: until, batch: 0 });
                 states.extend(position.map(|position| (run, Resumption { position, location })));
@@ -130,9 +134,11 @@ impl Stored {
             }
         })?;
         pieces.sort_unstable();
+        overshot.sort_unstable();
         let mut stored = Self {
             results,
             lacking_curves: 0,
+            overshot,
             resumptions: HashMap::new(),
             checkpointed,
             parameters,
@@ -140,7 +146,7 @@ impl Stored {
             snapshot,
         };
         for run in (0..plan.run_count() as u32).filter(|_| wants_curves) {
-            if stored.results.ending(run).is_some_and(|ending| stored.curve_end(run) <= ending.epochs) {
+            if stored.results.ending(run).is_some_and(|ending| !stored.has_curve_to(run, ending.epochs)) {
                 stored.results.forget(run);
                 stored.lacking_curves += 1;
             }
@@ -148,7 +154,7 @@ impl Stored {
         states.sort_by_key(|(_, resumption)| resumption.position);
         for (run, resumption) in states {
             if stored.results.ending(run).is_none()
-                && (!wants_curves || stored.curve_end(run) >= first_unmeasured(resumption.position))
+                && (!wants_curves || stored.curve_end(run) >= resumption.position.first_unmeasured())
             {
                 stored.resumptions.insert(run, resumption);
             }
@@ -156,8 +162,9 @@ impl Stored {
         Ok(stored)
     }
 
+    /// Damage stays in the journal for good, and is worth telling only while runs are missing.
     pub fn notices(&self) -> &[String] {
-        &self.snapshot.notices
+        if self.results.is_complete() { &[] } else { &self.snapshot.notices }
     }
 
     fn pieces_of(&self, run: u32) -> &[Piece] {
@@ -168,6 +175,11 @@ impl Stored {
     /// The first epoch that the run's unbroken curve does not answer for.
     fn curve_end(&self, run: u32) -> u32 {
         self.pieces_of(run).iter().fold(0, |end, (_, [from, to], _)| if *from <= end { end.max(*to) } else { end })
+    }
+
+    /// A stretch that goes further may have no point at `last`.
+    fn has_curve_to(&self, run: u32, last: u32) -> bool {
+        self.curve_end(run) > last && self.pieces_of(run).iter().any(|(_, [_, end], _)| *end == last + 1)
     }
 
     pub fn reader(&self) -> Reader<'_> {

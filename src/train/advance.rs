@@ -134,7 +134,8 @@ impl<'a, T: Real> Lockstep<'a, T> {
             });
         }
         (members.len()..pack.lanes()).for_each(|lane| pack.silence(lane));
-        let (live, next_point) = ((0..members.len()).collect(), job.recording.points.next(position.epoch, budget));
+        let (live, next_point) =
+            ((0..members.len()).collect(), job.recording.points.next(position.first_unmeasured(), budget));
         let mut lockstep = Self {
             job: *job,
             members,

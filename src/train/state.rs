@@ -12,6 +12,13 @@ pub struct Position {
     pub batch: u32,
 }
 
+impl Position {
+    /// The epoch from which a run that continues here adds points to its curve.
+    pub fn first_unmeasured(self) -> u32 {
+        self.epoch + u32::from(self.batch > 0)
+    }
+}
+
 /// All that a run needs to continue bit for bit, in any lane of any pack. An `f64` holds an `f32` exactly.
 #[derive(Clone, Debug, PartialEq)]
 pub struct State {
