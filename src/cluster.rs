@@ -12,9 +12,9 @@ use crate::store::{Folder, write_file};
 const SCRIPTS: [(&str, &str); 2] = [
     (
         "shard.sh",
-        "#!/bin/sh\nexec \"$1\" run \"$2/experiment.toml\" --out \"$2\" --shard \"$SLURM_ARRAY_TASK_ID/$3\"\n",
+        "#!/bin/sh\nexec \"$1\" run \"$2/experiment.toml\" --out \"$2\" --shard \"$SLURM_ARRAY_TASK_ID/$3\" $4\n",
     ),
-    ("merge.sh", "#!/bin/sh\nexec \"$1\" merge \"$2\"\n"),
+    ("merge.sh", "#!/bin/sh\nexec \"$1\" merge \"$2\" $4\n"),
 ];
 
 pub struct Submission<'a> {
@@ -22,6 +22,8 @@ pub struct Submission<'a> {
     pub folder: &'a Folder,
     pub program: &'a Path,
     pub shards: u32,
+    /// Threads for each job, in place of those that Slurm grants it.
+    pub jobs: Option<usize>,
     pub missing: &'a BTreeSet<u32>,
     pub user_arguments: &'a [String],
 }
@@ -73,7 +75,8 @@ impl Submission<'_> {
             text(&self.folder.path)?,
             self.shards.to_string(),
         ];
-        Ok(defaults.into_iter().chain(self.user_arguments.iter().cloned()).chain(own).chain(tail).collect())
+        let jobs = self.jobs.map(|jobs| format!("--jobs={jobs}"));
+        Ok(defaults.into_iter().chain(self.user_arguments.iter().cloned()).chain(own).chain(tail).chain(jobs).collect())
     }
 }
 

@@ -47,10 +47,13 @@ pub fn plan(args: &args::Plan, console: &Console) -> Result<()> {
     );
     let (mut totals, runs) = (totals(&plan), plan.expected_runs() as usize);
     let seconds = plan.seconds(level()?.register_bytes()) / console.options.threads().min(runs) as f64;
-    let finished = if Manifest::read(&out)?.is_some() { Sweep::read(plan, Folder::at(&out))?.reused() } else { 0 };
-    totals +=
-        &format!("\nFinished already in {}: {finished}. To train: {}.", quoted(&out), runs.saturating_sub(finished));
-    let left = Duration::try_from_secs_f64(seconds * runs.saturating_sub(finished) as f64 / runs as f64)
+    let sweep = Manifest::read(&out)?.map(|_| Sweep::read(plan, Folder::at(&out))).transpose()?;
+    let finished = sweep.as_ref().map_or(0, Sweep::reused);
+    // TPE can run out of configurations before it runs out of trials.
+    let is_over = sweep.is_some_and(|sweep| sweep.findings.stored.results.is_complete());
+    let to_train = if is_over { 0 } else { runs.saturating_sub(finished) };
+    totals += &format!("\nFinished already in {}: {finished}. To train: {to_train}.", quoted(&out));
+    let left = Duration::try_from_secs_f64(seconds * to_train as f64 / runs as f64)
         .unwrap_or(Duration::from_secs(u32::MAX.into()));
     let time = if left.as_secs() == 0 { "under a second".into() } else { format!("about {}", HumanDuration(left)) };
     totals +=

@@ -25,6 +25,7 @@ pub fn submit(args: &Submit, console: &Console) -> Result<()> {
         folder: &sweep.folder,
         program: &program,
         shards: args.shards,
+        jobs: console.options.jobs,
         missing: &missing,
         user_arguments: &args.sbatch,
     };

@@ -26,6 +26,11 @@ pub fn replace_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result
     replace().map_err(Error::io("write", path))
 }
 
+/// Leaves an equal file alone: on a network file system, replacing it fails those who are reading it.
+pub fn update_file(path: &Path, contents: &str) -> Result<()> {
+    if std::fs::read(path).is_ok_and(|old| old == contents.as_bytes()) { Ok(()) } else { write_file(path, contents) }
+}
+
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     replace_file(path, |writer| writer.write_all(contents.as_ref()))
 }

@@ -3,8 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use super::atomic::PARTIAL_SUFFIX;
-use super::{Journal, Manifest, write_file};
+use super::atomic::{PARTIAL_SUFFIX, update_file};
+use super::{Journal, Manifest};
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Shard};
 
@@ -123,7 +123,7 @@ impl Folder {
     }
 
     pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
-        write_file(&self.experiment_path(), plan.experiment.to_toml())?;
+        update_file(&self.experiment_path(), &plan.experiment.to_toml())?;
         manifest.write(&self.path)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::write_file;
+use super::atomic::update_file;
 use crate::data::Facts;
 use crate::error::{Error, Result};
 use crate::math::Level;
@@ -74,9 +74,7 @@ impl Manifest {
 
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
-        write_file(
-            &path,
-            serde_json::to_string_pretty(self).map_err(|error| Error::io("write", &path)(error.into()))? + "\n",
-        )
+        let json = serde_json::to_string_pretty(self).map_err(|error| Error::io("write", &path)(error.into()))?;
+        update_file(&path, &(json + "\n"))
     }
 }

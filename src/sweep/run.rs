@@ -17,13 +17,14 @@ impl Sweep {
     /// After an interruption the folder has valid tables of what finished, and running again continues from there.
     pub fn run(plan: Plan, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Self> {
         let started = Instant::now();
-        let manifest = Manifest::new(&plan, options.threads(), level()?, options.shard.map(|shard| shard.count));
+        let (level, shards) = (level()?, options.shard.map(|shard| shard.count));
+        let manifest = |plan: &Plan| Manifest::new(plan, options.threads(), level, shards);
         let shard =
             options.shard.map(|shard| plan.shards(shard.count).map(|shards| (shards, shard.index))).transpose()?;
         let (folder, scratch, trace) = match &options.out {
             Some(out) => {
                 let folder = Folder::claim(out, options.shard)?;
-                folder.describe(&plan, &manifest)?;
+                folder.describe(&plan, &manifest(&plan))?;
                 let trace = Trace::open(folder.trace_path())?;
                 (folder, None, Some(trace))
             }
@@ -60,6 +61,8 @@ impl Sweep {
             let mut sweep = Self { findings: Findings::new(plan, stored), folder, trained, reused, _scratch: scratch };
             if let (Some(trace), None) = (&trace, options.shard) {
                 trace.flush()?;
+                // A search may have come upon more datasets.
+                sweep.folder.describe(&sweep.findings.plan, &manifest(&sweep.findings.plan))?;
                 sweep.write(runner, !trainer.is_interrupted)?;
                 tracing::info!(seconds = started.elapsed().as_secs_f64(), "written");
             }
