@@ -1,6 +1,6 @@
 //! A density over draws: a kernel at each observed one, and a flat prior.
 
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
 use crate::math::random::Stream;
 use crate::plan::Draw;
@@ -15,69 +15,116 @@ pub enum Scale {
 }
 
 /// Of the unit interval, for a lone observation. It narrows with more, by Scott's rule.
-const BANDWIDTH: f64 = 0.2;
+const BANDWIDTH: f64 = 0.1;
+
+/// How a kernel spreads along one coordinate.
+#[derive(Clone, Copy)]
+enum Spread {
+    /// Cut off at 0 and 1.
+    Gaussian { deviation: f64 },
+    /// `wander` is the chance of leaving the centre's value for any one.
+    Choice { values: f64, wander: f64 },
+}
+
+struct Kernel<'a> {
+    centre: &'a Draw,
+    weight: f64,
+    /// The integral of its Gaussians.
+    volume: f64,
+}
 
 pub struct Parzen<'a> {
-    scales: &'a [Scale],
-    /// With their weights, against a prior of weight 1.
-    points: Vec<(&'a Draw, f64)>,
-    bandwidth: f64,
-    /// The chance that a kernel leaves its choice for any one.
-    wander: f64,
+    spreads: Vec<Spread>,
+    kernels: Vec<Kernel<'a>>,
+    total_weight: f64,
 }
 
 impl<'a> Parzen<'a> {
-    pub fn new(scales: &'a [Scale], points: Vec<(&'a Draw, f64)>) -> Self {
+    /// `points` come with their weights, against a prior of weight 1.
+    pub fn new(scales: &[Scale], points: Vec<(&'a Draw, f64)>) -> Self {
         let count = points.len().max(1) as f64;
         let bandwidth = BANDWIDTH * libm::pow(count, -1.0 / (scales.len() as f64 + 4.0));
-        Self { scales, points, bandwidth, wander: (2.0 / (count + 2.0)).max(0.1) }
-    }
-
-    fn total_weight(&self) -> f64 {
-        1.0 + self.points.iter().map(|(_, weight)| weight).sum::<f64>()
-    }
-
-    /// A kernel must reach the neighbours on a short list.
-    fn deviation(&self, values: f64) -> f64 {
-        self.bandwidth.max(0.5 / values)
+        let spread = |scale: &Scale| match *scale {
+            // A kernel must reach the neighbours on a short list.
+            Scale::Ordered(values) => Spread::Gaussian { deviation: bandwidth.max(0.5 / values) },
+            Scale::Choice(values) => Spread::Choice { values, wander: (2.0 / (count + 2.0)).max(0.1) },
+        };
+        let spreads: Vec<_> = scales.iter().map(spread).collect();
+        let integral = |(spread, centre): (&Spread, &f64)| match *spread {
+            Spread::Gaussian { deviation } => {
+                let side = |length: f64| libm::erf(length / (deviation * SQRT_2)) * deviation * FRAC_PI_2.sqrt();
+                side(*centre) + side(1.0 - centre)
+            }
+            Spread::Choice { .. } => 1.0,
+        };
+        let kernel = |(centre, weight): (&'a Draw, f64)| Kernel {
+            centre,
+            weight,
+            volume: spreads.iter().zip(centre).map(integral).product(),
+        };
+        let kernels: Vec<_> = points.into_iter().map(kernel).collect();
+        Self { total_weight: 1.0 + kernels.iter().map(|kernel| kernel.weight).sum::<f64>(), spreads, kernels }
     }
 
     pub fn sample(&self, stream: &mut Stream) -> Draw {
-        let mut left = stream.uniform() * self.total_weight();
-        let centre = self.points.iter().find(|(_, weight)| {
-            left -= weight;
+        let mut left = stream.uniform() * self.total_weight;
+        let kernel = self.kernels.iter().find(|kernel| {
+            left -= kernel.weight;
             left < 0.0
         });
-        let coordinate = |(place, scale): (usize, &Scale)| match (centre, *scale) {
-            (Some((centre, _)), Scale::Ordered(values)) => loop {
-                let near = centre[place] + self.deviation(values) * stream.normal();
+        let coordinate = |(place, spread): (usize, &Spread)| match (kernel, *spread) {
+            (Some(kernel), Spread::Gaussian { deviation }) => loop {
+                let near = kernel.centre[place] + deviation * stream.normal();
                 if (0.0..1.0).contains(&near) {
                     break near;
                 }
             },
-            (Some((centre, _)), Scale::Choice(_)) if stream.uniform() >= self.wander => centre[place],
+            (Some(kernel), Spread::Choice { wander, .. }) if stream.uniform() >= wander => kernel.centre[place],
             _ => stream.uniform(),
         };
-        self.scales.iter().enumerate().map(coordinate).collect()
+        self.spreads.iter().enumerate().map(coordinate).collect()
     }
 
     pub fn density(&self, draw: &Draw) -> f64 {
-        let kernel = |(scale, (&at, &centre)): (&Scale, (&f64, &f64))| match *scale {
-            Scale::Ordered(values) => {
-                let deviation = self.deviation(values);
-                let inside =
-                    (libm::erf(centre / (deviation * SQRT_2)) + libm::erf((1.0 - centre) / (deviation * SQRT_2))) / 2.0;
-                let distance = (at - centre) / deviation;
-                libm::exp(-distance * distance / 2.0) / (deviation * (2.0 * PI).sqrt() * inside)
+        let height = |kernel: &Kernel| {
+            let (mut height, mut squares) = (kernel.weight / kernel.volume, 0.0);
+            for (spread, (at, centre)) in self.spreads.iter().zip(draw.iter().zip(kernel.centre)) {
+                match *spread {
+                    Spread::Gaussian { deviation } => {
+                        squares += (at - centre) * (at - centre) / (deviation * deviation)
+                    }
+                    Spread::Choice { values, wander } if (at * values) as u64 == (centre * values) as u64 => {
+                        height *= wander + (1.0 - wander) * values;
+                    }
+                    Spread::Choice { wander, .. } => height *= wander,
+                }
             }
-            Scale::Choice(values) if (at * values).floor() == (centre * values).floor() => {
-                self.wander + (1.0 - self.wander) * values
-            }
-            Scale::Choice(_) => self.wander,
+            height * libm::exp(-squares / 2.0)
         };
-        let kernels = self.points.iter().map(|(centre, weight)| {
-            weight * self.scales.iter().zip(draw.iter().zip(*centre)).map(kernel).product::<f64>()
-        });
-        (1.0 + kernels.sum::<f64>()) / self.total_weight()
+        (1.0 + self.kernels.iter().map(height).sum::<f64>()) / self.total_weight
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::random::Purpose;
+
+    #[test]
+    fn the_density_integrates_to_one_and_describes_the_samples() {
+        const CELLS: usize = 300;
+        const SAMPLES: usize = 20_000;
+        let points = [vec![0.02, 0.1], vec![0.6, 0.9]];
+        let scales = [Scale::Ordered(f64::INFINITY), Scale::Choice(3.0)];
+        let parzen = Parzen::new(&scales, vec![(&points[0], 1.5), (&points[1], 0.5)]);
+        let middle = |cell: usize| (cell as f64 + 0.5) / CELLS as f64;
+        let grid = || (0..CELLS * CELLS).map(|cell| vec![middle(cell / CELLS), middle(cell % CELLS)]);
+        let mass = |draw: Draw| parzen.density(&draw) / (CELLS * CELLS) as f64;
+        assert!((grid().map(mass).sum::<f64>() - 1.0).abs() < 1e-4);
+
+        let is_in_corner = |draw: &Draw| draw[0] < 0.1 && draw[1] < 1.0 / 3.0;
+        let mut stream = Stream::new(0, Purpose::Search, 0);
+        let hits = (0..SAMPLES).filter(|_| is_in_corner(&parzen.sample(&mut stream))).count();
+        assert!((grid().filter(is_in_corner).map(mass).sum::<f64>() - hits as f64 / SAMPLES as f64).abs() < 0.01);
     }
 }

@@ -15,7 +15,7 @@ const BATCH: usize = 4;
 const CANDIDATES: usize = 24;
 /// Random draws to try when all candidates are excluded or tried already.
 const SPARE_DRAWS: usize = 4096;
-const GOOD_SHARE: f64 = 0.1;
+const GOOD_SHARE: f64 = 0.15;
 const MOST_GOOD: usize = 25;
 
 /// Trials are compared at the epoch `until`.
