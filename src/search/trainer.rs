@@ -1,6 +1,7 @@
 //! Gets results for a search: from the journal, and by training what it lacks.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 
 use crate::error::{Error, Result};
 use crate::plan::Plan;
@@ -52,9 +53,13 @@ impl<'a> Trainer<'a> {
         let lacking: Vec<u32> = (0..plan.run_count() as u32)
             .filter(|&run| stored.results.ending(run).is_none() && self.is_own(run))
             .collect();
-        let (Some(runner), Some(&first), false) = (self.runner, lacking.first(), self.is_interrupted) else {
+        let (Some(runner), Some(&first)) = (self.runner, lacking.first()) else {
             return Ok(stored);
         };
+        if runner.interrupt.load(Ordering::Relaxed) {
+            self.is_interrupted = true;
+            return Ok(stored);
+        }
         if self.is_trained.is_empty() {
             self.announce(plan, &stored, &lacking);
         }

@@ -6,6 +6,7 @@ mod curves;
 mod findings;
 mod folder;
 mod frame;
+mod index;
 mod journal;
 mod manifest;
 mod record;

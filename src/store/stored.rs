@@ -1,12 +1,12 @@
 //! What a journal holds of one plan.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasherDefault, Hasher};
 
 use super::Journal;
+use super::index::Index;
 use super::journal::{Location, Rereader, Snapshot};
 use crate::error::Result;
-use crate::plan::{Id, Plan, Run};
+use crate::plan::{Plan, Run};
 use crate::rank::Results;
 use crate::train::{Curve, CurvePoints, Position, State};
 
@@ -51,57 +51,9 @@ pub struct Stored {
     snapshot: Snapshot,
 }
 
-/// Ids are hashes already.
-#[derive(Default)]
-struct Unhashed(u64);
-
-impl Hasher for Unhashed {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.first_chunk().map_or(self.0, |word| u64::from_le_bytes(*word));
-    }
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// 96 bits of an id, which with a run's index make 16 bytes.
-fn key(id: Id) -> [u8; 12] {
-    *id.0.to_le_bytes().first_chunk().expect("an id is longer")
-}
-
-/// The runs that each id stands for: one, unless named cases are equal.
-#[derive(Default)]
-struct Index {
-    first: HashMap<[u8; 12], u32, BuildHasherDefault<Unhashed>>,
-    twins: HashMap<u32, Vec<u32>>,
-}
-
-impl Index {
-    fn new(plan: &Plan) -> Self {
-        let mut index = Self::default();
-        index.first.reserve(plan.run_count());
-        for config in plan.configs() {
-            let id = config.id();
-            for run in config.runs() {
-                let first = *index.first.entry(key(run.id_within(id))).or_insert(run.index);
-                if first != run.index {
-                    index.twins.entry(first).or_default().push(run.index);
-                }
-            }
-        }
-        index
-    }
-
-    fn runs(&self, id: Id) -> impl Iterator<Item = u32> {
-        let first = self.first.get(&key(id)).copied();
-        let twins = first.filter(|_| !self.twins.is_empty()).and_then(|first| self.twins.get(&first));
-        first.into_iter().chain(twins.into_iter().flatten().copied())
-    }
-}
-
 impl Stored {
     pub fn load(journal: &Journal, plan: &Plan, horizon: Horizon) -> Result<Self> {
-        let index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
+        let mut index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
         let (mut results, mut parameters, mut overshot) = (Results::new(plan), HashMap::new(), Vec::new());
         let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
         let wants_curves = plan.recording.points != CurvePoints::None;

@@ -59,6 +59,15 @@ fn a_shrunk_grid_loses_nothing() {
 }
 
 #[test]
+fn equal_named_cases_share_their_stored_runs() {
+    let sandbox = Sandbox::with(GRID);
+    sandbox.ok("run e.toml --out out");
+    sandbox
+        .write("e.toml", format!("{GRID}[cases.name]\na.train.epochs = 12\nb.train.epochs = 3\nc.train.epochs = 12"));
+    sandbox.ok("run e.toml --out out").says("Trained 12 runs and reused 24");
+}
+
+#[test]
 fn fresh_trains_everything_again() {
     let sandbox = Sandbox::with(GRID);
     sandbox.ok("run e.toml --out first");
