@@ -77,36 +77,42 @@ fn register_bytes_of<S: fearless_simd::Simd>(_: S) -> usize {
     super::Vector::<f32, S, 1>::REGISTER_BYTES
 }
 
-/// Compiles `$body` for each level and runs the one for `$level`. Whatever it calls must be `#[inline(always)]`.
-/// `$wide` is how many registers that level can spare for each value of a long formula.
+/// Compiles `$body` for each level and runs the one for `$level`, with `$simd` as its token. `$wide` is how many
+/// registers that level takes for each value of a long formula.
 #[cfg(target_arch = "x86_64")]
-macro_rules! with_simd {
-    ($level:expr, $simd:ident => $body:expr) => {
-        $crate::math::with_simd!($level, $simd, _WIDE => $body)
-    };
-    ($level:expr, $simd:ident, $wide:ident => $body:expr) => {
+macro_rules! with_token {
+    ($level:expr, $simd:ident $(, $wide:ident)? => $body:expr) => {
         match $level {
-            $crate::math::Level::Avx512($simd) => $crate::math::with_simd!(@arm $simd, $wide = 4, $body),
-            $crate::math::Level::Avx2($simd) => $crate::math::with_simd!(@arm $simd, $wide = 4, $body),
-            $crate::math::Level::Sse2($simd) => $crate::math::with_simd!(@arm $simd, $wide = 1, $body),
+            $crate::math::Level::Avx512($simd) => {
+                $(const $wide: usize = 4;)?
+                $body
+            }
+            $crate::math::Level::Avx2($simd) => {
+                $(const $wide: usize = 4;)?
+                $body
+            }
+            $crate::math::Level::Sse2($simd) => {
+                $(const $wide: usize = 1;)?
+                $body
+            }
         }
     };
-    (@arm $simd:ident, $wide:ident = $count:literal, $body:expr) => {{
-        const $wide: usize = $count;
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
-    }};
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-macro_rules! with_simd {
-    ($level:expr, $simd:ident => $body:expr) => {
-        $crate::math::with_simd!($level, $simd, _WIDE => $body)
-    };
-    ($level:expr, $simd:ident, $wide:ident => $body:expr) => {{
-        const $wide: usize = 4;
+macro_rules! with_token {
+    ($level:expr, $simd:ident $(, $wide:ident)? => $body:expr) => {{
+        $(const $wide: usize = 4;)?
         let $crate::math::Level::Native(level) = $level;
         fearless_simd::dispatch!(level, $simd => $body)
     }};
+}
+
+/// Like `with_token`, with the level's instructions switched on in `$body` and in all that is inlined into it.
+macro_rules! with_simd {
+    ($level:expr, $simd:ident $(, $wide:ident)? => $body:expr) => {
+        $crate::math::with_token!($level, $simd $(, $wide)? => fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body))
+    };
 }
 
 /// Runs `$body` with `$zero` as one register of `$real`.
@@ -144,4 +150,4 @@ macro_rules! with_lanes {
     };
 }
 
-pub(crate) use {with_lanes, with_simd, with_vector, with_wide};
+pub(crate) use {with_lanes, with_simd, with_token, with_vector, with_wide};

@@ -6,11 +6,13 @@ mod level;
 mod product;
 pub mod random;
 mod tensor;
+mod tiles;
 mod transpose;
 
 pub use lanes::{Lanes, Real, Registers, Scalar, Vector};
 pub use level::Level;
-pub(crate) use level::{with_lanes, with_simd, with_vector, with_wide};
-pub use product::{Finish, Product, Start};
+pub(crate) use level::{with_lanes, with_simd, with_token, with_vector, with_wide};
+pub use product::{Product, Start};
 pub use tensor::Tensor;
-pub use transpose::transpose;
+pub use tiles::Finish;
+pub use transpose::{transpose, transposed};

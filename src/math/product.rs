@@ -1,9 +1,11 @@
 //! The one matrix product, for runs across lanes and for units across lanes.
 
-use fearless_simd::Simd;
+use std::cell::RefCell;
+
 use ndarray::{ArrayView3, ArrayViewMut3};
 
-use super::{Lanes, Level, Real, Vector, with_simd};
+use super::tiles::{Finish, Layout, Store, cover};
+use super::{Level, Real, Tensor};
 
 /// `result[m][n] = start[m][n] + sum over k of left[m][k] * right[k][n]`, lane by lane.
 ///
@@ -26,76 +28,57 @@ pub enum Start<'a, T> {
     Row(ArrayView3<'a, T>),
 }
 
-/// What becomes of a finished sum while it is still in a register.
-pub trait Finish {
-    /// Whether `finish` uses its operand.
-    const HAS_OPERAND: bool;
-    fn finish<V: Lanes>(sum: V, old: V, operand: V) -> V;
+/// The registers across the widest tile.
+const PANEL_COLUMNS: usize = 4;
+
+thread_local! {
+    /// Room for a panel of either precision, in cache lines.
+    static PANEL: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) };
 }
 
-pub struct Store;
-
-impl Finish for Store {
-    const HAS_OPERAND: bool = false;
-    #[inline(always)]
-    fn finish<V: Lanes>(sum: V, _: V, _: V) -> V {
-        sum
-    }
-}
-
-/// Pointers to the first elements, and steps in elements. `start`, `operand` and `result` share their column step.
 #[derive(Clone, Copy)]
-struct Layout<T> {
-    left: *const T,
-    left_row: usize,
-    left_depth: usize,
-    right: *const T,
-    right_depth: usize,
-    right_column: usize,
-    row_len: usize,
-    column: usize,
-    start: *const T,
-    start_row: usize,
-    operand: *const T,
-    operand_row: usize,
-    result: *mut T,
-    depth: usize,
-    /// The lanes to loop over, where `left` has its own for each.
-    lanes: usize,
-}
+#[repr(align(64))]
+struct CacheLine(#[expect(dead_code, reason = "it is reached through pointers")] [u8; 64]);
 
 impl<T: Real> Product<'_, T> {
     /// `result` is `[m, n, lanes]`.
     #[inline(always)]
     pub fn store(self, level: Level, result: ArrayViewMut3<T>) {
-        let operand = self.right;
-        self.finish::<Store>(level, result, operand);
+        self.compute::<Store>(level, result, &[]);
     }
 
-    /// `operand` has the shape of `result`, or is one row for all.
+    /// Combines each sum with what `result` holds and with `operand`, which is one row for all.
+    /// Returns whether a sum of all results is finite, which proves that each is.
     #[inline(always)]
-    pub fn finish<F: Finish>(self, level: Level, mut result: ArrayViewMut3<T>, operand: ArrayView3<T>) {
+    pub fn finish<F: Finish>(self, level: Level, result: ArrayViewMut3<T>, operand: &Tensor<T>) -> bool {
+        self.compute::<F>(level, result, operand.rows(1))
+    }
+
+    #[inline(always)]
+    fn compute<F: Finish>(self, level: Level, mut result: ArrayViewMut3<T>, operand: &[T]) -> bool {
         let (rows, units, lanes) = result.dim();
         let (row_len, width) = (units * lanes, level.width::<T>());
-        let is_dense = |shape: &[usize], strides: &[isize], rows: usize| {
-            (shape[0] >= rows && shape[1] == units && shape[2] == lanes)
-                && (rows == 1 || strides[0] == row_len as isize)
+        // Whether the values of each row lie side by side.
+        let is_dense = |(_, its_units, its_lanes): (usize, usize, usize), strides: &[isize]| {
+            (its_units, its_lanes) == (units, lanes)
                 && (units == 1 || strides[1] == lanes as isize)
                 && (lanes == 1 || strides[2] == 1)
         };
         let (left_shape, left_strides) = (self.left.dim(), self.left.strides());
         let (right_shape, right_strides) = (self.right.dim(), self.right.strides());
         let shared = left_shape.2 == 1;
-        let operand_rows = if operand.dim().0 == 1 { 1 } else { rows };
+        let lanes_fit = match shared {
+            true => is_dense(right_shape, right_strides) && row_len & (width - 1) == 0,
+            false => {
+                (left_shape.2, right_shape.1, right_shape.2) == (lanes, units, lanes)
+                    && (left_strides[2], right_strides[2], lanes & (width - 1)) == (1, 1, 0)
+            }
+        };
         assert!(
-            (left_shape.0 >= rows && left_shape.1 >= self.depth && left_strides[0] >= 0 && left_strides[1] >= 0)
-                && (shared || (left_shape.2 == lanes && left_strides[2] == 1))
-                && (if shared { row_len } else { lanes }) & (width - 1) == 0
-                && (right_shape.0 >= self.depth && (right_shape.1, right_shape.2) == (units, lanes))
-                && (right_strides[0] >= 0 && right_strides[1] >= 0 && (lanes == 1 || right_strides[2] == 1))
-                && (!shared || units == 1 || right_strides[1] == lanes as isize)
-                && is_dense(result.shape(), result.strides(), rows)
-                && (!F::HAS_OPERAND || is_dense(operand.shape(), operand.strides(), operand_rows)),
+            (lanes_fit && left_shape.0 >= rows && left_shape.1 >= self.depth && right_shape.0 >= self.depth)
+                && (left_strides[0] | left_strides[1] | right_strides[0] | right_strides[1]) >= 0
+                && (is_dense(result.dim(), result.strides()) && (rows == 1 || result.strides()[0] == row_len as isize))
+                && (!F::COMBINES || operand.len() == row_len),
             "the shapes of a product do not fit"
         );
         let result = result.as_mut_ptr();
@@ -103,7 +86,10 @@ impl<T: Real> Product<'_, T> {
             Start::Zero => (std::ptr::null(), 0),
             Start::Result => (result.cast_const(), row_len),
             Start::Row(row) => {
-                assert!(is_dense(row.shape(), row.strides(), 1), "the start of a product is not a row of its result");
+                assert!(
+                    row.dim().0 > 0 && is_dense(row.dim(), row.strides()),
+                    "the start of a product is not a row of its result"
+                );
                 (row.as_ptr(), 0)
             }
         };
@@ -115,164 +101,60 @@ impl<T: Real> Product<'_, T> {
             right_depth: right_strides[0] as usize,
             right_column: right_strides[1] as usize,
             row_len,
-            column: lanes,
             start,
             start_row,
             operand: operand.as_ptr(),
-            operand_row: if operand_rows == 1 { 0 } else { row_len },
             result,
             depth: self.depth,
             lanes,
         };
+        // Rows that are far apart crowd into a few sets of the caches, so their panels are copied together first.
+        let row_bytes = row_len * size_of::<T>();
+        let is_worth_copying = rows >= 24 && row_bytes >= 1024 && self.depth >= 48;
         // SAFETY: the assertions cover every element that `layout` addresses within these rows and columns.
-        with_simd!(level, simd => unsafe {
-            if shared {
-                cover::<T, _, F, true>(simd, &layout, rows, row_len >> width.trailing_zeros());
-            } else {
-                cover::<T, _, F, false>(simd, &layout, rows, units);
+        unsafe {
+            match (shared, row_len >> width.trailing_zeros()) {
+                (true, columns) if is_worth_copying => by_panels::<T, F>(level, &layout, rows, columns),
+                (true, columns) => cover::<T, F, true>(level, &layout, rows, columns),
+                (false, _) => cover::<T, F, false>(level, &layout, rows, units),
             }
-        })
+        }
     }
-}
-
-/// A block of equal tiles: its first row and column, and how many tiles it has down and across.
-#[derive(Clone, Copy)]
-struct Block {
-    row: usize,
-    column: usize,
-    down: usize,
-    across: usize,
-}
-
-/// Covers the result with the largest tiles that the registers hold.
-///
-/// # Safety
-/// `layout` must be valid for `rows` and `columns`.
-#[inline(always)]
-unsafe fn cover<T: Real, S: Simd, F: Finish, const SHARED: bool>(
-    simd: S,
-    layout: &Layout<T>,
-    rows: usize,
-    columns: usize,
-) {
-    let mut column = 0;
-    macro_rules! strip {
-        ($wide:literal: $($tall:literal)*) => {
-            let across = (columns - column) / $wide;
-            if across > 0 {
-                let mut row = 0;
-                $(
-                    let down = (rows - row) / $tall;
-                    if down > 0 {
-                        // SAFETY: the block lies within `rows` and `columns`.
-                        unsafe { fill::<T, S, F, SHARED, $tall, $wide>(simd, layout, Block { row, column, down, across }) };
-                        row += down * $tall;
-                    }
-                )*
-                debug_assert_eq!(row, rows);
-                column += across * $wide;
-            }
-        };
-    }
-    if Vector::<T, S, 1>::IS_EMULATED {
-        strip!(1: 1);
-    } else if Vector::<T, S, 1>::REGISTER_BYTES == 32 {
-        strip!(2: 6 4 2 1);
-        strip!(1: 8 4 2 1);
-    } else {
-        strip!(4: 6 4 2 1);
-        strip!(3: 6 4 2 1);
-        strip!(2: 8 4 2 1);
-        strip!(1: 8 4 2 1);
-    }
-    debug_assert_eq!(column, columns);
 }
 
 /// # Safety
-/// `layout` must be valid for `block`, in tiles of `M` rows and `N` columns.
+/// As for `cover` with a shared left side.
 #[inline(never)]
-unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, const N: usize>(
-    simd: S,
-    layout: &Layout<T>,
-    block: Block,
-) {
-    simd.vectorize(
-        #[inline(always)]
-        move || {
-            let zero = Vector::<T, S, 1>::zero(simd);
-            let mut layout = *layout;
-            // With a shared left side, units and lanes are one long run of registers.
-            if SHARED {
-                [layout.column, layout.right_column, layout.lanes] = [zero.len(); 3];
-            }
-            let mut lane = 0;
-            while lane < layout.lanes {
-                for across in 0..block.across {
-                    let column = block.column + across * N;
-                    for down in 0..block.down {
-                        // SAFETY: the tile lies within the block.
-                        unsafe { tile::<_, F, SHARED, M, N>(zero, &layout, block.row + down * M, column, lane) };
-                    }
+unsafe fn by_panels<T: Real, F: Finish>(level: Level, layout: &Layout<T>, rows: usize, columns: usize) -> bool {
+    let (width, mut is_finite) = (level.width::<T>(), true);
+    PANEL.with_borrow_mut(|panel| {
+        panel.resize(panel.len().max(layout.depth * PANEL_COLUMNS), CacheLine([0; 64]));
+        let panel = panel.as_mut_ptr().cast::<T>();
+        for first in (0..columns).step_by(PANEL_COLUMNS) {
+            let (offset, count) = (first * width, PANEL_COLUMNS.min(columns - first));
+            // SAFETY: the panel has a cache line, which no register exceeds, for each of its registers. The other
+            // pointers move within their first rows.
+            unsafe {
+                for k in 0..layout.depth {
+                    std::ptr::copy_nonoverlapping(
+                        layout.right.add(k * layout.right_depth + offset),
+                        panel.add(k * count * width),
+                        count * width,
+                    );
                 }
-                lane += zero.len();
-            }
-        },
-    )
-}
-
-/// # Safety
-/// `layout` must be valid for `M` rows from `row` and `N` columns from `column`, in the register at `lane`.
-#[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "indices with constant bounds keep the tile in registers")]
-unsafe fn tile<V: Lanes, F: Finish, const SHARED: bool, const M: usize, const N: usize>(
-    zero: V,
-    layout: &Layout<V::Real>,
-    row: usize,
-    column: usize,
-    lane: usize,
-) {
-    macro_rules! load {
-        ($pointer:expr) => {
-            zero.load(std::slice::from_raw_parts($pointer, V::LEN))
-        };
-    }
-    // SAFETY: each address is an element of the tile or of the rows and columns that it sums over.
-    unsafe {
-        let offset = column * layout.column + lane;
-        let mut sums = [[zero; N]; M];
-        if !layout.start.is_null() {
-            for m in 0..M {
-                for n in 0..N {
-                    sums[m][n] = load!(layout.start.add((row + m) * layout.start_row + offset + n * layout.column));
-                }
+                let narrowed = Layout {
+                    right: panel,
+                    right_depth: count * width,
+                    start: if layout.start.is_null() { layout.start } else { layout.start.add(offset) },
+                    operand: layout.operand.wrapping_add(offset),
+                    result: layout.result.add(offset),
+                    ..*layout
+                };
+                is_finite &= cover::<T, F, true>(level, &narrowed, rows, count);
             }
         }
-        let (mut left, mut right) =
-            (layout.left.add(row * layout.left_row + lane), layout.right.add(column * layout.right_column + lane));
-        for _ in 0..layout.depth {
-            let mut factors = [zero; N];
-            for n in 0..N {
-                factors[n] = load!(right.add(n * layout.right_column));
-            }
-            for m in 0..M {
-                let value = left.add(m * layout.left_row);
-                let value = if SHARED { zero.splat(*value) } else { load!(value) };
-                for n in 0..N {
-                    sums[m][n] = value.mul_add(factors[n], sums[m][n]);
-                }
-            }
-            (left, right) = (left.wrapping_add(layout.left_depth), right.wrapping_add(layout.right_depth));
-        }
-        for m in 0..M {
-            for n in 0..N {
-                let at = offset + n * layout.column;
-                let result = layout.result.add((row + m) * layout.row_len + at);
-                let operand =
-                    if F::HAS_OPERAND { load!(layout.operand.add((row + m) * layout.operand_row + at)) } else { zero };
-                F::finish(sums[m][n], load!(result), operand).store(std::slice::from_raw_parts_mut(result, V::LEN));
-            }
-        }
-    }
+    });
+    is_finite
 }
 
 #[cfg(test)]
@@ -280,7 +162,6 @@ mod tests {
     use ndarray::s;
 
     use super::*;
-    use crate::math::Tensor;
     use crate::math::random::{Purpose, Stream};
 
     #[test]
@@ -288,7 +169,8 @@ mod tests {
         let mut stream = Stream::new(2, Purpose::Generator, 0);
         for level in Level::available() {
             for case in 0..90 {
-                let [rows, depth, units] = [20, 30, 45].map(|most| 1 + stream.below(most));
+                let [rows, depth, units] =
+                    if case % 10 == 0 { [60, 99, 300] } else { [20, 30, 45] }.map(|most| 1 + stream.below(most));
                 let lanes = if case % 3 == 0 { 1 } else { level.width::<f64>() * (1 + stream.below(2)) };
                 let left_lanes = if case % 3 == 2 { lanes } else { 1 };
                 let shapes =
@@ -304,7 +186,7 @@ mod tests {
                     let expected = left.slice(s![.., ..depth, lane % left_lanes]).dot(&right.slice(s![.., .., lane]))
                         + bias.slice(s![0, .., lane]);
                     let error = (&expected - &result.view(rows).slice(s![.., .., lane])).abs().sum();
-                    assert!(error < 1e-11, "{rows}x{depth}x{units} in {lanes} lanes is off by {error}");
+                    assert!(error < 1e-9, "{rows}x{depth}x{units} in {lanes} lanes is off by {error}");
                 }
             }
         }

@@ -66,3 +66,21 @@ pub fn counter_bits(key: [u32; 2], counter: u32) -> u32 {
     bits = (bits ^ (bits >> 15)).wrapping_mul(0x9e37_79b1);
     bits ^ (bits >> 16)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From an implementation of XXH3, SplitMix64 and xoshiro256++ in Python. A change here changes every result.
+    #[test]
+    fn streams_are_pinned() {
+        let stream = || Stream::new(7, Purpose::RowOrder, 3);
+        assert_eq!(stream().bits(), 8153266447658929584);
+        assert_eq!(stream().uniform(), 0.44198945977024906);
+        assert!((stream().normal() - -0.03472332863173488).abs() < 1e-15);
+        let mut items = [0, 1, 2, 3, 4, 5, 6, 7];
+        stream().shuffle(&mut items);
+        assert_eq!(items, [6, 5, 2, 1, 7, 4, 0, 3]);
+        assert_eq!(counter_bits([1, 2], 3), 845743536);
+    }
+}

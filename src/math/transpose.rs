@@ -1,8 +1,24 @@
-//! Transposes the weights of a network that trains alone, so that its inputs lie across the lanes.
+//! Swaps rows and lanes.
 
-use super::{Lanes, Level, Real, Tensor, with_vector};
+use fearless_simd::Simd;
 
-/// `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
+use super::{Lanes, Level, Real, Tensor, Vector, with_vector};
+
+/// Of as many registers as each has lanes; the rest are ignored.
+#[inline(always)]
+pub fn transposed<T: Real, S: Simd>(mut square: [Vector<T, S, 1>; 16]) -> [Vector<T, S, 1>; 16] {
+    let width = Vector::<T, S, 1>::LEN;
+    // A perfect shuffle, repeated log2(width) times, swaps rows and columns.
+    for _ in 0..width.ilog2() {
+        let before = square;
+        for row in 0..width / 2 {
+            (square[2 * row], square[2 * row + 1]) = before[row].interleave(before[row + width / 2]);
+        }
+    }
+    square
+}
+
+/// For a network that trains alone: `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
 pub fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
     let (from_len, to_len) = (from.row_len(), to.row_len());
     let (from, to) = (from.rows(inputs), to.rows_mut(units));
@@ -16,14 +32,7 @@ pub fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: 
                         *register = zero.load(&from[(first_input + row) * from_len + first_unit..]);
                     }
                 }
-                // A perfect shuffle, repeated log2(width) times, swaps rows and columns.
-                for _ in 0..width.ilog2() {
-                    let before = square;
-                    for row in 0..width / 2 {
-                        (square[2 * row], square[2 * row + 1]) = before[row].interleave(before[row + width / 2]);
-                    }
-                }
-                for (row, register) in square[..width].iter().enumerate() {
+                for (row, register) in transposed(square)[..width].iter().enumerate() {
                     if first_unit + row < units {
                         register.store(&mut to[(first_unit + row) * to_len + first_input..]);
                     }

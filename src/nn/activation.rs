@@ -11,70 +11,90 @@ const GELU_LINEAR: f64 = 1.595_769_121_605_730_7;
 const GELU_CUBIC: f64 = 0.044_715 * GELU_LINEAR;
 const LEAK: f64 = 0.01;
 
-/// Each entry gives the function of `z`, and `delta` times its derivative, in terms of its `input` or `output`.
+/// Each entry gives a function of `z` and its derivative. Where the output `a` tells the derivative, the entry gives
+/// `delta` times that; otherwise it gives the slope at `z`, which is computed along with the function and kept.
 macro_rules! activations {
-    ($($name:ident: |$z:ident| $value:expr, |$delta:ident, $point:ident: $reads:ident| $backward:expr;)*) => {
+    (
+        by_output: { $($name:ident: |$z:ident| $value:expr, |$delta:ident, $a:ident| $backward:expr;)* }
+        by_input: { $($other:ident: |$input:ident| $other_value:expr, $slope:expr;)* }
+    ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
         pub enum Activation {
             Linear,
-            $($name),*
+            $($name,)*
+            $($other,)*
         }
 
         impl Activation {
-            /// Whether `backward` wants the function's output as its points, and not its input.
-            pub(super) fn reads_output(self) -> bool {
-                match self {
-                    Self::Linear => true,
-                    $(Self::$name => activations!(@is $reads)),*
-                }
+            /// Whether `apply` needs room for slopes, which `backward` then takes in place of the outputs.
+            pub(super) fn keeps_slopes(self) -> bool {
+                matches!(self, $(Self::$other)|*)
             }
 
-            pub(super) fn apply<T: Real>(self, level: Level, values: &mut [T]) {
+            pub(super) fn apply<T: Real>(self, level: Level, values: &mut [T], slopes: &mut [T]) {
                 match self {
                     Self::Linear => {}
                     $(Self::$name => with_wide!(level, zero: T => for values in values.chunks_exact_mut(zero.len()) {
                         let $z = zero.load(values);
                         $value.store(values);
-                    })),*
+                    }),)*
+                    $(Self::$other => with_wide!(level, zero: T => {
+                        for (values, slopes) in values.chunks_exact_mut(zero.len()).zip(slopes.chunks_exact_mut(zero.len())) {
+                            let $input = zero.load(values);
+                            $other_value.store(values);
+                            $slope.store(slopes);
+                        }
+                    }),)*
                 }
             }
 
-            pub(super) fn backward<T: Real>(self, level: Level, deltas: &mut [T], points: &[T]) {
+            pub(super) fn backward<T: Real>(self, level: Level, deltas: &mut [T], kept: &[T]) {
                 match self {
                     Self::Linear => {}
                     $(Self::$name => with_wide!(level, zero: T => {
-                        for (deltas, points) in deltas.chunks_exact_mut(zero.len()).zip(points.chunks_exact(zero.len())) {
-                            let ($delta, $point) = (zero.load(deltas), zero.load(points));
+                        for (deltas, outputs) in deltas.chunks_exact_mut(zero.len()).zip(kept.chunks_exact(zero.len())) {
+                            let ($delta, $a) = (zero.load(deltas), zero.load(outputs));
                             $backward.store(deltas);
                         }
-                    })),*
+                    }),)*
+                    $(Self::$other)|* => multiply(level, deltas, kept),
                 }
             }
         }
     };
-    (@is output) => { true };
-    (@is input) => { false };
 }
 
 activations! {
-    Sigmoid: |z| sigmoid(z),
-        |delta, a: output| delta * (a * (a.constant(1.0) - a));
-    Tanh: |z| tanh(z),
-        |delta, a: output| delta * a.mul_add(-a, a.constant(1.0));
-    Relu: |z| z.at_least(z.constant(0.0)),
-        |delta, a: output| if_positive(a, delta, a.constant(0.0));
-    LeakyRelu: |z| if_positive(z, z, z * z.constant(LEAK)),
-        |delta, a: output| if_positive(a, delta, delta * a.constant(LEAK));
-    Elu: |z| z.if_below(z.constant(0.0), exp_m1(z), z),
-        |delta, a: output| if_positive(a, delta, delta.mul_add(a, delta));
-    Silu: |z| z * sigmoid(z),
-        |delta, z: input| delta * gated_slope(z, sigmoid(z));
-    GeluTanh: |z| z * gelu_gate(z),
-        |delta, z: input| delta * gated_slope(z * gelu_polynomial(z, 3.0), gelu_gate(z));
-    Softplus: |z| z.at_least(z.constant(0.0)) + softplus_excess(z),
-        |delta, z: input| delta * sigmoid(z);
+    by_output: {
+        Sigmoid: |z| sigmoid(z),
+            |delta, a| delta * (a * (a.constant(1.0) - a));
+        Tanh: |z| tanh(z),
+            |delta, a| delta * a.mul_add(-a, a.constant(1.0));
+        Relu: |z| z.at_least(z.constant(0.0)),
+            |delta, a| if_positive(a, delta, a.constant(0.0));
+        LeakyRelu: |z| if_positive(z, z, z * z.constant(LEAK)),
+            |delta, a| if_positive(a, delta, delta * a.constant(LEAK));
+        Elu: |z| z.if_below(z.constant(0.0), exp_m1(z), z),
+            |delta, a| if_positive(a, delta, delta.mul_add(a, delta));
+    }
+    by_input: {
+        Silu: |z| z * sigmoid(z),
+            gated_slope(z, sigmoid(z));
+        GeluTanh: |z| z * gelu_gate(z),
+            gated_slope(z * gelu_polynomial(z, 3.0), gelu_gate(z));
+        Softplus: |z| z.at_least(z.constant(0.0)) + softplus_excess(z),
+            sigmoid(z);
+    }
+}
+
+pub(super) fn multiply<T: Real>(level: Level, values: &mut [T], factors: &[T]) {
+    with_wide!(level, zero: T => {
+        for (values, factors) in values.chunks_exact_mut(zero.len()).zip(factors.chunks_exact(zero.len())) {
+            (zero.load(values) * zero.load(factors)).store(values);
+        }
+    })
 }
 
 #[inline(always)]
@@ -112,7 +132,7 @@ mod tests {
 
     fn apply(activation: Activation, value: f64) -> f64 {
         let mut values = [value; 32];
-        activation.apply(Level::available()[0], &mut values);
+        activation.apply(Level::available()[0], &mut values, &mut [0.0; 32]);
         values[0]
     }
 

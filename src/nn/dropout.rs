@@ -1,7 +1,7 @@
 //! Inverted dropout, as a function of seed, epoch, layer, row and unit.
 
 use crate::math::random::{Purpose, Stream, counter_bits};
-use crate::math::{Level, Real, Tensor, with_simd};
+use crate::math::{Lanes, Level, Real, Tensor, with_vector};
 
 pub struct Dropout<T> {
     seeds: Vec<u64>,
@@ -41,22 +41,29 @@ impl<T: Real> Dropout<T> {
     /// Fills `mask` with 0 for dropped units and the gain for the others.
     pub(super) fn draw(&self, level: Level, layer: usize, rows: usize, units: usize, mask: &mut Tensor<T>) {
         let (lanes, row_len) = (mask.lanes(), mask.row_len());
-        let [low, high] = &self.keys[layer];
-        let (low, high, thresholds, gains) =
-            (&low[..lanes], &high[..lanes], &self.thresholds[..lanes], &self.gains[..lanes]);
-        let factor = |lane: usize, counter: u32| {
-            if counter_bits([low[lane], high[lane]], counter) < thresholds[lane] { T::default() } else { gains[lane] }
-        };
-        with_simd!(level, _simd => for (row, mask) in mask.rows_mut(rows).chunks_exact_mut(row_len).enumerate() {
-            let first = (self.first_row + row).wrapping_mul(units) as u32;
-            if lanes == 1 {
-                for (unit, value) in mask.iter_mut().enumerate() {
-                    *value = factor(0, first.wrapping_add(unit as u32));
+        let ([low, high], mask) = (&self.keys[layer], mask.rows_mut(rows));
+        let first = |row: usize| (self.first_row + row).wrapping_mul(units) as u32;
+        with_vector!(level, zero: T => {
+            // Arrays of a constant length, which the compiler turns into single registers.
+            let width = zero.len();
+            let (mut keys, mut thresholds, mut offsets, mut gains) = ([[0; 16]; 2], [0; 16], [0; 16], [T::default(); 16]);
+            for block in (0..lanes).step_by(width) {
+                for place in 0..width {
+                    let lane = if lanes == 1 { 0 } else { block + place };
+                    (keys[0][place], keys[1][place], thresholds[place]) = (low[lane], high[lane], self.thresholds[lane]);
+                    (gains[place], offsets[place]) = (self.gains[lane], if lanes == 1 { place as u32 } else { 0 });
                 }
-            } else {
-                for (unit, mask) in mask.chunks_exact_mut(lanes).enumerate() {
-                    for (lane, value) in mask.iter_mut().enumerate() {
-                        *value = factor(lane, first.wrapping_add(unit as u32));
+                let (stride, units_each) = if lanes == 1 { (width, width as u32) } else { (lanes, 1) };
+                for (row, mask) in mask.chunks_exact_mut(row_len).enumerate() {
+                    let (mut counter, mut at) = (first(row), block);
+                    while at < row_len {
+                        let mut factors = [T::default(); 16];
+                        for place in 0..width {
+                            let bits = counter_bits([keys[0][place], keys[1][place]], counter.wrapping_add(offsets[place]));
+                            factors[place] = if bits < thresholds[place] { T::default() } else { gains[place] };
+                        }
+                        zero.load(&factors).store(&mut mask[at..]);
+                        (counter, at) = (counter.wrapping_add(units_each), at + stride);
                     }
                 }
             }

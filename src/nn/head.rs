@@ -7,8 +7,8 @@ use crate::math::{Lanes, Real, Tensor, with_wide};
 /// Both in the shape of the outputs.
 pub struct Targets<T> {
     pub values: Tensor<T>,
-    /// How much each value counts; 0 in the padding.
-    pub weights: Tensor<T>,
+    /// How much each value counts, unless all count once; 0 in the padding.
+    pub weights: Option<Tensor<T>>,
 }
 
 impl<T: Real> Network<T> {
@@ -23,6 +23,7 @@ impl<T: Real> Network<T> {
     }
 
     /// Finishes `forward` when no loss is wanted.
+    #[inline]
     pub fn activate_outputs(&mut self, rows: usize) {
         let (extent, output, derivative_at) = (self.extent(rows), self.output, self.derivative_at);
         match output {
@@ -57,11 +58,15 @@ impl<T: Real> Network<T> {
     }
 
     /// Starts `backward` with the derivatives of `scale` times the losses.
+    #[inline]
     pub fn seed_deltas(&mut self, rows: usize, loss: Loss, targets: &Targets<T>, scale: T) {
         let (extent, output) = (self.extent(rows), self.output);
         let last = self.last_mut();
-        let operands = [last.outputs.flat(rows), targets.values.flat(rows), targets.weights.flat(rows)];
-        loss.slopes(extent.level, operands, scale, last.deltas.flat_mut(rows));
+        let (operands, weights) = (
+            [last.outputs.flat(rows), targets.values.flat(rows)],
+            targets.weights.as_ref().map(|weights| weights.flat(rows)),
+        );
+        loss.slopes(extent.level, operands, weights, scale, last.deltas.flat_mut(rows));
         match (loss, output) {
             (Loss::CrossEntropy, _) => {}
             (_, Output::Softmax) => extent.softmax_backward(&mut last.deltas, &last.outputs),

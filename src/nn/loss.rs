@@ -29,14 +29,15 @@ macro_rules! losses {
             }
 
             /// Each derivative times its weight and `scale`.
-            pub(super) fn slopes<T: Real>(self, level: Level, [outputs, targets, weights]: [&[T]; 3], scale: T, deltas: &mut [T]) {
+            pub(super) fn slopes<T: Real>(self, level: Level, [outputs, targets]: [&[T]; 2], weights: Option<&[T]>, scale: T, deltas: &mut [T]) {
                 match self {
                     $(Self::$name => with_wide!(level, zero: T => {
-                        let len = zero.len();
-                        let triples = outputs.chunks_exact(len).zip(targets.chunks_exact(len)).zip(weights.chunks_exact(len));
-                        for (deltas, ((outputs, targets), weights)) in deltas.chunks_exact_mut(len).zip(triples) {
+                        let (len, scale) = (zero.len(), zero.splat(scale));
+                        let pairs = outputs.chunks_exact(len).zip(targets.chunks_exact(len)).enumerate();
+                        for (deltas, (place, (outputs, targets))) in deltas.chunks_exact_mut(len).zip(pairs) {
                             let $error = zero.load(outputs) - zero.load(targets);
-                            ($slope * (zero.load(weights) * zero.splat(scale))).store(deltas);
+                            let factor = if let Some(weights) = weights { zero.load(&weights[place * len..]) * scale } else { scale };
+                            ($slope * factor).store(deltas);
                         }
                     })),*
                 }

@@ -1,10 +1,11 @@
 //! The forward and backward passes of a pack of networks, a chunk of rows at a time.
 
-use ndarray::{ArrayView3, Axis, ShapeBuilder};
+use ndarray::{Array3, ArrayView3, Axis};
 
+use super::activation::multiply;
 use super::optimizer::PlainStep;
 use super::{Activation, Architecture, Bias, DerivativeAt, Dropout, Output};
-use crate::math::{Lanes, Level, Product, Real, Start, Tensor, transpose, with_wide};
+use crate::math::{Level, Product, Real, Start, Tensor, transpose};
 
 /// Networks of one shape, one in each lane.
 pub struct Network<T> {
@@ -13,6 +14,10 @@ pub struct Network<T> {
     pub(super) output: Output,
     pub(super) bias: Bias,
     pub(super) derivative_at: DerivativeAt,
+    /// Every change since the parameters were last found finite has kept them so.
+    pub(super) is_known_finite: bool,
+    /// `[1, row, 1]`: the input that a bias multiplies.
+    ones: Array3<T>,
 }
 
 pub(super) struct Dense<T> {
@@ -25,8 +30,8 @@ pub(super) struct Dense<T> {
     /// `[row, unit, lane]`, as are the next three.
     pub outputs: Tensor<T>,
     pub deltas: Tensor<T>,
-    /// Where the activation's derivative is evaluated, unless that is `outputs`.
-    points: Option<Tensor<T>>,
+    /// What the activation's `backward` needs, unless that is `outputs` as they stand.
+    kept: Option<Tensor<T>>,
     mask: Option<Tensor<T>>,
     /// `[unit, input, 1]`, for a pack of one.
     transposed: Option<Tensor<T>>,
@@ -66,14 +71,23 @@ impl<T: Real> Network<T> {
                 gradient: zeros(inputs + 1),
                 outputs: zeros(rows),
                 deltas: zeros(rows),
-                points: (drops || derivative_at == DerivativeAt::Output || !activation.reads_output())
+                kept: (drops || derivative_at == DerivativeAt::Output || activation.keeps_slopes())
                     .then(|| zeros(rows)),
                 mask: drops.then(|| zeros(rows)),
                 transposed: (lanes == 1 && index > 0).then(|| Tensor::zeros(level, units, inputs, 1)),
             }
         };
         let layers = architecture.shapes().enumerate().map(layer).collect();
-        Self { level, layers, output: architecture.output, bias: architecture.bias, derivative_at }
+        let ones = Array3::from_elem((1, rows, 1), T::from_f64(1.0));
+        Self {
+            level,
+            layers,
+            output: architecture.output,
+            bias: architecture.bias,
+            derivative_at,
+            is_known_finite: false,
+            ones,
+        }
     }
 
     pub(super) fn last(&self) -> &Dense<T> {
@@ -111,8 +125,7 @@ impl<T: Real> Network<T> {
     /// Follows `seed_deltas`. `dropped` says whether `forward` had dropout.
     pub fn backward(&mut self, inputs: ArrayView3<T>, dropped: bool, gradient: Gradient<T>) {
         let (level, rows) = (self.level, inputs.dim().0);
-        let one = [T::from_f64(1.0)];
-        let ones = ArrayView3::from_shape((1, rows, 1).strides((0, 0, 0)), &one).expect("no stride leaves the value");
+        let (ones, mut is_finite) = (self.ones.view(), true);
         for index in (0..self.layers.len()).rev() {
             let (before, [layer, ..]) = self.layers.split_at_mut(index) else { unreachable!() };
             if let Some(before) = before.last_mut() {
@@ -127,18 +140,22 @@ impl<T: Real> Network<T> {
             let target = if let Gradient::Descend(_) = gradient { &mut layer.parameters } else { &mut layer.gradient };
             let (weights, biases) = target.view_mut(layer.inputs + 1).split_at(Axis(0), layer.inputs);
             let right = layer.deltas.view(rows);
-            let sum = |left, result| {
-                let start = if let Gradient::Continue = gradient { Start::Result } else { Start::Zero };
-                let product = Product { left, right, depth: rows, start };
-                match gradient {
-                    Gradient::Descend(rates) => product.finish::<PlainStep>(level, result, rates[index].view(1)),
-                    _ => product.store(level, result),
+            let start = || if let Gradient::Continue = gradient { Start::Result } else { Start::Zero };
+            let of_weights = Product { left: seen.view(), right, depth: rows, start: start() };
+            let of_biases =
+                (self.bias == Bias::Learned).then(|| Product { left: ones, right, depth: rows, start: start() });
+            if let Gradient::Descend(steps) = gradient {
+                is_finite &= of_weights.finish::<PlainStep>(level, weights, &steps[index]);
+                is_finite &= of_biases.is_none_or(|product| product.finish::<PlainStep>(level, biases, &steps[index]));
+            } else {
+                of_weights.store(level, weights);
+                if let Some(product) = of_biases {
+                    product.store(level, biases);
                 }
-            };
-            sum(seen.view(), weights);
-            if self.bias == Bias::Learned {
-                sum(ones.view(), biases);
             }
+        }
+        if let Gradient::Descend(_) = gradient {
+            self.is_known_finite &= is_finite;
         }
     }
 
@@ -151,26 +168,26 @@ impl<T: Real> Network<T> {
 impl<T: Real> Dense<T> {
     #[inline]
     pub fn activate(&mut self, level: Level, rows: usize, derivative_at: DerivativeAt) {
-        let outputs = self.outputs.flat_mut(rows);
-        let Some(points) = &mut self.points else { return self.activation.apply(level, outputs) };
-        let points = points.flat_mut(rows);
-        let (misplaced, reads_output) = (derivative_at == DerivativeAt::Output, self.activation.reads_output());
-        if !misplaced && !reads_output {
-            points.copy_from_slice(outputs);
+        let (activation, outputs) = (self.activation, self.outputs.flat_mut(rows));
+        let Some(kept) = &mut self.kept else { return activation.apply(level, outputs, &mut []) };
+        let kept = kept.flat_mut(rows);
+        activation.apply(level, outputs, kept);
+        // The misplaced derivative is that of a second application. The deltas are free until `backward`.
+        let again = if activation.keeps_slopes() { self.deltas.flat_mut(rows) } else { &mut *kept };
+        if derivative_at == DerivativeAt::Output || !activation.keeps_slopes() {
+            again.copy_from_slice(outputs);
         }
-        self.activation.apply(level, outputs);
-        if misplaced || reads_output {
-            points.copy_from_slice(outputs);
-        }
-        if misplaced && reads_output {
-            self.activation.apply(level, points);
+        match (derivative_at, activation.keeps_slopes()) {
+            (DerivativeAt::Input, _) => {}
+            (DerivativeAt::Output, true) => activation.apply(level, self.deltas.flat_mut(rows), kept),
+            (DerivativeAt::Output, false) => activation.apply(level, kept, &mut []),
         }
     }
 
     #[inline]
     pub fn through_activation(&mut self, level: Level, rows: usize) {
-        let points = self.points.as_ref().unwrap_or(&self.outputs);
-        self.activation.backward(level, self.deltas.flat_mut(rows), points.flat(rows));
+        let kept = self.kept.as_ref().unwrap_or(&self.outputs);
+        self.activation.backward(level, self.deltas.flat_mut(rows), kept.flat(rows));
     }
 
     #[inline]
@@ -186,12 +203,4 @@ impl<T: Real> Dense<T> {
             Product { left: deltas, right, depth: self.units, start: Start::Zero }.store(level, to.view_mut(rows));
         }
     }
-}
-
-fn multiply<T: Real>(level: Level, values: &mut [T], factors: &[T]) {
-    with_wide!(level, zero: T => {
-        for (values, factors) in values.chunks_exact_mut(zero.len()).zip(factors.chunks_exact(zero.len())) {
-            (zero.load(values) * zero.load(factors)).store(values);
-        }
-    })
 }

@@ -53,7 +53,7 @@ impl Optimizer {
 pub(super) struct PlainStep;
 
 impl Finish for PlainStep {
-    const HAS_OPERAND: bool = true;
+    const COMBINES: bool = true;
     #[inline(always)]
     fn finish<V: Lanes>(direction: V, weight: V, step: V) -> V {
         direction.mul_add(step, weight)
@@ -218,6 +218,7 @@ impl<T: Real> Descent<T> {
 
     /// Updates the parameters from their gradient.
     pub fn step(&mut self, network: &mut Network<T>) {
+        network.is_known_finite = false;
         if let Some([limits, norms]) = &mut self.clipping {
             network.gradient_norms(norms);
             let factors = self.settings.row_mut(Row::Clip as usize);

@@ -24,6 +24,7 @@ pub(super) fn take<T: Real>(tensor: &Tensor<T>, (rows, units): (usize, usize), l
 
 impl<T: Real> Network<T> {
     pub fn set_parameters(&mut self, lane: usize, mut values: &[f64]) {
+        self.is_known_finite = false;
         for layer in &mut self.layers {
             put(&mut layer.parameters, (layer.inputs + 1, layer.units), lane, &mut values);
         }
@@ -38,8 +39,13 @@ impl<T: Real> Network<T> {
     }
 
     /// A quick proof that every lane's parameters are finite. Without it, some may not be.
-    pub fn is_surely_finite(&self) -> bool {
-        self.layers.iter().all(|layer| layer.parameters.has_finite_sum(self.level, layer.inputs + 1))
+    #[inline]
+    pub fn is_surely_finite(&mut self) -> bool {
+        if !self.is_known_finite {
+            self.is_known_finite =
+                self.layers.iter().all(|layer| layer.parameters.has_finite_sum(self.level, layer.inputs + 1));
+        }
+        self.is_known_finite
     }
 
     /// Tensors in the shape of each layer's parameters.

@@ -80,6 +80,12 @@ impl Results {
         self.scores.position(score).map_or(f64::NAN, |place| self.values(run)[place])
     }
 
+    /// Brings a run's results into the cache.
+    #[inline]
+    pub fn prefetch(&self, run: u32) {
+        std::hint::black_box((self.ending(run).is_some(), self.values(run)[0]));
+    }
+
     pub fn finished(&self) -> usize {
         self.finished
     }

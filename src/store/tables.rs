@@ -75,8 +75,11 @@ fn write_summary(out: &mut dyn Write, plan: &Plan, results: &Results, standings:
     header.headings(plan.scores.iter().flat_map(|score| [format!("{score}_mean"), format!("{score}_sd")])).end_row();
     out.write_all(&header.0)?;
     write_blocks(out, standings.len(), BLOCK_ROWS, |cells, places| {
-        for standing in &standings[places] {
-            let summary = Summary::new(plan.config(standing.config), results);
+        // Ranks jump about in memory. Short loops let the processor wait for many of those reads at once.
+        let configs: Vec<_> = standings[places.clone()].iter().map(|standing| plan.config(standing.config)).collect();
+        configs.iter().for_each(|config| results.prefetch(config.run_indices().start));
+        for (standing, config) in standings[places].iter().zip(configs) {
+            let summary = Summary::new(config, results);
             cells.whole(standing.rank).id(summary.config.id()).axes(summary.config, plan.experiment.axes().len());
             cells
                 .whole(summary.runs)

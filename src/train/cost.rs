@@ -6,6 +6,7 @@ use crate::nn::{Activation, Knob, Knobs, Output};
 const CYCLES_PER_SECOND: f64 = 3e9;
 const L1_BYTES: usize = 32 << 10;
 const L2_BYTES: usize = 768 << 10;
+const L3_BYTES: usize = 8 << 20;
 const WIDEST_PACK_REGISTERS: usize = 32;
 
 /// How many rows to take through the network at a time, so that their activations stay in cache.
@@ -50,39 +51,53 @@ impl<'a> Workload<'a> {
     /// The cycles of one step of a pack of `runs`.
     pub(super) fn step_cycles(&self, runs: usize) -> f64 {
         let (architecture, lanes) = (&self.recipe.architecture, self.lanes(runs));
-        let rows = self.recipe.batch_rows(self.rows[0]) as f64;
-        let moments = self.recipe.optimizer.moment_count(self.knobs);
-        let (mut products, mut elementwise, mut parameters, mut fixed) = (0.0, 0.0, 0.0, 100.0);
+        let batch_rows = self.recipe.batch_rows(self.rows[0]);
+        let (rows, moments) = (batch_rows as f64, self.recipe.optimizer.moment_count(self.knobs));
+        let (mut products, mut elementwise, mut parameters, mut activations, mut fixed) = (0.0, 0.0, 0.0, 0.0, 150.0);
         for (layer, (inputs, units)) in architecture.shapes().enumerate() {
             let (registers, inputs) = ((units * lanes).div_ceil(self.width()) as f64, inputs as f64 + 1.0);
             let is_cheap = matches!(
                 architecture.activations.get(layer),
                 Some(Activation::Linear | Activation::Relu | Activation::LeakyRelu)
             );
-            products += rows * inputs * registers * if layer == 0 { 1.1 } else { 1.9 };
-            elementwise += rows * registers * if is_cheap { 6.0 } else { 14.0 };
-            parameters += inputs * registers;
+            // A tile that is one register wide waits for its loads.
+            // Later layers also send deltas back, and across runs they load both factors of each term.
+            let spills = lanes > 1 && inputs * registers * self.register_bytes as f64 > L2_BYTES as f64 / 2.0;
+            products += rows
+                * inputs
+                * registers.max(1.7)
+                * if layer == 0 {
+                    1.1
+                } else if spills {
+                    2.6
+                } else {
+                    1.7
+                };
+            elementwise += rows * registers * if is_cheap { 5.0 } else { 12.0 };
+            (parameters, activations) = (parameters + inputs * registers, activations + 2.0 * registers);
             // Calls, and chains of sums that wait for their own last term.
-            fixed += 150.0 + 4.0 * (inputs + rows);
+            fixed += 200.0 + 2.0 * (inputs + rows);
         }
-        let held = (parameters as usize * self.register_bytes).saturating_mul(2 + moments);
-        let (slowdown, traffic) = match (held > L1_BYTES, held > L2_BYTES) {
-            (_, true) if lanes > 1 => (1.8, 3.0),
-            (true, _) if lanes > 1 => (1.2, 1.0),
-            (in_l2, in_l3) => (1.0, f64::from(in_l2) + 2.0 * f64::from(in_l3)),
-        };
-        let update = parameters * ([1.5, 3.0, 10.0][moments] + traffic * (1 + moments) as f64);
+        let is_plain = moments == 0 && !self.knobs.is_on(Knob::WeightDecay) && !self.knobs.is_on(Knob::ClipNorm);
+        let held = parameters * self.register_bytes as f64 * if is_plain { 1.0 } else { (2 + moments) as f64 };
+        let traffic = f64::from(held > L1_BYTES as f64)
+            + f64::from(held > L2_BYTES as f64)
+            + 6.0 * f64::from(held > L3_BYTES as f64);
+        let update = parameters * ([1.5, 3.0, 10.0][moments] + traffic * (1 + moments) as f64 / 2.0);
+        let chunk = activations
+            * (self.register_bytes * batch_rows.min(chunk_rows(self.recipe, self.width(), lanes, batch_rows))) as f64;
+        let crowding = 1.0 + 0.12 * libm::log2((held + chunk) / L1_BYTES as f64).clamp(0.0, 2.5);
         let (inputs, outputs) = (architecture.widths[0] as f64, architecture.outputs() as f64);
         let readers = runs.div_ceil(self.sharing.max(1)) as f64;
-        let gathering = match (rows as usize == self.rows[0], readers > 1.0) {
+        let gathering = match (batch_rows == self.rows[0], readers > 1.0) {
             (true, _) => 0.0,
-            (_, true) => rows * readers * (20.0 + 1.5 * inputs),
-            (_, false) => rows * (20.0 + inputs / 4.0),
+            (_, true) => rows * (6.0 * readers + 3.0 * (inputs + outputs) * (lanes / self.width()) as f64),
+            (_, false) => rows * (12.0 + inputs / 8.0),
         };
         let scalar_softmax =
-            if lanes == 1 && architecture.output == Output::Softmax { 6.0 * rows * outputs } else { 0.0 };
-        let narrowness = if self.register_bytes == 16 && cfg!(target_arch = "x86_64") { 30.0 } else { 1.0 };
-        (products * slowdown + elementwise + update) * narrowness + gathering + scalar_softmax + fixed
+            if lanes == 1 && architecture.output == Output::Softmax { 8.0 * rows * outputs } else { 0.0 };
+        let emulation = if self.register_bytes == 16 && cfg!(target_arch = "x86_64") { 30.0 } else { 1.0 };
+        ((products + elementwise) * crowding + update) * emulation + gathering + scalar_softmax + fixed
     }
 
     /// How many of `runs` to train together.
@@ -92,7 +107,7 @@ impl<'a> Workload<'a> {
         // A wider pack must pay clearly: it is harder to share out among threads, and more to lose in a kill.
         widths
             .filter(|&size| self.bytes(size) < 1e8)
-            .fold(1, |best, size| if per_run(size) < 0.97 * per_run(best) { size } else { best })
+            .fold(1, |best, size| if per_run(size) < 0.98 * per_run(best) { size } else { best })
     }
 
     /// Like `pack_size`, for a number of packs that `threads` can share evenly.

@@ -1,6 +1,7 @@
 //! Advances one pack of runs and measures it. No I/O.
 
 mod advance;
+mod chunk;
 mod cost;
 mod curve;
 mod feed;

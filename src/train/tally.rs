@@ -97,7 +97,12 @@ impl<'a, T: Real> Tally<'a, T> {
         scratch: &mut Tensor<T>,
     ) {
         let [sums, more_sums] = &mut self.errors;
-        add_rows(level, &mut self.losses, scratch.rows(rows), targets.weights.rows(rows), |loss, weight| loss * weight);
+        match &targets.weights {
+            Some(weights) => {
+                add_rows(level, &mut self.losses, scratch.rows(rows), weights.rows(rows), |loss, weight| loss * weight)
+            }
+            None => add_rows(level, &mut self.losses, scratch.rows(rows), scratch.rows(rows), |loss, _| loss),
+        }
         if self.detail == Detail::Loss {
             return;
         }

@@ -1,1 +1,219 @@
+//! Seeded properties of the engine as a whole.
 
+use std::sync::atomic::AtomicBool;
+
+use strum::VariantNames;
+
+use super::*;
+use crate::config::Experiment;
+use crate::math::Level;
+use crate::math::random::{Purpose, Stream};
+use crate::nn::{Activation, Bias, Init, Optimizer};
+use crate::plan::{Plan, Run};
+
+const HEADS: [&str; 9] = [
+    "data.generator='teacher' train.loss='mse'",
+    "data.generator='teacher' train.loss='huber' data.scale_target=true",
+    "data.generator='linear' train.loss='mae' model.output='tanh'",
+    "data.generator='linear' train.loss='half_sse' model.output='silu'",
+    "data.generator='moons' train.class_weight='balanced'",
+    "data.generator='moons' model.output='softmax'",
+    "data.generator='blobs' train.class_weight='balanced'",
+    "data.generator='blobs' train.loss='mse'",
+    "data.generator='blobs' model.output='sigmoid'",
+];
+
+fn pick<'a>(stream: &mut Stream, choices: &[&'a str]) -> &'a str {
+    choices[stream.below(choices.len())]
+}
+
+/// `settings` has spaces between them, and none within.
+fn plan(settings: &str) -> Plan {
+    let experiment = Experiment::from_toml(&settings.split_whitespace().collect::<Vec<_>>().join("\n"), &[]);
+    experiment.and_then(Plan::new).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn random_model(stream: &mut Stream, case: usize) -> String {
+    let activations = [Activation::VARIANTS[case % 9], pick(stream, Activation::VARIANTS)];
+    let widths = [1 + stream.below(20), 1 + stream.below(6)];
+    let depth = 1 + stream.below(2);
+    let (bias, reduction) = (pick(stream, &["true", "true", "false", "'frozen'"]), pick(stream, &["mean", "sum"]));
+    let shape =
+        format!("model.hidden={:?} model.activation={:?}", &widths[..depth], &activations[..depth]).replace(", ", ",");
+    format!(
+        "{} {shape} model.bias={bias} train.reduction='{reduction}' data.inputs={}",
+        HEADS[case / 9 % 9],
+        2 + stream.below(4)
+    )
+}
+
+/// Pauses at every so many epochs.
+struct Pauses(u32);
+
+impl Watch for Pauses {
+    fn report(&mut self, _: f64, _: f64) -> bool {
+        false
+    }
+    fn regroups(&mut self, epoch: u32, _: usize) -> bool {
+        epoch.is_multiple_of(self.0)
+    }
+}
+
+/// After each pause the runs that are left change lanes, and are split into packs of at most `size`.
+fn train(
+    runs: &[Run],
+    level: Level,
+    size: usize,
+    mut pauses: Pauses,
+    recording: Recording,
+    init: Option<&Init>,
+) -> Vec<Advanced> {
+    let (spec, interrupt) = (runs[0].config.spec(), &AtomicBool::new(false));
+    let job = Job { level, recipe: &spec.recipe, recording, until: u32::MAX, keeps_parameters: true, interrupt };
+    let folds: Vec<_> = runs.iter().map(|run| run.data().unwrap()).collect();
+    let mut results: Vec<Advanced> = runs.iter().map(|_| Advanced::default()).collect();
+    let mut live: Vec<usize> = (0..runs.len()).collect();
+    while !live.is_empty() {
+        for pack in live.chunks(size) {
+            let member = |&run: &usize| Member {
+                knobs: runs[run].config.knobs(),
+                seed: runs[run].seed,
+                fold: &folds[run],
+                init: init.unwrap_or(&spec.init),
+                state: results[run].state.take(),
+            };
+            for (&run, mut advanced) in
+                pack.iter().zip(advance(&job, pack.iter().map(member).collect(), &mut pauses).unwrap())
+            {
+                let earlier = std::mem::take(&mut results[run].curve);
+                advanced.curve.retain(|epoch| !earlier.epochs.contains(&epoch));
+                advanced.curve.epochs.splice(0..0, earlier.epochs);
+                advanced.curve.values.splice(0..0, earlier.values);
+                results[run] = advanced;
+            }
+        }
+        live.retain(|&run| results[run].outcome.is_none());
+        live.reverse();
+    }
+    results
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    let mut stream = Stream::new(3, Purpose::Search, 0);
+    for case in 0..81 {
+        let common = format!(
+            "{} data.rows=13 model.init='normal' model.init_std=0.6 train.optimizer='sgd' train.batch_size='full'",
+            random_model(&mut stream, case)
+        );
+        let [measuring, stepping] =
+            [0, 1].map(|epochs| plan(&format!("{common} train.learning_rate=1e-3 train.epochs={epochs}")));
+        let spec = stepping.config(0).spec();
+        let start = spec.init.parameters(&spec.recipe.architecture, 0);
+        let from = |plan: &Plan, parameters: &[f64]| {
+            train(
+                &[plan.run(0)],
+                Level::available()[0],
+                1,
+                Pauses(u32::MAX),
+                Recording::default(),
+                Some(&Init::Given(parameters.into())),
+            )
+            .remove(0)
+        };
+        let stepped = from(&stepping, &start).parameters.unwrap();
+        let is_learned = spec.recipe.architecture.shapes().flat_map(|(inputs, units)| {
+            (0..(inputs + 1) * units)
+                .map(move |place| place < inputs * units || spec.recipe.architecture.bias == Bias::Learned)
+        });
+        for (place, is_learned) in is_learned.enumerate() {
+            let loss_at = |shift: f64| {
+                let mut moved = start.clone();
+                moved[place] += shift;
+                from(&measuring, &moved).outcome.unwrap().scores[Score::TRAIN_LOSS]
+            };
+            let [below, here, above] = [-1e-6, 0.0, 1e-6].map(loss_at);
+            let has_kink = ((above - here) - (here - below)).abs() > 1e-9;
+            let expected = if is_learned { (above - below) / 2e-6 } else { 0.0 };
+            let gradient = (start[place] - stepped[place]) / 1e-3;
+            assert!(
+                has_kink || (gradient - expected).abs() < 1e-6 * (1.0 + expected.abs()),
+                "{common}: {gradient} at {place}, not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_has_the_same_bits_alone_in_a_pack_repacked_and_at_every_level() {
+    const OPTIONS: [&str; 9] = [
+        "train.dropout=0.3",
+        "train.clip_norm=0.5",
+        "train.weight_decay=0.01",
+        "train.schedule='cosine' train.warmup_epochs=2",
+        "train.patience=2",
+        "train.stop_at_loss=0.3",
+        "data.seed='run'",
+        "train.derivative_at='output'",
+        "train.precision='f32'",
+    ];
+    let (mut stream, mut statuses) = (Stream::new(4, Purpose::Search, 0), Vec::new());
+    for case in 0..81 {
+        let options: Vec<_> = OPTIONS.into_iter().filter(|_| stream.below(3) == 0).collect();
+        let optimizer = if case % 2 == 0 { "sgd" } else { pick(&mut stream, Optimizer::VARIANTS) };
+        let settings = format!(
+            "{} {} {} train.optimizer='{optimizer}' train.batch_size={} data.rows=75 data.validation=0.2 train.epochs=7 \
+             train.seeds=3 sweep.train.learning_rate=[0,1e-3,1e-2,0.1,10,1e30,1e300]",
+            random_model(&mut stream, case),
+            options.join(" "),
+            if case % 4 == 0 { "train.momentum=0.9 train.nesterov=true" } else { "" },
+            pick(&mut stream, &["'full'", "7", "32"]),
+        );
+        let plan = plan(&settings);
+        let mut runs: Vec<Run> = plan.runs().collect();
+        runs.sort_by_key(|run| run.seed);
+        let levels = Level::available();
+        let everything = Recording { points: CurvePoints::All, extras: 15 };
+        let described = |results: &[Advanced], has_curves: bool| -> Vec<String> {
+            let curve = |advanced: &Advanced| if has_curves { format!("{:?}", advanced.curve) } else { String::new() };
+            results
+                .iter()
+                .map(|advanced| format!("{:?} {:?} {}", advanced.outcome, advanced.parameters, curve(advanced)))
+                .collect()
+        };
+        let alone = train(&runs, levels[0], 1, Pauses(u32::MAX), everything, None);
+        statuses.extend(alone.iter().map(|advanced| advanced.outcome.unwrap().status));
+        let other_level = levels[case % levels.len()];
+        for (level, size, pauses, recording) in [
+            (levels[0], runs.len(), u32::MAX, everything),
+            (levels[0], 7, u32::MAX, Recording::default()),
+            (other_level, 5, 2, everything),
+            (other_level, 1, 3, Recording::default()),
+        ] {
+            let has_curves = recording == everything;
+            let other = described(&train(&runs, level, size, Pauses(pauses), recording, None), has_curves);
+            for (other, alone) in other.iter().zip(described(&alone, has_curves)) {
+                assert!(
+                    *other == alone,
+                    "{settings}\nin packs of {size} at {}:\n{other:.900}\n{alone:.900}",
+                    level.name()
+                );
+            }
+        }
+    }
+    for status in [Status::Done, Status::Converged, Status::Stopped, Status::Diverged] {
+        assert!(statuses.contains(&status), "no run was {status}");
+    }
+}
+
+#[test]
+fn large_batches_and_wide_layers_have_the_same_bits_in_both_arrangements() {
+    let plan = plan(
+        "data.generator='teacher' data.rows=4000 data.inputs=50 model.hidden=[270] train.precision='f32' \
+         train.batch_size='full' train.epochs=2 train.seeds=2",
+    );
+    let runs: Vec<Run> = plan.runs().collect();
+    let [alone, packed] =
+        [1, 2].map(|size| train(&runs, Level::available()[0], size, Pauses(u32::MAX), Recording::default(), None));
+    assert!(alone[1].parameters.is_some() && alone[1].parameters == packed[1].parameters);
+}
