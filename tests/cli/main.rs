@@ -1,10 +1,16 @@
 //! The `gradsweep` command, used as its users use it.
 
 mod background;
+mod bad_input;
 mod faults;
 mod formats;
+mod gallery;
+mod gate;
+mod planning;
+mod repeatable;
 mod resume;
 mod search;
 mod shards;
 mod slurm;
 mod support;
+mod training;
