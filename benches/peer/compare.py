@@ -33,7 +33,7 @@ def time_gradsweep(binary: str, experiment: Path, out: Path) -> dict:
     timings = []
     for _ in range(REPEATS):
         shutil.rmtree(out, ignore_errors=True)
-        command = [binary, "run", experiment, "--out", out, "--quiet", "--set", "output.report=false"]
+        command: list[str | Path] = [binary, "run", experiment, "--out", out, "--quiet", "--set", "output.report=false"]
         start = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         timings.append(time.perf_counter() - start)
@@ -43,7 +43,7 @@ def time_gradsweep(binary: str, experiment: Path, out: Path) -> dict:
 
 
 def time_peer(experiment: Path) -> dict:
-    command = [sys.executable, "-B", HERE / "peer.py", experiment, str(REPEATS)]
+    command: list[str | Path] = [sys.executable, "-B", HERE / "peer.py", experiment, str(REPEATS)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 

@@ -56,7 +56,7 @@ def load(path: Path) -> Workload:
     return Workload(
         x=np.ascontiguousarray(x, dtype),
         y=np.ascontiguousarray(y, dtype),
-        rates=np.tile(np.geomspace(*axis["log"], axis["count"]), seeds).astype(dtype),
+        rates=np.tile(np.geomspace(axis["log"][0], axis["log"][1], axis["count"]), seeds).astype(dtype),
         seeds=np.repeat(np.arange(seeds), axis["count"]),
         weights=weights,
         bias=model.get("bias", True),

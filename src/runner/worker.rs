@@ -134,7 +134,7 @@ impl Worker<'_, '_> {
     fn keep_checkpoint(&self, record: &Record, waiting: &mut Waiting, unsaved_seconds: f64) -> Result<()> {
         let Destination::Journal(journal, _) = self.order.destination else { return Ok(()) };
         match record.advanced.outcome {
-            Some(outcome) if outcome.is_final && waiting.has_checkpoint => journal.remove_checkpoint(record.id),
+            Some(_) if waiting.has_checkpoint => journal.remove_checkpoint(record.id),
             None if unsaved_seconds >= self.runner.checkpoint_seconds => {
                 journal.checkpoint(record)?;
                 (waiting.unsaved_seconds, waiting.has_checkpoint) = (0.0, true);

@@ -44,7 +44,7 @@ pub struct Stored {
     /// Runs that have finished beyond their horizon.
     pub overshot: Vec<u32>,
     pub resumptions: HashMap<u32, Resumption>,
-    /// Runs with a checkpoint file, usable or not.
+    /// Runs with a checkpoint file within their horizon, usable or not.
     pub checkpointed: HashSet<u32>,
     parameters: HashMap<u32, Location>,
     pieces: Vec<Piece>,
@@ -73,7 +73,7 @@ impl Stored {
                 }
                 let position = head.position.filter(|&position| position <= Position { epoch: until, batch: 0 });
                 states.extend(position.map(|position| (run, Resumption { position, location })));
-                checkpointed.extend(is_checkpoint.then_some(run));
+                checkpointed.extend((is_checkpoint && position.is_some()).then_some(run));
                 if let Some(stretch) = head.stretch.filter(|_| wants_curves) {
                     let budget =
                         head.outcome.map_or_else(|| plan.run(run).config.spec().epochs(), |outcome| outcome.budget);

@@ -116,6 +116,21 @@ fn a_long_run_continues_in_mid_epoch() {
 }
 
 #[test]
+fn long_packs_under_halving_survive_kills() {
+    let sandbox = Sandbox::with(
+        r#"
+        data = { generator = "teacher", rows = 6000, inputs = 8, noise = 0.3, validation = 0.2 }
+        model.hidden = [16]
+        train = { epochs = 40, batch_size = 16, seeds = 2, patience = 6, dropout = 0.05 }
+        sweep.train.learning_rate = { log = [1e-4, 3], count = 8 }
+        search = { halving = 2, min_epochs = 20 }
+        output = { report = false, curve_points = 7, record = "grad_norm" }
+        "#,
+    );
+    assert_survives_kills(&sandbox, 5);
+}
+
+#[test]
 fn a_signal_leaves_tables_of_what_finished() {
     for signal in ["INT", "TERM"] {
         // The first two runs converge at once, and the third never does.
