@@ -25,7 +25,7 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
 
 /// Past the test harness, which hides what a passing test prints.
 pub fn say_skipped(what: &str) {
-    writeln!(std::io::stderr(), "SKIPPED: {what}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED: {what}\n").as_bytes()).unwrap();
 }
 
 /// It is killed when dropped, so that a failing test leaves no process behind.
