@@ -1,6 +1,6 @@
 """Times what the JAX peer does not cover: bookkeeping at scale, and training options beside their plain sweep.
 
-Usage: corners.py GRADSWEEP [NAME...]     (names: scale, overheads, options; default all)
+Usage: corners.py GRADSWEEP [NAME...]     (names: scale, overheads, options, loading; default all)
 Needs peer/requirements.txt, and GNU time for the peak memory.
 """
 
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -110,8 +111,24 @@ def options(bench: Bench) -> None:
             print(f"  {option}: {bench.seconds(toml, NO_CURVES, *settings, repeats=2) / plain:.2f}")
 
 
+def loading(bench: Bench) -> None:
+    import numpy as np
+    import pandas as pd
+
+    rng, path = np.random.default_rng(0), bench.folder / "table.csv"
+    numbers = pd.DataFrame(rng.normal(size=(1_000_000, 20))).add_prefix("c")
+    mixed = numbers.round(6).assign(c3=rng.choice(["red", "green", "blue"], len(numbers)))
+    mixed["c5"] = mixed["c5"].mask(rng.random(len(mixed)) < 0.05)
+    tables = {"a tenth of the rows": numbers[:100_000].round(6), "six decimals": numbers.round(6)}
+    for name, table in (tables | {"17 digits": numbers, "a text column and gaps": mixed}).items():
+        table.to_csv(path, index=False)
+        ours = bench.seconds(f'data = {{ path = "{path}", target = "c19" }}', command="plan")
+        theirs = min(timeit.repeat(lambda: pd.read_csv(path), number=1, repeat=3))
+        print(f"{name}: {ours:.3f} s, {bench.peak_megabytes:.0f} MB; pandas {theirs:.3f} s")
+
+
 def main() -> None:
-    parts = {"scale": scale, "overheads": overheads, "options": options}
+    parts = {"scale": scale, "overheads": overheads, "options": options, "loading": loading}
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[2:] or parts:
             parts[name](Bench(sys.argv[1], Path(folder)))

@@ -192,6 +192,6 @@ impl Plan {
         };
         let axes = self.experiment.axes();
         let dimensions = self.experiment.dimensions.iter().filter(|_| self.draws.is_empty());
-        dimensions.filter(|group| is_uneven(group[0])).flatten().map(|&axis| axes[axis].label.as_str()).collect()
+        dimensions.filter(|group| is_uneven(group[0])).map(|group| axes[group[0]].label.as_str()).collect()
     }
 }
