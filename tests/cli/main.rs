@@ -1,12 +1,18 @@
 //! The `gradsweep` command, used as its users use it.
 
+mod background;
 mod bad_input;
 mod docs;
+mod faults;
+mod formats;
 mod gallery;
 mod gate;
 mod jobs;
 mod planning;
 mod repeatable;
-mod training;
-
+mod resume;
+mod search;
+mod shards;
+mod slurm;
 mod support;
+mod training;
