@@ -43,6 +43,7 @@ mod model;
 mod nn;
 mod plan;
 mod rank;
+mod report;
 mod runner;
 mod search;
 mod starter;

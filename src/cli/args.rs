@@ -57,6 +57,9 @@ pub enum Command {
         after_help = "Examples:\n  gradsweep show results/iris best\n  gradsweep show results/iris 3e563 --replay > curve.csv"
     )]
     Show(Show),
+    /// Write report.html and figures/ for a results folder, as `run` does
+    #[command(after_help = "Example:\n  gradsweep report results/iris --png")]
+    Report(Report),
     /// Write a run's model, with its preprocessing, as .safetensors or .onnx
     #[command(after_help = "Example:\n  gradsweep export results/iris best --refit --to iris.safetensors")]
     Export(Export),
@@ -177,6 +180,15 @@ pub struct Show {
     /// Retrain the run and print every epoch as CSV
     #[arg(long, requires = "run")]
     pub replay: bool,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// A results folder
+    pub dir: PathBuf,
+    /// Also write each figure as PNG
+    #[arg(long)]
+    pub png: bool,
 }
 
 #[derive(Args)]

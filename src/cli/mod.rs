@@ -7,6 +7,7 @@ mod models;
 mod plan;
 mod progress;
 mod ranking;
+mod report;
 mod run;
 mod show;
 mod submit;
@@ -69,6 +70,7 @@ fn execute(command: Command, console: &Console) -> Result<Exit> {
         Command::Merge(args) => run::merge(&args, console),
         Command::Plan(args) => plan::plan(&args, console),
         Command::Show(args) => show::show(&args, console),
+        Command::Report(args) => report::report(&args, console),
         Command::Submit(args) => submit::submit(&args, console),
         Command::Init(args) => models::init(&args, console),
         Command::Export(args) => models::export(&args, console),

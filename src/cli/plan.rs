@@ -7,10 +7,11 @@ use indicatif::{HumanCount, HumanDuration};
 
 use super::args;
 use super::console::{Console, print, quoted, stdout_error};
-use super::ranking::{columns, short};
+use super::ranking::columns;
 use crate::config::{Method, Spec};
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::report::short;
 use crate::store::{Folder, Manifest, write_plan};
 use crate::sweep::{Sweep, level};
 use crate::text::{count, printable};

@@ -3,9 +3,10 @@
 use comfy_table::{Table, presets};
 use strum::IntoEnumIterator;
 
-use crate::config::{Objective, Value};
+use crate::config::Objective;
 use crate::data::Task;
-use crate::rank::{Standing, Summary};
+use crate::rank::Standing;
+use crate::report::{short, spread};
 use crate::store::Findings;
 use crate::text::{count, printable, rounded};
 use crate::train::{Metric, Score, Split, Status};
@@ -22,25 +23,6 @@ pub fn columns(rows: impl IntoIterator<Item = Vec<String>>) -> String {
         column.set_padding((0, 2));
     }
     table.trim_fmt()
-}
-
-pub fn short(value: &Value) -> String {
-    match value {
-        Value::Number(number) if number.fract() != 0.0 => rounded(*number),
-        Value::Text(text) if text.len() > 40 => format!("...{}", &text[text.ceil_char_boundary(text.len() - 37)..]),
-        Value::Text(text) => text.to_string(),
-        _ => value.brief(),
-    }
-}
-
-fn spread(summary: Summary, score: Score) -> String {
-    match summary.mean_and_sd(score) {
-        (mean, _) if mean.is_nan() => "-".into(),
-        (mean, deviation) if deviation.is_nan() => rounded(mean),
-        (mean, deviation) => {
-            format!("{} ± {}", rounded(mean), rounded(format!("{deviation:.1e}").parse().unwrap_or(deviation)))
-        }
-    }
 }
 
 /// About `rows` rows, shared among the values of the `per` axes.
@@ -121,19 +103,9 @@ fn verdict(findings: &Findings, split: Split) -> Vec<String> {
     let mut lines = Vec::new();
     let (groups, winners) = (findings.groups().count(), findings.winners().count());
     if winners < groups {
-        let why = if findings.plan.objective == Objective::Epochs {
-            "has a diverged run, or none that converged"
-        } else {
-            "has a run that diverged or lacks the metric"
-        };
         let place =
             if winners == 0 { String::new() } else { format!(" in {} of the {groups} groups", groups - winners) };
-        let why = if findings.stored.results.is_complete() {
-            format!("every configuration {why}")
-        } else {
-            "runs are unfinished".into()
-        };
-        lines.push(format!("No winner{place}: {why}."));
+        lines.push(format!("No winner{place}: {}.", findings.why_no_winner()));
     }
     for winner in findings.winners().take(if groups > 4 { 0 } else { groups }) {
         let (facts, summary) = (&winner.spec().facts, findings.summary(winner.index));

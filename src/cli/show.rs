@@ -9,6 +9,7 @@ use crate::config::render_settings;
 use crate::error::Result;
 use crate::plan::Run;
 use crate::rank::Ending;
+use crate::report::terminal_curve;
 use crate::store::{Cells, CurveTable, events_of, number_text};
 use crate::sweep::Sweep;
 use crate::text::rounded;
@@ -67,7 +68,8 @@ fn describe(sweep: &Sweep, run: Run, ending: Ending) -> Result<String> {
     let events = events_of(&sweep.folder.trace_path(), [run.id()]).into_values().collect::<String>();
     let parts = [
         columns(facts.into_iter().map(|(name, value)| vec![name, value])),
-        curve(sweep, run)?,
+        terminal_curve(&sweep.findings, run)?,
+        curve_table(sweep, run)?,
         render_settings(&settings),
         events,
     ];
@@ -79,20 +81,24 @@ fn describe(sweep: &Sweep, run: Run, ending: Ending) -> Result<String> {
         .join("\n\n"))
 }
 
-fn curve(sweep: &Sweep, run: Run) -> Result<String> {
-    let (scores, mut rows) = (run.config.spec().scores().without_test(), Vec::new());
-    sweep.findings.stored.reader().curve(run, sweep.findings.plan.recording.points, |curve| {
-        rows.extend(curve.points().map(|(epoch, point)| (epoch, point[..scores.count()].to_vec())));
-    })?;
-    if rows.is_empty() {
+/// A few evenly spaced points of the stored curve, with all their scores.
+fn curve_table(sweep: &Sweep, run: Run) -> Result<String> {
+    let (mut reader, points, mut stored) = (sweep.findings.stored.reader(), sweep.findings.plan.recording.points, 0);
+    reader.curve(run, points, |curve| stored += curve.epochs.len())?;
+    if stored == 0 {
         return Ok("No curve was stored; --replay prints it.".into());
     }
-    let header = ["epoch".to_string()].into_iter().chain(scores.iter().map(|score| score.to_string())).collect();
-    let (last, step) = (rows.len() - 1, rows.len().div_ceil(CURVE_ROWS));
-    let shown = rows.into_iter().enumerate().filter(|(place, _)| place % step == 0 || *place == last);
-    Ok(columns([header].into_iter().chain(
-        shown.map(|(_, (epoch, values))| {
-            [epoch.to_string()].into_iter().chain(values.into_iter().map(rounded)).collect()
-        }),
-    )))
+    let scores = run.config.spec().scores().without_test();
+    let mut rows =
+        vec![["epoch".to_string()].into_iter().chain(scores.iter().map(|score| score.to_string())).collect()];
+    let mut places = 0..stored;
+    reader.curve(run, points, |curve| {
+        for ((epoch, point), place) in curve.points().zip(&mut places) {
+            if place % stored.div_ceil(CURVE_ROWS) == 0 || place + 1 == stored {
+                let values = point[..scores.count()].iter().copied().map(rounded);
+                rows.push([epoch.to_string()].into_iter().chain(values).collect());
+            }
+        }
+    })?;
+    Ok(columns(rows))
 }

@@ -36,6 +36,15 @@ fn parameters_of(spec: &Spec) -> impl Iterator<Item = Option<Parameter>> {
     })
 }
 
+fn parameter_name((layer, is_bias, input, unit): Parameter) -> String {
+    if is_bias { format!("bias_{layer}_{unit}") } else { format!("weight_{layer}_{input}_{unit}") }
+}
+
+/// The headings for `parameters_of`.
+pub fn parameter_names(spec: &Spec) -> impl Iterator<Item = Option<String>> {
+    parameters_of(spec).map(|parameter| parameter.map(parameter_name))
+}
+
 impl<'a> CurveTable<'a> {
     pub fn of_plan(plan: &'a Plan) -> Self {
         Self::new(plan, plan.specs())
@@ -64,9 +73,7 @@ impl<'a> CurveTable<'a> {
         cells.headings(
             [Extra::GradNorm, Extra::WeightNorm].into_iter().filter(|&extra| recording.has(extra)).map(<&str>::from),
         );
-        cells.headings(self.parameters.iter().map(|(layer, is_bias, input, unit)| {
-            if *is_bias { format!("bias_{layer}_{unit}") } else { format!("weight_{layer}_{input}_{unit}") }
-        }));
+        cells.headings(self.parameters.iter().copied().map(parameter_name));
         let (rows, outputs) = self.predictions;
         cells
             .headings((0..rows * outputs).map(|place| format!("prediction_{}_{}", place / outputs, place % outputs)))

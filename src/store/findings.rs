@@ -1,6 +1,7 @@
 //! A plan with its results and their ranking: what tables, checks and reports are made from.
 
 use super::Stored;
+use crate::config::Objective;
 use crate::plan::{Config, Plan};
 use crate::rank::{Standing, Summary, rank};
 
@@ -22,6 +23,15 @@ impl Findings {
     /// The standings within each value of the `per` axes.
     pub fn groups(&self) -> impl Iterator<Item = &[Standing]> + Clone {
         self.standings.chunk_by(|a, b| a.group == b.group)
+    }
+
+    /// For a group that has none.
+    pub fn why_no_winner(&self) -> &'static str {
+        match self.plan.objective {
+            _ if !self.stored.results.is_complete() => "runs are unfinished",
+            Objective::Epochs => "every configuration has a diverged run, or none that converged",
+            Objective::Mean(_) => "every configuration has a run that diverged or lacks the metric",
+        }
     }
 
     /// At most one for each group.

@@ -16,7 +16,7 @@ mod trace;
 
 pub use atomic::{replace_file, write_file};
 pub use cells::{Cells, number_text};
-pub use curves::CurveTable;
+pub use curves::{CurveTable, parameter_names};
 pub use findings::Findings;
 pub use folder::Folder;
 pub use journal::Journal;

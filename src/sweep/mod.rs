@@ -5,6 +5,7 @@ mod gate;
 mod lookup;
 mod merge;
 mod options;
+mod report;
 mod run;
 
 use std::path::Path;

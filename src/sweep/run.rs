@@ -7,7 +7,8 @@ use tracing::Dispatch;
 use super::{Options, Sweep, level};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::runner::Event;
+use crate::report::{remove_report, write_report};
+use crate::runner::{Event, Runner};
 use crate::search::{Trainer, search};
 use crate::store::{Findings, Folder, Manifest, Trace, write_run_folders, write_tables};
 
@@ -71,11 +72,14 @@ impl Sweep {
     }
 
     /// The tables and, if the sweep `is_whole`, what takes longer.
-    pub(super) fn write(&self, _runner: &crate::runner::Runner, is_whole: bool) -> Result<()> {
+    pub(super) fn write(&self, runner: &Runner, is_whole: bool) -> Result<()> {
         write_tables(&self.folder.path, &self.findings)?;
         if is_whole {
             write_run_folders(&self.folder, &self.findings.plan, &self.findings.stored)?;
         }
-        Ok(())
+        match is_whole && self.findings.plan.experiment.output.report {
+            true => write_report(&self.folder.path, &self.findings, runner, false).map(drop),
+            false => remove_report(&self.folder.path),
+        }
     }
 }

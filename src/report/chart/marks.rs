@@ -1,0 +1,142 @@
+//! The marks inside a panel, in coordinates from its top left corner.
+
+use std::fmt::Write;
+
+use maud::{Markup, html};
+
+use super::text::{self, Anchor, SMALL, px};
+use super::{Bitmap, Colour, Mark, Panel, Point, Shape, Stroke};
+use crate::text::printable;
+
+/// How many panels away a point may lie. Further out, viewers draw lines wrongly or not at all.
+const REACH: f64 = 20.0;
+
+struct Canvas<'a> {
+    panel: &'a Panel,
+    size: [f64; 2],
+    shows_cell_texts: bool,
+}
+
+pub fn draw(panel: &Panel, size: [f64; 2]) -> Markup {
+    let mut canvas = Canvas { panel, size, shows_cell_texts: false };
+    canvas.shows_cell_texts = panel.marks.iter().all(|mark| match mark {
+        Mark::Cell { at, text, .. } => {
+            let (_, [width, height]) = canvas.cell(*at);
+            height >= SMALL + 2.0 && text::width(text, SMALL) + 3.0 <= width
+        }
+        _ => true,
+    });
+    let (on_top, clipped): (Vec<_>, Vec<_>) =
+        panel.marks.iter().partition(|mark| matches!(mark, Mark::Dot { .. } | Mark::Label { .. }));
+    html! {
+        svg width=(size[0]) height=(size[1]) { @for mark in clipped { (canvas.mark(mark)) } }
+        @for mark in on_top { (canvas.mark(mark)) }
+    }
+}
+
+impl Canvas<'_> {
+    fn place(&self, [x, y]: Point, reach: f64) -> Point {
+        let [x, y] = [self.panel.x.scale.share(x), self.panel.y.scale.share(y)].map(|at| at.clamp(-reach, 1.0 + reach));
+        [px(x * self.size[0]), px((1.0 - y) * self.size[1])]
+    }
+
+    /// Its corner and its size.
+    fn cell(&self, [x, y]: Point) -> (Point, [f64; 2]) {
+        let ([left, top], [right, bottom]) = (self.place([x - 0.5, y + 0.5], 0.0), self.place([x + 0.5, y - 0.5], 0.0));
+        ([left, top], [px(right - left), px(bottom - top)])
+    }
+
+    fn path(&self, points: impl Iterator<Item = Point>) -> String {
+        let (mut path, mut last) = (String::new(), None);
+        for point in points.map(|point| self.place(point, REACH)) {
+            let point = Some(point).filter(|[x, y]| !(x + y).is_nan());
+            if let Some([x, y]) = point.filter(|_| point != last) {
+                let _ = write!(path, "{}{x} {y}", if last.is_some() { 'L' } else { 'M' });
+            }
+            last = point;
+        }
+        path
+    }
+
+    fn mark(&self, mark: &Mark) -> Markup {
+        match mark {
+            Mark::Line { points, stroke, tip } => line(&self.path(points.iter().copied()), *stroke, tip),
+            Mark::Band { spans, colour } => {
+                let (lows, highs) = (spans.iter().map(|&[x, y, _]| [x, y]), spans.iter().map(|&[x, _, y]| [x, y]));
+                html! { path d=(self.path(lows.chain(highs.rev()))) fill=(colour) fill-opacity="0.16" {} }
+            }
+            Mark::Dot { at, .. } if at.iter().any(|coordinate| coordinate.is_nan()) => Markup::default(),
+            Mark::Dot { at, shape, colour, tip } => dot(self.place(*at, 0.0), *shape, *colour, tip),
+            Mark::Label { at, text } => {
+                let [x, y] = self.place(*at, 0.0);
+                let is_near_edge = x + 8.0 + text::width(text, SMALL) > self.size[0];
+                let (shift, anchor) = if is_near_edge { (-6.0, Anchor::End) } else { (6.0, Anchor::Start) };
+                text::write(text, [x + shift, if y < 18.0 { y + 11.0 } else { y - 11.0 }], SMALL, anchor)
+            }
+            Mark::Cell { at, colour, text, is_outlined, tip } => {
+                let ([x, y], [width, height]) = self.cell(*at);
+                html! {
+                    g {
+                        (title(tip))
+                        rect x=(x) y=(y) width=(width) height=(height) fill=(colour) shape-rendering="crispEdges" {}
+                        @if *is_outlined {
+                            rect x=(px(x + 1.0)) y=(px(y + 1.0)) width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
+                                fill="none" stroke=(colour.contrast()) stroke-width="2" {}
+                        }
+                        @if self.shows_cell_texts && !text.is_empty() {
+                            g fill=(colour.contrast()) {
+                                (text::write(text, [x + width / 2.0, y + height / 2.0], SMALL, Anchor::Middle))
+                            }
+                        }
+                    }
+                }
+            }
+            Mark::Image(bitmap) => image(bitmap, self.size),
+        }
+    }
+}
+
+fn title(tip: &str) -> Markup {
+    html! { @if !tip.is_empty() { title { (printable(tip)) } } }
+}
+
+pub fn image(bitmap: &Bitmap, [width, height]: [f64; 2]) -> Markup {
+    let is_blocky = !bitmap.is_smooth && (bitmap.width as f64) < 2.0 * width;
+    html! {
+        image width=(width) height=(height) preserveAspectRatio="none" href=(bitmap.data_url())
+            image-rendering=[is_blocky.then_some("optimizeSpeed")] style=[is_blocky.then_some("image-rendering:pixelated")] {}
+    }
+}
+
+pub fn line(path: &str, Stroke { colour, width, dashes }: Stroke, tip: &str) -> Markup {
+    html! {
+        path.line d=(path) fill="none" stroke=(colour) stroke-width=(width) stroke-linejoin="round"
+            stroke-dasharray=[Some(dashes).filter(|&dashes| dashes != "none")] { (title(tip)) }
+    }
+}
+
+pub fn dot([x, y]: Point, shape: Shape, colour: Colour, tip: &str) -> Markup {
+    let outline = match shape {
+        Shape::Disc | Shape::Ring => "m-3.3 0a3.3 3.3 0 1 0 6.6 0a3.3 3.3 0 1 0-6.6 0",
+        Shape::Speck => "m-2.2 0a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0",
+        Shape::Blob => "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+        Shape::Cross => "m-3.5-3.5l7 7m0-7l-7 7",
+        Shape::Star => "m0-8.5l2.2 5.5 5.9.4-4.5 3.8 1.4 5.7-5-3.2-5 3.2 1.4-5.7-4.5-3.8 5.9-.4z",
+        Shape::Diamond => "m0-5l5 5-5 5-5-5z",
+        Shape::Up => "m0-4.5l4.5 8h-9z",
+        Shape::Down => "m0 4.5l4.5-8h-9z",
+        Shape::Square | Shape::Frame => "m-5.5-5.5h11v11h-11z",
+    };
+    let (fill, stroke, width) = match shape {
+        Shape::Star | Shape::Square => (Some(colour), Colour::INK, 0.9),
+        Shape::Disc => (Some(colour), Colour::WHITE, 0.6),
+        Shape::Blob => (Some(colour), Colour::hex(0x333333), 0.6),
+        Shape::Frame => (None, colour, 2.0),
+        Shape::Speck => (Some(colour), colour, 0.0),
+        Shape::Ring | Shape::Cross | Shape::Diamond | Shape::Up | Shape::Down => (None, colour, 1.4),
+    };
+    html! {
+        path.dot d={ "M" (px(x)) " " (px(y)) (outline) } fill=(fill.map_or("none".into(), |fill| fill.to_string()))
+            stroke=(stroke) stroke-width=(width) { (title(tip)) }
+    }
+}

@@ -1,0 +1,163 @@
+//! The things that a sweep varies, as figures need them.
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::chart::{Axis, Scale};
+use super::wording::{short, told_apart, with_digits};
+use crate::config::Value;
+use crate::plan::{Config, Plan};
+
+/// Up to so many values get a tick or a line each.
+pub const FEW_LEVELS: usize = 8;
+
+/// An axis with several values, or axes that move together.
+pub struct Factor {
+    pub label: String,
+    /// Places in `Experiment::axes`.
+    pub axes: Vec<usize>,
+    /// Its values that are numbers, ascending. They are the first levels.
+    pub numbers: Vec<f64>,
+    /// The other levels, as written.
+    names: Vec<String>,
+    pub is_log: bool,
+    /// Configurations are ranked within each of its values.
+    pub is_per: bool,
+    /// By configuration.
+    levels: Vec<u32>,
+}
+
+pub fn factors(plan: &Plan) -> Vec<Factor> {
+    let all = plan.experiment.dimensions.par_iter().map(|axes| Factor::new(plan, axes));
+    all.filter(|factor| factor.len() > 1).collect()
+}
+
+fn distinct_numbers(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut numbers: Vec<f64> = values.collect();
+    numbers.dedup();
+    numbers.par_sort_unstable_by(f64::total_cmp);
+    numbers.dedup();
+    numbers
+}
+
+/// Whether listed values such as 2, 8, 32, 128 are spread more evenly by their logarithms.
+fn looks_geometric(numbers: &[f64]) -> bool {
+    let positive = numbers.strip_prefix(&[0.0]).unwrap_or(numbers);
+    let [first, .., last] = *positive else { return false };
+    let middle = f64::midpoint(positive[(positive.len() - 1) / 2], positive[positive.len() / 2]);
+    first > 0.0
+        && last >= 4.0 * first
+        && (middle < first + 0.4 * (last - first) || last > 100.0 * first && positive.len() == 2)
+}
+
+impl Factor {
+    fn new(plan: &Plan, axes: &[usize]) -> Self {
+        let written = plan.experiment.axes();
+        let joined =
+            |config: Config| axes.iter().map(|&axis| config.value(axis).label()).collect::<Vec<_>>().join(", ");
+        let number = |config: Config| config.value(axes[0]).as_number();
+        let mut numbers = distinct_numbers(plan.configs().filter_map(number));
+        // The first of zipped axes stands for them all if each of its values occurs once.
+        let is_led = axes.len() == 1 || numbers.len() as u64 == written[axes[0]].len().unwrap_or(0);
+        numbers.retain(|_| is_led);
+        let (mut full_names, mut names) = (IndexSet::new(), Vec::new());
+        let mut level_of_row = vec![None; plan.axis_values(axes[0]).len() + 1];
+        let level = |config: Config| {
+            let row = config.row(axes[0]).map_or(0, |row| row + 1);
+            let level = level_of_row[row].filter(|_| axes.len() == 1).unwrap_or_else(|| match number(config) {
+                Some(number) if is_led => numbers.partition_point(|&other| other < number) as u32,
+                _ => {
+                    let (place, is_new) = full_names.insert_full(joined(config));
+                    let parts = || axes.iter().map(|&axis| short(config.value(axis))).collect::<Vec<_>>();
+                    names.extend(is_new.then(|| parts().join(", ")));
+                    (numbers.len() + place) as u32
+                }
+            });
+            *level_of_row[row].insert(level)
+        };
+        let levels = plan.configs().map(level).collect();
+        let labels: Vec<_> = axes.iter().map(|&axis| written[axis].label.as_str()).collect();
+        let mut spans = written[axes[0]].spans().peekable();
+        let is_log =
+            if spans.peek().is_some() { spans.any(|(span, _)| span.is_log) } else { looks_geometric(&numbers) };
+        Self {
+            label: match &labels[..] {
+                [first, others @ ..] if is_led && !others.is_empty() => format!("{first} (with {})", others.join(", ")),
+                _ => labels.join(", "),
+            },
+            axes: axes.into(),
+            is_log: is_log && numbers.first().is_some_and(|&least| least >= 0.0),
+            is_per: axes.iter().any(|axis| plan.per.contains(axis)),
+            numbers,
+            names,
+            levels,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len() + self.names.len()
+    }
+
+    pub fn level(&self, config: u32) -> usize {
+        self.levels[config as usize] as usize
+    }
+
+    /// The configuration's level, with neighbours merged so that there are at most `bins`.
+    pub fn bin(&self, config: u32, bins: usize) -> usize {
+        if self.len() <= bins { self.level(config) } else { self.level(config) * bins / self.len() }
+    }
+
+    pub fn name(&self, level: usize) -> String {
+        self.numbers.get(level).map_or_else(
+            || self.names[level - self.numbers.len()].clone(),
+            |&number| if number.fract() == 0.0 { short(&Value::Number(number)) } else { self.number_name(level) },
+        )
+    }
+
+    fn number_name(&self, level: usize) -> String {
+        let first = level.saturating_sub(1);
+        told_apart(&self.numbers[first..self.numbers.len().min(level + 2)]).swap_remove(level - first)
+    }
+
+    /// Whether it is drawn along a line of numbers. A few numbers beside a "none" are drawn as names are.
+    pub fn is_continuous(&self) -> bool {
+        self.numbers.len() > 1 && (self.names.is_empty() || self.numbers.len() > 2 * FEW_LEVELS)
+    }
+
+    /// On `axis`; NaN for a name among many numbers.
+    pub fn position(&self, level: usize) -> f64 {
+        if self.is_continuous() { self.numbers.get(level).copied().unwrap_or(f64::NAN) } else { level as f64 }
+    }
+
+    pub fn axis(&self) -> Axis {
+        if !self.is_continuous() {
+            return self.banded_axis(self.len());
+        }
+        let ends = self.numbers.iter().take(2).chain(self.numbers.last()).copied();
+        let are_whole = !self.is_log && self.numbers.iter().all(|number| number.fract() == 0.0);
+        let scale = if are_whole { Scale::whole(ends) } else { Scale::fitted(ends, self.is_log) };
+        let is_round = |&number: &f64| number.fract() == 0.0 || with_digits(number, 2) == with_digits(number, 8);
+        let has_own_ticks = self.len() <= FEW_LEVELS && self.numbers.iter().all(is_round);
+        let ticks = (0..self.len()).take_while(|_| has_own_ticks).map(|level| (self.position(level), self.name(level)));
+        Axis::new(&self.label, scale.with_ticks(ticks.collect()))
+    }
+
+    /// With an equal width for each of at most `bins` bins.
+    pub fn banded_axis(&self, bins: usize) -> Axis {
+        let bins = bins.min(self.len());
+        Axis::new(&self.label, Scale::bands((0..bins).map(|bin| self.name((bin * self.len()).div_ceil(bins)))))
+    }
+
+    /// For a bitmap with a pixel for each level, if they are evenly spaced.
+    pub fn even_axis(&self) -> Option<Axis> {
+        let [first, .., last] = self.numbers[..] else { return None };
+        let (scale, gaps) = (Scale::exact([first, last], self.is_log), (self.len() - 1) as f64);
+        let is_in_place = |(level, &number): (usize, &f64)| (scale.share(number) * gaps - level as f64).abs() < 0.25;
+        let is_even = self.names.is_empty() && self.numbers.iter().enumerate().all(is_in_place);
+        let ends = match self.is_log {
+            true => [first / libm::pow(last / first, 0.5 / gaps), last * libm::pow(last / first, 0.5 / gaps)],
+            false => [first - (last - first) * 0.5 / gaps, last + (last - first) * 0.5 / gaps],
+        };
+        is_even.then(|| Axis::new(&self.label, Scale::exact(ends, self.is_log)))
+    }
+}

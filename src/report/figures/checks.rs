@@ -1,0 +1,108 @@
+//! Marks the documented values of `[[check]]` on figures.
+
+use std::collections::HashSet;
+
+use crate::config::{Check, Expectation, Node, Quantity};
+use crate::error::Result;
+use crate::report::chart::{Colour, Legend, Mark, Point, Shape, Symbol};
+use crate::report::survey::Survey;
+
+const MOST_CHECKS: usize = 8;
+
+/// A check that is about what a figure shows.
+pub struct Documented<'a> {
+    check: &'a Check,
+    /// From 1, in the experiment's list.
+    pub number: usize,
+    configs: HashSet<u32>,
+}
+
+pub fn documented<'a>(survey: &Survey<'a>, quantity: Quantity) -> Result<Vec<Documented<'a>>> {
+    let plan = &survey.findings.plan;
+    let checks = (1..).zip(&plan.experiment.checks).filter(|(_, check)| check.quantity == quantity);
+    let select = |(number, check): (usize, &'a Check)| {
+        let configs = plan.select(check.selection.as_ref())?.map(|run| run.config.index).collect();
+        Ok(Documented { check, number, configs })
+    };
+    checks.take(MOST_CHECKS).map(select).collect()
+}
+
+fn leaves(node: &Node) -> Vec<f64> {
+    node.value
+        .as_list()
+        .map_or_else(|| node.value.as_number().into_iter().collect(), |items| items.iter().flat_map(leaves).collect())
+}
+
+impl Documented<'_> {
+    pub fn is_about(&self, config: u32) -> bool {
+        self.configs.contains(&config)
+    }
+
+    /// Its values: a diamond for one that is expected, and a triangle that points to where a bound passes.
+    pub fn values(&self) -> Vec<(f64, Shape)> {
+        match &self.check.expectation {
+            Expectation::Near(node, _) => leaves(node).into_iter().map(|value| (value, Shape::Diamond)).collect(),
+            Expectation::Between(low, high) => {
+                [(*low, Shape::Up), (*high, Shape::Down)].into_iter().filter(|(bound, _)| bound.is_finite()).collect()
+            }
+            Expectation::Status(_) => Vec::new(),
+        }
+    }
+
+    pub fn key(&self) -> String {
+        let bounds = || match self.check.expectation {
+            Expectation::Between(low, high) if low.is_infinite() => format!("at most {high}"),
+            Expectation::Between(low, high) if high.is_infinite() => format!("at least {low}"),
+            Expectation::Between(low, high) => format!("from {low} to {high}"),
+            _ => "as expected".into(),
+        };
+        let unnamed = || format!("{} {}", self.check.metric.value.label(), bounds());
+        format!("check {}: {}", self.number, self.check.name.clone().unwrap_or_else(unnamed))
+    }
+}
+
+/// The documented values of one panel.
+#[derive(Default)]
+pub struct Pins {
+    dots: Vec<(Point, Shape, String)>,
+    /// Where the checks' numbers stand. Checks of one point share a label.
+    labels: Vec<(Point, Vec<usize>)>,
+}
+
+impl Pins {
+    /// For the curves of `configs`, which end at the epoch `last`.
+    pub fn on_curves(checks: &[Documented], configs: &[u32], last: f64, most_values: usize) -> Self {
+        let mut pins = Self::default();
+        for documented in checks.iter().filter(|check| configs.iter().any(|&config| check.is_about(config))) {
+            let epoch = documented.check.epoch.map_or(last, |epoch| last.min(epoch.into()));
+            for (place, (value, shape)) in documented.values().into_iter().take(most_values).enumerate() {
+                pins.add(documented, [epoch, value], shape, place == 0);
+            }
+        }
+        pins
+    }
+
+    pub fn add(&mut self, documented: &Documented, at: Point, shape: Shape, is_labelled: bool) {
+        self.dots.push((at, shape, documented.key()));
+        match self.labels.iter_mut().find(|label| label.0 == at) {
+            Some((_, numbers)) => numbers.push(documented.number),
+            None => self.labels.extend(is_labelled.then(|| (at, vec![documented.number]))),
+        }
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        self.dots.iter().map(|dot| dot.0)
+    }
+
+    pub fn marks(&self, legend: &mut Legend) -> Vec<Mark> {
+        let dot = |(at, shape, key): &(Point, Shape, String)| {
+            legend.add(Symbol::Dot(*shape, Colour::INK), key);
+            Mark::Dot { at: *at, shape: *shape, colour: Colour::INK, tip: key.clone() }
+        };
+        let label = |(at, numbers): &(Point, Vec<usize>)| Mark::Label {
+            at: *at,
+            text: numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
+        };
+        self.dots.iter().map(dot).chain(self.labels.iter().map(label)).collect()
+    }
+}

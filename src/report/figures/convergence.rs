@@ -1,0 +1,74 @@
+//! The distribution of the epochs that runs need to converge.
+
+use super::cast::{Cast, Member};
+use super::checks::{Pins, documented};
+use crate::config::Quantity;
+use crate::error::Result;
+use crate::nn::Knob;
+use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape};
+use crate::report::survey::{Survey, evenly};
+use crate::train::Status;
+
+const LEAST_RUNS: u32 = 5;
+const MOST_STEPS: usize = 400;
+
+/// The percentage of a configuration's runs that have converged, at each epoch at which one does.
+fn shares(survey: &Survey, config: u32) -> Vec<Point> {
+    let summary = survey.findings.summary(config);
+    let converged = summary.endings().filter(|(_, ending)| ending.status == Status::Converged);
+    let mut epochs: Vec<u32> = converged.map(|(_, ending)| ending.epochs).collect();
+    epochs.sort_unstable();
+    let share = |(count, epoch): (u32, u32)| [epoch.into(), 100.0 * f64::from(count) / f64::from(summary.runs)];
+    evenly(&(1..).zip(epochs).map(share).collect::<Vec<_>>(), MOST_STEPS)
+}
+
+fn share_at(shares: &[Point], epoch: f64) -> f64 {
+    shares.iter().rfind(|point| point[0] <= epoch).map_or(0.0, |point| point[1])
+}
+
+fn staircase(shares: &[Point]) -> Vec<Point> {
+    let mut points = vec![[f64::NEG_INFINITY, 0.0]];
+    for &[epoch, share] in shares.iter().chain(&[[f64::INFINITY, share_at(shares, f64::INFINITY)]]) {
+        points.extend([[epoch, points[points.len() - 1][1]], [epoch, share]]);
+    }
+    points
+}
+
+pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
+    let is_drawn = |member: &Member| {
+        let summary = survey.findings.summary(member.config);
+        summary.runs >= LEAST_RUNS && summary.config.spec().knobs.is_on(Knob::StopAtLoss)
+    };
+    let drawn = || cast.members().filter(|member| is_drawn(member));
+    let mut epochs: Vec<f64> = drawn().flat_map(|member| shares(survey, member.config)).map(|point| point[0]).collect();
+    if epochs.is_empty() {
+        return Ok(None);
+    }
+    let checks = documented(survey, Quantity::Epochs)?;
+    let relevant = checks.iter().filter(|check| drawn().any(|member| check.is_about(member.config)));
+    epochs.extend(relevant.flat_map(|check| check.values()).map(|(epoch, _)| epoch));
+    let is_wide = epochs.iter().copied().fold(0.0, f64::max) > 10.0 * epochs.iter().copied().fold(f64::MAX, f64::min);
+    let x = Axis::new("epoch", if is_wide { Scale::log(epochs) } else { Scale::whole(epochs) });
+    let mut figure = cast.figure("convergence", "Epochs to converge", is_drawn);
+    for (title, members) in &cast.panels {
+        let (mut marks, mut pins) = (Vec::new(), Pins::default());
+        for member in members.iter().filter(|member| is_drawn(member)) {
+            let shares = shares(survey, member.config);
+            for check in checks.iter().filter(|check| check.is_about(member.config)) {
+                for (epoch, _) in check.values() {
+                    pins.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond, true);
+                }
+            }
+            marks.push(Mark::Line {
+                points: staircase(&shares),
+                stroke: member.stroke,
+                tip: survey.tip(member.config),
+            });
+        }
+        marks.extend(pins.marks(&mut figure.legend));
+        let y = Axis::new("runs that have converged, %", Scale::linear([0.0, 100.0]));
+        figure.panels.extend((!marks.is_empty()).then(|| Panel { title: title.clone(), x: x.clone(), y, marks }));
+    }
+    figure.caption.push("A line that stays below 100% has runs that never converged.".into());
+    Ok(Some(figure))
+}

@@ -1,0 +1,76 @@
+//! A panel with the metric up its side, and a lane beyond the worst value for configurations that have none.
+
+use crate::report::chart::{Axis, Colour, Legend, Mark, Panel, Point, Scale, Shape, Stroke, Symbol};
+use crate::report::measure::Fate;
+use crate::report::survey::Survey;
+
+pub const GOLD: Colour = Colour::hex(0xffd92f);
+
+pub struct MetricPlot<'a> {
+    survey: &'a Survey<'a>,
+    y: Scale,
+    /// The value at which the lane lies.
+    lane: f64,
+    pub marks: Vec<Mark>,
+    /// Drawn last, and listed last in the legend.
+    stars: Vec<Mark>,
+    keys: Vec<(Symbol, &'static str)>,
+}
+
+impl<'a> MetricPlot<'a> {
+    /// With room for `configs` and, if it `has_bars`, their intervals.
+    pub fn new(survey: &'a Survey, configs: &[u32], has_bars: bool) -> Self {
+        let measure = &survey.measure;
+        let (ordinary, others): (Vec<u32>, Vec<u32>) = configs.iter().partition(|&&config| measure.is_ordinary(config));
+        let mut values: Vec<f64> = ordinary.iter().map(|&config| measure.of(config).value).collect();
+        let least = values.iter().copied().fold(f64::MAX, f64::min);
+        let is_log = measure.is_cost && values.iter().any(|&value| value > 4.0 * least);
+        let intervals =
+            ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(survey.findings, config));
+        values.extend(intervals.flatten().filter(|&end| !is_log || end > least / 3.0));
+        let mut y = Scale::fitted(values, is_log);
+        let lane = if others.is_empty() { f64::NAN } else { y.add_lane(measure.is_cost) };
+        Self { survey, y, lane, marks: Vec::new(), stars: Vec::new(), keys: Vec::new() }
+    }
+
+    /// For a line, which is broken where a configuration has no value that compares with the others.
+    pub fn point(&self, x: f64, config: u32) -> Point {
+        let (measure, reading) = (&self.survey.measure, self.survey.measure.of(config));
+        [x, if reading.fate == Fate::Measured && measure.is_ordinary(config) { reading.value } else { f64::NAN }]
+    }
+
+    /// A configuration that is measured gets the `usual` shape, or none.
+    pub fn add(&mut self, x: f64, config: u32, colour: Colour, usual: Option<Shape>) {
+        let (survey, measure) = (self.survey, &self.survey.measure);
+        let (reading, beyond) = (measure.of(config), if measure.is_cost { Shape::Up } else { Shape::Down });
+        let (y, shape, key) = match reading.fate {
+            Fate::Untrained => return,
+            Fate::Diverged => (self.lane, Some(Shape::Cross), "diverged"),
+            Fate::Valueless => (self.lane, Some(beyond), measure.lack()),
+            _ if !measure.is_ordinary(config) => (self.lane, Some(beyond), "off the scale"),
+            Fate::Pruned => (reading.value, Some(Shape::Ring), "pruned, at its last epoch"),
+            Fate::Measured => (reading.value, usual, ""),
+        };
+        if survey.winners.contains(&config) {
+            self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: survey.tip(config) });
+        } else if let Some(shape) = shape {
+            self.keys.push((Symbol::Dot(shape, Colour::INK), key));
+            self.marks.push(Mark::Dot { at: [x, y], shape, colour, tip: survey.tip(config) });
+        }
+    }
+
+    pub fn add_bar(&mut self, x: f64, config: u32, colour: Colour) {
+        let interval = self.survey.measure.interval(self.survey.findings, config);
+        if let Some(ends) = interval.filter(|_| self.survey.measure.is_ordinary(config)) {
+            let points = ends.map(|end| [x, end]).into();
+            self.marks.push(Mark::Line { points, stroke: Stroke::thin(colour), tip: String::new() });
+        }
+    }
+
+    pub fn panel(mut self, x: Axis, legend: &mut Legend) -> Panel {
+        self.keys.extend(self.stars.first().map(|_| (Symbol::Dot(Shape::Star, GOLD), "winner")));
+        self.keys.iter().for_each(|(symbol, key)| legend.add(*symbol, key));
+        self.marks.extend(self.stars);
+        Panel::new(x, Axis::new(self.survey.measure.label(), self.y), self.marks)
+    }
+}

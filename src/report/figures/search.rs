@@ -1,0 +1,198 @@
+//! The trials of a random, Sobol or TPE search, and the rounds of halving.
+
+use rayon::prelude::*;
+
+use super::curves::{bundles, ending, loss_scale};
+use super::effect::file_name;
+use super::heat_map::{COLOUR_NOTE, chosen_pair};
+use super::metric_plot::{GOLD, MetricPlot};
+use crate::config::Objective;
+use crate::error::Result;
+use crate::report::chart::{Axis, Colour, ColourScale, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
+use crate::report::factor::{FEW_LEVELS, Factor};
+use crate::report::measure::Fate;
+use crate::report::series::{Bundle, Column};
+use crate::report::survey::{Survey, evenly};
+use crate::report::wording::{counted, grouped};
+use crate::train::{Metric, Score};
+
+const MOST_DOTS: usize = 1000;
+const MOST_BEST_DOTS: usize = 100;
+const MOST_HALVED_LINES: usize = 100;
+
+/// The configurations that get a dot, each with its group's place.
+struct Trials {
+    configs: Vec<u32>,
+    /// By configuration.
+    groups: Vec<usize>,
+    /// The keys of the groups, if they are few enough to have a colour each.
+    keys: Vec<String>,
+}
+
+impl Trials {
+    fn new(survey: &Survey) -> Self {
+        let (findings, count) = (survey.findings, survey.findings.plan.config_count());
+        let mut configs = evenly(&(0..count as u32).collect::<Vec<_>>(), MOST_DOTS - MOST_BEST_DOTS);
+        let (mut groups, group_count) = (vec![0; count], findings.groups().count());
+        for (place, group) in findings.groups().enumerate() {
+            group.iter().for_each(|standing| groups[standing.config as usize] = place);
+            configs.extend(group.iter().take(MOST_BEST_DOTS / group_count).map(|standing| standing.config));
+        }
+        configs.sort_unstable();
+        configs.dedup();
+        let keyed = findings.groups().take_while(|_| group_count <= FEW_LEVELS);
+        Self { configs, groups, keys: keyed.map(|group| survey.per_label(group[0].config)).collect() }
+    }
+
+    fn colour(&self, config: u32) -> Colour {
+        Colour::distinct(if self.keys.is_empty() { 0 } else { self.groups[config as usize] })
+    }
+
+    fn shape(&self) -> Shape {
+        if self.configs.len() > 200 { Shape::Speck } else { Shape::Disc }
+    }
+
+    fn figure(&self, survey: &Survey, name: &str, title: String) -> Figure {
+        let (mut figure, count) = (Figure::new(name, title), survey.findings.plan.config_count());
+        let each = if survey.has_repeats() {
+            format!(": the {} of its runs", survey.measure.statistics()[0])
+        } else {
+            String::new()
+        };
+        figure.caption.push(format!("A dot is a trial{each}."));
+        if self.configs.len() < count {
+            let shown = grouped(self.configs.len());
+            figure.caption.push(format!("{shown} of {}: the best, and an even sample.", counted(count, "trial")));
+        }
+        figure
+    }
+
+    /// Their metric against `x`.
+    fn plot<'a>(&self, survey: &'a Survey, figure: &mut Figure, x: impl Fn(u32) -> f64) -> MetricPlot<'a> {
+        for (place, key) in self.keys.iter().enumerate() {
+            figure.legend.add(Symbol::Dot(Shape::Disc, Colour::distinct(place)), key);
+        }
+        let mut plot = MetricPlot::new(survey, &self.configs, false);
+        self.configs.iter().for_each(|&config| plot.add(x(config), config, self.colour(config), Some(self.shape())));
+        plot
+    }
+}
+
+/// Spreads the trials of one name across its band, so that they do not hide each other.
+fn position(factor: &Factor, config: u32) -> f64 {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    let spread = if factor.is_continuous() { 0.0 } else { 0.5 };
+    factor.position(factor.level(config)) + spread * ((f64::from(config) * GOLDEN).fract() - 0.5)
+}
+
+/// The best so far, against the trials.
+pub fn progress(survey: &Survey) -> Figure {
+    let (trials, measure, count) = (Trials::new(survey), &survey.measure, survey.findings.plan.config_count() as u32);
+    let method = survey.findings.plan.experiment.search.method;
+    let mut figure =
+        trials.figure(survey, "search", format!("The best {} so far, by {method} search", measure.label()));
+    let mut plot = trials.plot(survey, &mut figure, |config| f64::from(config + 1));
+    let mut records: Vec<Vec<u32>> = vec![Vec::new(); trials.keys.len()];
+    for config in (0..count).filter(|&config| measure.of(config).fate == Fate::Measured && measure.is_ordinary(config))
+    {
+        let Some(records) = records.get_mut(trials.groups[config as usize]) else { break };
+        if records.last().is_none_or(|&best| measure.badness(config) < measure.badness(best)) {
+            records.push(config);
+        }
+    }
+    for records in &records {
+        let ends = records.iter().skip(1).map(|&next| next + 1).chain([count]);
+        let steps = records
+            .iter()
+            .zip(ends)
+            .flat_map(|(&best, end)| [best + 1, end].map(|trial| plot.point(trial.into(), best)));
+        let colour =
+            records.first().filter(|_| trials.keys.len() > 1).map_or(Colour::INK, |&first| trials.colour(first));
+        let points = steps.collect();
+        plot.marks.push(Mark::Line { points, stroke: Stroke::solid(colour), tip: "best so far".into() });
+        figure.legend.add(Symbol::Line(Stroke::solid(Colour::INK)), "best so far");
+    }
+    figure.panels.push(plot.panel(Axis::new("trial", Scale::whole([1.0, count.into()])), &mut figure.legend));
+    figure
+}
+
+pub fn against(survey: &Survey, factor: &Factor) -> Figure {
+    let trials = Trials::new(survey);
+    let mut figure =
+        trials.figure(survey, &file_name(factor), format!("{} against {}", survey.measure.label(), factor.label));
+    let plot = trials.plot(survey, &mut figure, |config| position(factor, config));
+    figure.panels.push(plot.panel(factor.axis(), &mut figure.legend));
+    figure
+}
+
+/// The trials over the two axes that matter most.
+pub fn pair(survey: &Survey) -> Option<Figure> {
+    let (trials, measure, [across, up]) = (Trials::new(survey), &survey.measure, chosen_pair(survey)?);
+    let measured =
+        trials.configs.iter().map(|&config| measure.of(config)).filter(|reading| reading.fate == Fate::Measured);
+    let scale = ColourScale::new(measured.map(|reading| reading.value), measure.is_cost)?;
+    let mut figure =
+        trials.figure(survey, "scatter", format!("{} over {} and {}", measure.label(), across.label, up.label));
+    let mut marks = Vec::new();
+    let mut configs = trials.configs.clone();
+    configs.sort_by_key(|config| (survey.winners.contains(config), measure.of(*config).fate == Fate::Measured));
+    for config in configs {
+        let reading = measure.of(config);
+        let (shape, colour, key) = match reading.fate {
+            Fate::Measured if survey.winners.contains(&config) => (Shape::Star, GOLD, "winner"),
+            Fate::Measured => (Shape::Blob, scale.colour(reading.value), ""),
+            Fate::Pruned => (Shape::Ring, Colour::GREY, "pruned"),
+            Fate::Valueless => (Shape::Up, Colour::GREY, measure.lack()),
+            Fate::Diverged => (Shape::Cross, Colour::distinct(1), "diverged"),
+            Fate::Untrained => continue,
+        };
+        figure.legend.add(Symbol::Dot(shape, colour), key);
+        let at = [position(across, config), position(up, config)];
+        marks.push(Mark::Dot { at, shape, colour, tip: survey.tip(config) });
+    }
+    figure.panels.push(Panel::new(across.axis(), up.axis(), marks));
+    figure.caption.push(COLOUR_NOTE.into());
+    figure.colour_bar = Some((measure.label(), scale));
+    Some(figure)
+}
+
+/// The curves of the first group's configurations, as far as each came.
+pub fn halving(survey: &Survey) -> Result<Option<Figure>> {
+    let plan = &survey.findings.plan;
+    let (Some(halving), Some(group)) = (plan.experiment.search.halving, survey.findings.groups().next()) else {
+        return Ok(None);
+    };
+    let score = if let Objective::Mean(score) = plan.objective { score } else { Score::TRAIN_LOSS };
+    let configs: Vec<u32> = evenly(group, MOST_HALVED_LINES).iter().map(|standing| standing.config).collect();
+    let read = |&config: &u32| Ok(bundles(survey, config, &[Column::Score(score)])?.remove(0));
+    let bundles: Vec<Bundle> = configs.par_iter().map(read).collect::<Result<_>>()?;
+    let last = bundles.iter().map(Bundle::last_epoch).fold(1.0, f64::max);
+    let medians = bundles.iter().flat_map(|bundle| &bundle.median).map(|point| point[1]);
+    let y = match score.metric {
+        Metric::R2 => Scale::linear(medians.map(|value| value.max(-1.0))),
+        metric if metric.is_error() => loss_scale(bundles.iter(), std::iter::empty()),
+        _ => Scale::linear(medians),
+    };
+    let mut figure = Figure::new("halving", format!("Successive halving by {}", halving.factor));
+    let mut marks = Vec::new();
+    for (&config, bundle) in configs.iter().zip(&bundles).rev() {
+        let (stroke, key) = match survey.measure.of(config).fate {
+            _ if survey.winners.contains(&config) => (Stroke::solid(Colour::distinct(1)), "winner"),
+            Fate::Measured | Fate::Valueless => (Stroke::thin(Colour::distinct(0)), "trained to the end"),
+            _ => (Stroke::thin(Colour::GREY), ""),
+        };
+        figure.legend.add(Symbol::Line(stroke), key);
+        marks.push(bundle.line(stroke, survey.tip(config)));
+        marks.extend(ending(survey, config, bundle, &y, Colour::GREY, &mut figure.legend));
+    }
+    let rounds = [0].into_iter().chain(halving.rounds(last as u32)).chain([last as u32]);
+    let ticks = rounds.map(|epoch| (epoch.into(), grouped(epoch as usize))).collect();
+    let x = Axis::new("epoch", Scale::log([0.0, 1.0, last]).with_ticks(ticks));
+    figure.panels.push(Panel { title: survey.per_label(configs[0]), x, y: Axis::new(score.to_string(), y), marks });
+    let each = if survey.has_repeats() { ": the median of its runs" } else { "" };
+    figure.caption.push(format!("A line is a configuration{each}. They are compared at the marked epochs."));
+    if configs.len() < plan.config_count() {
+        figure.caption.push(format!("{} of {}.", configs.len(), counted(plan.config_count(), "configuration")));
+    }
+    Ok(Some(figure))
+}

@@ -1,0 +1,57 @@
+//! Fetches the winners' weights and data, for the figures of what they have learnt.
+
+use tracing::Dispatch;
+
+use super::Section;
+use super::fit::Fit;
+use crate::error::Result;
+use crate::plan::Run;
+use crate::report::survey::Survey;
+use crate::runner::Runner;
+
+const MOST_WINNERS: usize = 4;
+/// Fewer rows make no picture.
+const LEAST_ROWS: usize = 4;
+
+pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
+    let (findings, is_several) = (survey.findings, survey.winners.len() > 1);
+    let mut section =
+        Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
+    let quiet = Runner { events: &|_| {}, trace: Dispatch::none(), ..*runner };
+    let firsts = survey.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
+    let runs: Vec<Run> = firsts.filter(|run| run.config.spec().facts.rows[0] >= LEAST_ROWS).collect();
+    for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {
+        let Ok(fold) = run.data() else {
+            section.notes.push(format!("The run {} is not drawn: its data files are gone or have changed.", run.id()));
+            continue;
+        };
+        let parameters = match run.config.spec().is_long() {
+            true => findings.stored.reader().parameters(run.index),
+            false => quiet.parameters(findings, run),
+        };
+        let Some(parameters) = parameters? else {
+            section.notes.push(format!("The run {} is not drawn: its weights were not stored.", run.id()));
+            continue;
+        };
+        let recipe = &run.config.spec().recipe;
+        let fit = Fit { recipe, layers: recipe.architecture.layers(&parameters), fold: &fold };
+        for mut figure in fit.figures() {
+            if is_several {
+                figure.name += &format!("-{}", place + 1);
+                figure.title += &format!(", for {}", survey.per_label(run.config.index));
+            }
+            let label = Some(survey.label(run.config.index, |factor| !factor.is_per)).filter(|label| !label.is_empty());
+            let which = if run.config.runs().len() > 1 { "The winner's first run" } else { "The run" };
+            figure.caption.push(format!(
+                "{which}, {}{}.",
+                run.id(),
+                label.map_or_else(String::new, |label| format!(": {label}"))
+            ));
+            section.figures.push(figure);
+        }
+    }
+    if runs.len() > MOST_WINNERS {
+        section.notes.push(format!("Only the first {MOST_WINNERS} winners are drawn."));
+    }
+    Ok(section)
+}

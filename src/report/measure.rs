@@ -1,0 +1,148 @@
+//! What the sweep is ranked by, for each configuration.
+
+use rayon::prelude::*;
+
+use super::wording::spread;
+use crate::config::Objective;
+use crate::rank::{Summary, mean, median};
+use crate::store::Findings;
+use crate::text::rounded;
+
+/// An error this many times the median has blown up, unless it is below `ORDINARY_ERROR` all the same.
+const BLOWN_UP: f64 = 30.0;
+const ORDINARY_ERROR: f64 = 10.0;
+/// An R² below this has blown up.
+const LEAST_SCORE: f64 = -1.0;
+
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Fate {
+    Measured,
+    /// Its value is from an earlier epoch.
+    Pruned,
+    /// Its median run never converged, or the metric is undefined.
+    Valueless,
+    Diverged,
+    Untrained,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub fate: Fate,
+    /// NaN unless it is measured or pruned.
+    pub value: f64,
+}
+
+pub struct Measure {
+    objective: Objective,
+    /// Errors and epochs: less is better, and ratios matter.
+    pub is_cost: bool,
+    /// By configuration.
+    pub readings: Vec<Reading>,
+    /// The least and the greatest value that has not blown up, if there is one.
+    pub ordinary: Option<[f64; 2]>,
+}
+
+fn read(summary: Summary, objective: Objective) -> Reading {
+    let value = Some(summary.figure(objective)).filter(|value| value.is_finite());
+    let fate = match value {
+        _ if summary.runs == 0 => Fate::Untrained,
+        _ if summary.diverged > 0 => Fate::Diverged,
+        _ if summary.reach != u32::MAX => Fate::Pruned,
+        Some(_) => Fate::Measured,
+        None => Fate::Valueless,
+    };
+    Reading { fate, value: value.filter(|_| fate <= Fate::Pruned).unwrap_or(f64::NAN) }
+}
+
+/// Between the neighbours of ascending values.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let place = share * (sorted.len() - 1) as f64;
+    let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    if below == above { below } else { below * (1.0 - place.fract()) + above * place.fract() }
+}
+
+impl Measure {
+    pub fn new(findings: &Findings) -> Self {
+        let objective = findings.plan.objective;
+        let configs = (0..findings.plan.config_count() as u32).into_par_iter().with_min_len(1 << 12);
+        let readings: Vec<_> = configs.map(|config| read(findings.summary(config), objective)).collect();
+        let is_cost = if let Objective::Mean(score) = objective { score.metric.is_error() } else { true };
+        let mut values: Vec<f64> =
+            readings.iter().map(|reading| reading.value).filter(|value| !value.is_nan()).collect();
+        let middle = median(&mut values);
+        values.retain(|&value| match objective {
+            Objective::Epochs => true,
+            _ if is_cost => value <= ORDINARY_ERROR.max(BLOWN_UP * middle),
+            _ => value >= LEAST_SCORE.min(middle),
+        });
+        let ordinary = values.first().zip(values.last()).map(|(&least, &greatest)| [least, greatest]);
+        Self { objective, is_cost, readings, ordinary }
+    }
+
+    pub fn label(&self) -> String {
+        if self.objective == Objective::Epochs { "epochs to converge".into() } else { self.objective.to_string() }
+    }
+
+    /// What `Fate::Valueless` means here.
+    pub fn lack(&self) -> &'static str {
+        if self.objective == Objective::Epochs { "not converged" } else { "undefined" }
+    }
+
+    pub fn of(&self, config: u32) -> Reading {
+        self.readings[config as usize]
+    }
+
+    /// Whether it has a value that has not blown up.
+    pub fn is_ordinary(&self, config: u32) -> bool {
+        self.ordinary.is_some_and(|[least, greatest]| (least..=greatest).contains(&self.of(config).value))
+    }
+
+    /// Less is better. Unlike a rank, it compares across the values of the `per` axes.
+    pub fn badness(&self, config: u32) -> (Fate, f64) {
+        let Reading { fate, value } = self.of(config);
+        (fate, if self.is_cost { value } else { -value })
+    }
+
+    /// Of each of a configuration's runs.
+    pub fn run_values<'a>(&self, findings: &'a Findings, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
+        let (summary, objective) = (findings.summary(config), self.objective);
+        summary.endings().map(move |(run, ending)| match objective {
+            Objective::Epochs => summary.epochs_needed(ending),
+            Objective::Mean(score) => findings.stored.results.score(run, score),
+        })
+    }
+
+    /// The ends of an error bar, for a configuration with several runs.
+    pub fn interval(&self, findings: &Findings, config: u32) -> Option<[f64; 2]> {
+        let summary = Some(findings.summary(config)).filter(|summary| summary.runs > 1)?;
+        Some(match self.objective {
+            Objective::Mean(score) => {
+                let error = summary.mean_and_sd(score).1 / f64::from(summary.runs).sqrt();
+                [-error, error].map(|offset| mean(self.run_values(findings, config)) + offset)
+            }
+            Objective::Epochs => {
+                let mut epochs: Vec<f64> = self.run_values(findings, config).collect();
+                epochs.sort_unstable_by(f64::total_cmp);
+                [0.25, 0.75].map(|share| quantile(&epochs, share))
+            }
+        })
+    }
+
+    /// What stands for a configuration's runs, and what `interval` spans.
+    pub fn statistics(&self) -> [&'static str; 2] {
+        if self.objective == Objective::Epochs { ["median", "quartiles"] } else { ["mean", "± one standard error"] }
+    }
+
+    pub fn describe(&self, summary: Summary) -> String {
+        match self.objective {
+            _ if summary.diverged > 0 => format!("{} of {} diverged", summary.diverged, summary.runs),
+            Objective::Mean(score) => spread(summary, score),
+            Objective::Epochs => {
+                let epochs = Some(summary.epochs_median()).filter(|epochs| epochs.is_finite());
+                let epochs = epochs.map_or("never".into(), rounded);
+                format!("{epochs} ({} of {} converged)", summary.converged, summary.runs)
+            }
+        }
+    }
+}

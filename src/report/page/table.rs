@@ -1,0 +1,108 @@
+//! The table of runs, as data for `table.js`.
+
+use maud::{Markup, PreEscaped, html};
+use rayon::prelude::*;
+use serde_json::{Value as Json, json};
+
+use crate::config::Value;
+use crate::error::Result;
+use crate::plan::Run;
+use crate::report::series::{self, Column, Series};
+use crate::report::survey::Survey;
+use crate::report::wording::{counted, grouped, short, significant};
+use crate::train::Score;
+
+const MOST_ROWS: usize = 2000;
+/// So that a configuration with very many seeds leaves room for others.
+const LEAST_RUNS_EACH: usize = 10;
+/// Shared among the rows' curves.
+const BUCKETS: usize = 20_000;
+const LOSSES: [Score; 2] = [Score::TRAIN_LOSS, Score::VAL_LOSS];
+
+pub struct Table {
+    json: String,
+    rows: usize,
+    finished: usize,
+}
+
+/// The best runs, each with its rank. The groups take turns, so that each has its share.
+fn chosen<'a>(survey: &Survey<'a>) -> Vec<(u32, Run<'a>)> {
+    let findings = survey.findings;
+    let is_all = findings.stored.results.finished() <= MOST_ROWS;
+    let each = if is_all { MOST_ROWS } else { LEAST_RUNS_EACH.max(MOST_ROWS / findings.standings.len()) };
+    let mut standings: Vec<_> = findings.groups().flat_map(|group| group.iter().take(MOST_ROWS)).collect();
+    standings.sort_by_key(|standing| standing.rank);
+    let runs = standings.into_iter().flat_map(|standing| {
+        findings.summary(standing.config).endings().take(each).map(|(run, _)| (standing.rank, findings.plan.run(run)))
+    });
+    runs.take(MOST_ROWS).collect()
+}
+
+/// JSON has no infinity.
+fn number(value: f64, digits: usize) -> Json {
+    if value.is_infinite() { json!(value.to_string()) } else { json!(significant(value, digits)) }
+}
+
+fn curve(series: &Series) -> Json {
+    series.iter().flat_map(|&[epoch, loss]| [json!(epoch as u32), number(loss, 4)]).collect()
+}
+
+impl Table {
+    pub fn new(survey: &Survey) -> Result<Self> {
+        let (findings, plan, results) = (survey.findings, &survey.findings.plan, &survey.findings.stored.results);
+        let (chosen, axes) = (chosen(survey), plan.experiment.axes());
+        let has_folds = plan.specs().any(|spec| spec.facts.folds > 1);
+        let mut columns = vec!["run".to_string(), "rank".into()];
+        columns.extend(axes.iter().map(|axis| axis.label.clone()));
+        columns.extend(
+            ["seed"].into_iter().chain(has_folds.then_some("fold")).chain(["status", "epochs"]).map(String::from),
+        );
+        columns.extend(plan.scores.iter().map(|score| score.to_string()));
+        let row = |&(rank, run): &(u32, Run), curves: Vec<Series>| {
+            let setting = |axis: usize| match run.config.value(axis) {
+                Value::Number(number) => json!(number),
+                other => json!(short(other)),
+            };
+            let mut cells = vec![json!(run.id().to_string()), json!(rank)];
+            cells.extend(
+                (0..axes.len()).map(setting).chain([json!(run.seed)]).chain(has_folds.then(|| json!(run.fold))),
+            );
+            cells.extend(
+                results
+                    .ending(run.index)
+                    .into_iter()
+                    .flat_map(|ending| [json!(ending.status.to_string()), json!(ending.epochs)]),
+            );
+            cells.extend(results.values(run.index).iter().map(|&value| number(value, 6)));
+            json!({ "cells": cells, "curves": curves.iter().map(curve).collect::<Json>() }).to_string()
+        };
+        let buckets = (BUCKETS / chosen.len().max(1)).min(300);
+        let block = |block: &[(u32, Run)]| {
+            let runs: Vec<Run> = block.iter().map(|(_, run)| *run).collect();
+            let curves = series::read(findings, &runs, &LOSSES.map(Column::Score), buckets)?;
+            Ok(block.iter().zip(curves).map(|(entry, curves)| row(entry, curves)).collect::<Vec<_>>().join(",\n"))
+        };
+        let blocks: Vec<String> = chosen.par_chunks(64).map(block).collect::<Result<_>>()?;
+        let (columns, losses) = (json!(columns), json!(LOSSES.map(|loss| loss.to_string())));
+        let json = format!(r#"{{"columns":{columns},"losses":{losses},"rows":[{}]}}"#, blocks.join(",\n"));
+        // No text may close the script that holds it.
+        Ok(Self { json: json.replace('<', "\\u003c"), rows: chosen.len(), finished: results.finished() })
+    }
+
+    pub fn markup(&self) -> Markup {
+        html! {
+            h2 { "Runs" }
+            @if self.rows < self.finished {
+                p.note { (grouped(self.rows)) " of " (counted(self.finished, "run")) ", from the best configurations. runs.csv has all." }
+            }
+            noscript { p.note { "The table needs JavaScript. runs.csv has the same rows." } }
+            p.controls {
+                label { "Filter " input #filter type="search" placeholder="done  seed=0  train_loss<0.1" autocomplete="off"; }
+                span #matches role="status" {}
+            }
+            div.scroll { table #runs { thead {} tbody {} } }
+            p { button #more type="button" hidden { "Show more" } }
+            script #data type="application/json" { (PreEscaped(&self.json)) }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What the figures and the page have in common, worked out once.
+
+use super::factor::{Factor, factors};
+use super::influence::{Influence, influence};
+use super::measure::Measure;
+use crate::config::Method;
+use crate::store::Findings;
+
+pub struct Survey<'a> {
+    pub findings: &'a Findings,
+    /// In the order of the experiment.
+    pub factors: Vec<Factor>,
+    pub measure: Measure,
+    pub influence: Option<Influence>,
+    /// At most one for each value of the `per` axes.
+    pub winners: Vec<u32>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(findings: &'a Findings) -> Self {
+        let (factors, measure) = rayon::join(|| factors(&findings.plan), || Measure::new(findings));
+        let influence = if factors.is_empty() { None } else { influence(findings, &measure, &factors) };
+        Self { findings, factors, measure, influence, winners: findings.winners().map(|config| config.index).collect() }
+    }
+
+    /// Whether configurations were drawn instead of crossed.
+    pub fn is_search(&self) -> bool {
+        self.findings.plan.experiment.search.method != Method::Grid
+    }
+
+    pub fn has_repeats(&self) -> bool {
+        self.findings.plan.run_count() > self.findings.plan.config_count()
+    }
+
+    /// Those that matter most come first.
+    pub fn by_influence(&self) -> Vec<&Factor> {
+        let share = |place: usize| self.influence.as_ref().map_or(0.0, |influence| influence.of_factors[place]);
+        let mut places: Vec<usize> = (0..self.factors.len()).collect();
+        places.sort_by(|&first, &second| share(second).total_cmp(&share(first)));
+        places.into_iter().map(|place| &self.factors[place]).collect()
+    }
+
+    /// The best configuration in each of `count` cells.
+    pub fn best_in_cells(&self, count: usize, cell_of: impl Fn(u32) -> usize) -> Vec<Option<u32>> {
+        let mut cells = vec![None; count];
+        for config in 0..self.findings.plan.config_count() as u32 {
+            let cell = &mut cells[cell_of(config)];
+            if cell.is_none_or(|best| self.measure.badness(config) < self.measure.badness(best)) {
+                *cell = Some(config);
+            }
+        }
+        // The ranking has finer rules than `badness`, and the two must agree on the winners.
+        for &winner in &self.winners {
+            let cell = &mut cells[cell_of(winner)];
+            *cell = cell.map(|best| if self.per_label(best) == self.per_label(winner) { winner } else { best });
+        }
+        cells
+    }
+
+    /// Such as `data.inputs = 8, train.optimizer = sgd`, for the factors that `is_wanted`.
+    pub fn label(&self, config: u32, is_wanted: impl Fn(&Factor) -> bool) -> String {
+        let wanted = self.factors.iter().filter(|factor| is_wanted(factor));
+        let pairs = wanted.map(|factor| format!("{} = {}", factor.label, factor.name(factor.level(config))));
+        pairs.collect::<Vec<_>>().join(", ")
+    }
+
+    /// Names the group in which the configuration is ranked; empty if there is only one.
+    pub fn per_label(&self, config: u32) -> String {
+        self.label(config, |factor| factor.is_per)
+    }
+
+    /// What a configuration is and how it did, for the pointer.
+    pub fn tip(&self, config: u32) -> String {
+        let summary = self.findings.summary(config);
+        let pruned =
+            if summary.reach == u32::MAX { String::new() } else { format!(", pruned at epoch {}", summary.reach) };
+        format!("{}: {} {}{pruned}", self.label(config, |_| true), self.measure.label(), self.measure.describe(summary))
+    }
+}
+
+/// At most `most` of `items`, evenly spaced, with the first and the last.
+pub fn evenly<T: Copy>(items: &[T], most: usize) -> Vec<T> {
+    if items.len() <= most {
+        return items.into();
+    }
+    (0..most).map(|place| items[place * (items.len() - 1) / (most - 1).max(1)]).collect()
+}
