@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::chart::{Axis, Scale};
 use super::wording::{short, told_apart, with_digits};
-use crate::config::Value;
+use crate::config::{Method, Value};
 use crate::plan::{Config, Plan};
 
 /// Up to so many values get a tick or a line each.
@@ -50,6 +50,17 @@ fn looks_geometric(numbers: &[f64]) -> bool {
         && (middle < first + 0.4 * (last - first) || last > 100.0 * first && positive.len() == 2)
 }
 
+/// Figures shorten long names to the room they have, but the folders before a file's own are never of interest.
+fn name_of(axis: &str, value: &Value) -> String {
+    match value.as_text() {
+        Some(path) if ["path", "weights"].iter().any(|key| axis.ends_with(key)) => {
+            path[path.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(place, _)| place + 1)..].into()
+        }
+        Some(text) => text.into(),
+        None => short(value),
+    }
+}
+
 impl Factor {
     fn new(plan: &Plan, axes: &[usize]) -> Self {
         let written = plan.experiment.axes();
@@ -61,6 +72,12 @@ impl Factor {
         let is_led = axes.len() == 1 || numbers.len() as u64 == written[axes[0]].len().unwrap_or(0);
         numbers.retain(|_| is_led);
         let (mut full_names, mut names) = (IndexSet::new(), Vec::new());
+        if let (&[axis], false) = (axes, plan.experiment.search.method == Method::Grid) {
+            // A search meets them in any order.
+            for value in written[axis].corners().iter().filter(|value| value.as_number().is_none()) {
+                names.extend(full_names.insert(value.label()).then(|| name_of(&written[axis].label, value)));
+            }
+        }
         let mut level_of_row = vec![None; plan.axis_values(axes[0]).len() + 1];
         let level = |config: Config| {
             let row = config.row(axes[0]).map_or(0, |row| row + 1);
@@ -68,7 +85,9 @@ impl Factor {
                 Some(number) if is_led => numbers.partition_point(|&other| other < number) as u32,
                 _ => {
                     let (place, is_new) = full_names.insert_full(joined(config));
-                    let parts = || axes.iter().map(|&axis| short(config.value(axis))).collect::<Vec<_>>();
+                    let parts = || {
+                        axes.iter().map(|&axis| name_of(&written[axis].label, config.value(axis))).collect::<Vec<_>>()
+                    };
                     names.extend(is_new.then(|| parts().join(", ")));
                     (numbers.len() + place) as u32
                 }

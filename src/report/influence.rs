@@ -54,14 +54,14 @@ pub fn influence(findings: &Findings, measure: &Measure, factors: &[Factor]) -> 
     let between_configs = sums.iter().map(Sums::explained).sum::<f64>() - all.explained();
 
     let is_drawn = findings.plan.experiment.search.method != Method::Grid;
-    let groups = findings.groups().count();
+    let groups = standings.last()?.group as usize + 1;
     let bins = if is_drawn { ((sums.len() / groups).isqrt() / 2).clamp(2, MOST_BINS) } else { MOST_BINS };
     let share = |factor: &Factor| {
-        let bins = if factor.is_continuous() { bins } else { factor.len() };
+        let bins = if factor.is_continuous() { bins.min(factor.len()) } else { factor.len() };
         // Other axes are judged within each value of the `per` axes, where they are ranked.
         let mut cells = vec![Sums::default(); bins * if factor.is_per { 1 } else { groups }];
         for (standing, sums) in standings.iter().zip(&sums) {
-            let group = if factor.is_per { 0 } else { standing.group as usize % groups };
+            let group = if factor.is_per { 0 } else { standing.group as usize };
             let cell = &mut cells[group * bins + factor.bin(standing.config, bins)];
             *cell = cell.plus(*sums);
         }

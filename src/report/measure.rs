@@ -98,6 +98,10 @@ impl Measure {
         self.ordinary.is_some_and(|[least, greatest]| (least..=greatest).contains(&self.of(config).value))
     }
 
+    pub fn has_blown_up(&self, config: u32) -> bool {
+        self.of(config).fate != Fate::Valueless && !self.is_ordinary(config)
+    }
+
     /// Less is better. Unlike a rank, it compares across the values of the `per` axes.
     pub fn badness(&self, config: u32) -> (Fate, f64) {
         let Reading { fate, value } = self.of(config);

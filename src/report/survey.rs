@@ -12,7 +12,7 @@ pub struct Survey<'a> {
     pub factors: Vec<Factor>,
     pub measure: Measure,
     pub influence: Option<Influence>,
-    /// At most one for each value of the `per` axes.
+    /// Ascending, and at most one for each value of the `per` axes.
     pub winners: Vec<u32>,
 }
 
@@ -20,7 +20,9 @@ impl<'a> Survey<'a> {
     pub fn new(findings: &'a Findings) -> Self {
         let (factors, measure) = rayon::join(|| factors(&findings.plan), || Measure::new(findings));
         let influence = if factors.is_empty() { None } else { influence(findings, &measure, &factors) };
-        Self { findings, factors, measure, influence, winners: findings.winners().map(|config| config.index).collect() }
+        let mut winners: Vec<u32> = findings.winners().map(|config| config.index).collect();
+        winners.sort_unstable();
+        Self { findings, factors, measure, influence, winners }
     }
 
     /// Whether configurations were drawn instead of crossed.
@@ -52,9 +54,17 @@ impl<'a> Survey<'a> {
         // The ranking has finer rules than `badness`, and the two must agree on the winners.
         for &winner in &self.winners {
             let cell = &mut cells[cell_of(winner)];
-            *cell = cell.map(|best| if self.per_label(best) == self.per_label(winner) { winner } else { best });
+            *cell = cell.map(|best| if self.are_rivals(best, winner) { winner } else { best });
         }
         cells
+    }
+
+    fn are_rivals(&self, first: u32, second: u32) -> bool {
+        self.factors.iter().all(|factor| !factor.is_per || factor.level(first) == factor.level(second))
+    }
+
+    pub fn wins(&self, config: u32) -> bool {
+        self.winners.binary_search(&config).is_ok()
     }
 
     /// Such as `data.inputs = 8, train.optimizer = sgd`, for the factors that `is_wanted`.

@@ -1,3 +1,4 @@
 //! The `gradsweep` command, used as its users use it.
 
+mod report;
 mod support;

@@ -75,7 +75,7 @@ impl Stroke {
     }
 }
 
-/// Viridis, spread over the quantiles of its values, so that a few huge ones cannot flatten the rest.
+/// Viridis.
 pub struct ColourScale {
     /// Ascending, and evenly spaced along the ramp.
     pub(super) knots: Vec<f64>,
@@ -87,7 +87,7 @@ impl ColourScale {
     pub const SHADES: u8 = 240;
     const MOST_KNOTS: usize = 9;
 
-    /// `None` if no value is finite.
+    /// Spread over the quantiles, so that a few huge values cannot flatten the rest. `None` if no value is finite.
     pub fn new(values: impl Iterator<Item = f64>, is_low_bright: bool) -> Option<Self> {
         let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
         values.sort_unstable_by(f64::total_cmp);
@@ -96,8 +96,10 @@ impl ColourScale {
         Some(Self { knots: (0..=gaps).map(|knot| values[knot * last / gaps.max(1)]).collect(), is_low_bright })
     }
 
-    pub fn even([low, high]: [f64; 2]) -> Option<Self> {
-        Self::new((0..=4).map(|step| low + (high - low) * f64::from(step) / 4.0), false)
+    /// In equal steps, or equal ratios.
+    pub fn even([low, high]: [f64; 2], is_log: bool, is_low_bright: bool) -> Option<Self> {
+        let at = |share: f64| if is_log { low * libm::pow(high / low, share) } else { low + (high - low) * share };
+        Self::new([0.0, 0.25, 0.5, 0.75, 1.0].into_iter().map(at), is_low_bright)
     }
 
     /// A place in `palette`.

@@ -4,14 +4,18 @@ use maud::{Markup, html};
 
 use super::legend::ColourBar;
 use super::scale::Kind;
-use super::text::{self, Anchor, FAMILIES, LABEL, SMALL, TITLE, px};
+use super::text::{self, Anchor, FAMILIES, LABEL, SMALL, TITLE, printable, px};
 use super::ticks::Tick;
 use super::{Figure, Panel, marks};
-use crate::text::printable;
 
 const PADDING: f64 = 14.0;
 const LONGEST_TICK_LABEL: f64 = 140.0;
 const LINE_SPACING: f64 = 1.35;
+/// Two slashes across an axis.
+const X_BREAK: &str = "m-3.5 4l3-8m1 8l3-8";
+const Y_BREAK: &str = "m-4 3.5l8-3m-8-1l8-3";
+/// Leaves room for a title and a caption beside a small panel.
+const LEAST_WIDTH: f64 = 440.0;
 
 /// A panel's ticks, thinned until their labels are apart.
 struct Ticks {
@@ -46,10 +50,10 @@ fn thinned(ticks: Vec<Tick>, length: f64, extent: impl Fn(&Tick) -> f64) -> Vec<
 
 impl Ticks {
     fn new(panel: &Panel, [width, height]: [f64; 2]) -> Self {
-        let x = shortened(panel.x.scale.ticks((width / 75.0).max(3.0) as usize));
+        let x = shortened(panel.x.scale.ticks((width / 70.0).max(3.0) as usize));
         let level = |tick: &Tick| text::width(&tick.label, SMALL) + 7.0;
         let is_slanted = panel.x.scale.kind == Kind::Bands && stride(&x, width, level) > 1;
-        let y = shortened(panel.y.scale.ticks((height / 48.0).max(3.0) as usize));
+        let y = shortened(panel.y.scale.ticks((height / 52.0).max(3.0) as usize));
         Self {
             x: if is_slanted { thinned(x, width, |_| 1.6 * SMALL) } else { thinned(x, width, level) },
             y: thinned(y, height, |_| SMALL + 2.0),
@@ -87,6 +91,8 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             rect.frame width=(width) height=(height) fill="none" stroke="currentColor" stroke-opacity="0.55" {}
             (marks::draw(panel, size))
             path d=(strokes([4.0, -4.0])) stroke="currentColor" stroke-opacity="0.55" {}
+            @for share in panel.x.scale.breaks() { path d={ "M" (px(share * width)) " " (height) (X_BREAK) } stroke="currentColor" {} }
+            @for share in panel.y.scale.breaks() { path d={ "M0 " (px((1.0 - share) * height)) (Y_BREAK) } stroke="currentColor" {} }
             @for tick in &ticks.x {
                 @if ticks.is_slanted {
                     (text::write_turned(&tick.label, [across(tick), height + 10.0], SMALL, Anchor::End, -45.0))
@@ -116,8 +122,7 @@ impl Figure {
     /// The panels in rows, with the width and the height that they take.
     fn draw_panels(&self) -> (Markup, [f64; 2]) {
         let (columns, size @ [width, height]) = match self.panels.len() {
-            1 if self.is_square => (1, [440.0, 440.0]),
-            1 => (1, [540.0, 320.0]),
+            1 => (1, self.panel_size.unwrap_or([540.0, 320.0])),
             2 | 4 => (2, [360.0, 260.0]),
             _ => (3, [260.0, 210.0]),
         };
@@ -138,7 +143,8 @@ impl Figure {
     }
 
     pub fn to_svg(&self) -> String {
-        let (panels, [room, panels_height]) = self.draw_panels();
+        let (panels, [panels_width, panels_height]) = self.draw_panels();
+        let room = panels_width.max(LEAST_WIDTH);
         let (title, title_height) = paragraph(&self.title, TITLE, PADDING - 4.0, room);
         let panels_top = (PADDING + title_height).round();
         let legend_top = panels_top + panels_height + 4.0;

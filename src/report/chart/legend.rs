@@ -24,14 +24,14 @@ impl Legend {
             vec![html! { @if x > 0.0 { (text::write(&format!("{heading}:"), [left, y], SMALL, Anchor::Start)) } }];
         for (symbol, label) in &self.keys {
             let label = text::fitted(label, SMALL, room - SYMBOL_WIDTH);
-            let symbol_width = if matches!(symbol, Symbol::Line(_)) { SYMBOL_WIDTH } else { 19.0 };
+            let symbol_width = if matches!(symbol, Symbol::Line(_)) { SYMBOL_WIDTH } else { 20.0 };
             let width = symbol_width + text::width(&label, SMALL);
             if x > 0.0 && x + width > room {
                 (x, y) = (0.0, y + ROW_HEIGHT);
             }
             parts.push(match *symbol {
                 Symbol::Line(stroke) => marks::line(&format!("M{} {}h20", px(left + x), px(y)), stroke, ""),
-                Symbol::Dot(shape, colour) => marks::dot([left + x + 7.0, y], shape, colour, ""),
+                Symbol::Dot(shape, colour) => marks::dot([left + x + 8.0, y], shape, colour, ""),
             });
             parts.push(text::write(&label, [left + x + symbol_width, y], SMALL, Anchor::Start));
             x += width + KEY_GAP;

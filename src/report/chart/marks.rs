@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
-use super::text::{self, Anchor, SMALL, px};
+use super::text::{self, Anchor, SMALL, printable, px};
 use super::{Bitmap, Colour, Mark, Panel, Point, Shape, Stroke};
-use crate::text::printable;
 
 /// How many panels away a point may lie. Further out, viewers draw lines wrongly or not at all.
 const REACH: f64 = 20.0;
@@ -22,15 +21,15 @@ pub fn draw(panel: &Panel, size: [f64; 2]) -> Markup {
     canvas.shows_cell_texts = panel.marks.iter().all(|mark| match mark {
         Mark::Cell { at, text, .. } => {
             let (_, [width, height]) = canvas.cell(*at);
-            height >= SMALL + 2.0 && text::width(text, SMALL) + 3.0 <= width
+            height >= SMALL + 2.0 && text::width(text, SMALL) + 5.0 <= width
         }
         _ => true,
     });
-    let (on_top, clipped): (Vec<_>, Vec<_>) =
-        panel.marks.iter().partition(|mark| matches!(mark, Mark::Dot { .. } | Mark::Label { .. }));
+    let (on_top, clipped): (Vec<_>, Vec<_>) = panel.marks.iter().partition(|mark| matches!(mark, Mark::Dot { .. }));
     html! {
         svg width=(size[0]) height=(size[1]) { @for mark in clipped { (canvas.mark(mark)) } }
         @for mark in on_top { (canvas.mark(mark)) }
+        (canvas.labels())
     }
 }
 
@@ -58,6 +57,27 @@ impl Canvas<'_> {
         path
     }
 
+    fn labels(&self) -> Markup {
+        let mut labels: Vec<(Point, Vec<&str>)> = Vec::new();
+        for mark in &self.panel.marks {
+            let Mark::Label { at, text } = mark else { continue };
+            let [x, y] = self.place(*at, 0.0);
+            match labels.iter_mut().find(|([left, top], _)| (left - x).abs() < 30.0 && (top - y).abs() < 14.0) {
+                Some((at, texts)) => {
+                    at[0] = at[0].max(x);
+                    texts.extend((!texts.contains(&text.as_str())).then_some(text.as_str()));
+                }
+                None => labels.push(([x, y], vec![text])),
+            }
+        }
+        let label = |[x, y]: Point, text: String| {
+            let is_near_edge = x + 9.0 + text::width(&text, SMALL) > self.size[0];
+            let (shift, anchor) = if is_near_edge { (-3.0, Anchor::End) } else { (7.0, Anchor::Start) };
+            text::write(&text, [x + shift, if y < 20.0 { y + 13.0 } else { y - 12.0 }], SMALL, anchor)
+        };
+        html! { @for (at, texts) in labels { (label(at, texts.join(", "))) } }
+    }
+
     fn mark(&self, mark: &Mark) -> Markup {
         match mark {
             Mark::Line { points, stroke, tip } => line(&self.path(points.iter().copied()), *stroke, tip),
@@ -67,18 +87,13 @@ impl Canvas<'_> {
             }
             Mark::Dot { at, .. } if at.iter().any(|coordinate| coordinate.is_nan()) => Markup::default(),
             Mark::Dot { at, shape, colour, tip } => dot(self.place(*at, 0.0), *shape, *colour, tip),
-            Mark::Label { at, text } => {
-                let [x, y] = self.place(*at, 0.0);
-                let is_near_edge = x + 8.0 + text::width(text, SMALL) > self.size[0];
-                let (shift, anchor) = if is_near_edge { (-6.0, Anchor::End) } else { (6.0, Anchor::Start) };
-                text::write(text, [x + shift, if y < 18.0 { y + 11.0 } else { y - 11.0 }], SMALL, anchor)
-            }
+            Mark::Label { .. } => Markup::default(),
             Mark::Cell { at, colour, text, is_outlined, tip } => {
                 let ([x, y], [width, height]) = self.cell(*at);
                 html! {
                     g {
                         (title(tip))
-                        rect x=(x) y=(y) width=(width) height=(height) fill=(colour) shape-rendering="crispEdges" {}
+                        rect x=(x) y=(y) width=(width) height=(height) fill=(colour) stroke="#fff" stroke-width="0.6" {}
                         @if *is_outlined {
                             rect x=(px(x + 1.0)) y=(px(y + 1.0)) width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
                                 fill="none" stroke=(colour.contrast()) stroke-width="2" {}

@@ -23,11 +23,13 @@ pub struct Figure {
     pub panels: Vec<Panel>,
     pub legend: Legend,
     pub colour_bar: Option<(String, ColourScale)>,
-    /// Panels are as high as they are wide.
-    pub is_square: bool,
+    /// For a figure of one panel that should not have the usual shape.
+    pub panel_size: Option<[f64; 2]>,
 }
 
 impl Figure {
+    pub const SQUARE: Option<[f64; 2]> = Some([420.0, 420.0]);
+
     pub fn new(name: impl Into<String>, title: impl Into<String>) -> Self {
         Self { name: name.into(), title: title.into(), ..Self::default() }
     }
@@ -63,35 +65,15 @@ pub type Point = [f64; 2];
 /// An infinite coordinate stands for the panel's edge. A `tip` appears under the pointer.
 pub enum Mark {
     /// Broken where a point is NaN.
-    Line {
-        points: Vec<Point>,
-        stroke: Stroke,
-        tip: String,
-    },
+    Line { points: Vec<Point>, stroke: Stroke, tip: String },
     /// An x with its low and high y.
-    Band {
-        spans: Vec<[f64; 3]>,
-        colour: Colour,
-    },
+    Band { spans: Vec<[f64; 3]>, colour: Colour },
     /// Held at the panel's edge if it lies beyond.
-    Dot {
-        at: Point,
-        shape: Shape,
-        colour: Colour,
-        tip: String,
-    },
-    Label {
-        at: Point,
-        text: String,
-    },
+    Dot { at: Point, shape: Shape, colour: Colour, tip: String },
+    /// Joined with others that are too near.
+    Label { at: Point, text: String },
     /// One unit wide and high. Its text is left out if there is no room.
-    Cell {
-        at: Point,
-        colour: Colour,
-        text: String,
-        is_outlined: bool,
-        tip: String,
-    },
+    Cell { at: Point, colour: Colour, text: String, is_outlined: bool, tip: String },
     /// Fills the panel.
     Image(Bitmap),
 }

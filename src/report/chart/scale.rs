@@ -12,6 +12,8 @@ pub struct Scale {
     pub(super) ends: [f64; 2],
     /// Values with their labels, in place of round numbers.
     pub(super) named: Vec<(f64, String)>,
+    /// The part of `ends` in which distances mean something. The rest is for 0, or for a lane.
+    pub(super) unbroken: [f64; 2],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +38,10 @@ fn with_margins([low, high]: [f64; 2], margin_if_flat: f64) -> [f64; 2] {
 }
 
 impl Scale {
+    fn new(kind: Kind, ends: [f64; 2]) -> Self {
+        Self { kind, ends, named: Vec::new(), unbroken: ends }
+    }
+
     /// Holds the finite ones of `values`.
     pub fn linear(values: impl IntoIterator<Item = f64>) -> Self {
         let ends = extent(values.into_iter()).unwrap_or([0.0, 1.0]);
@@ -53,8 +59,13 @@ impl Scale {
         let values = values.into_iter().inspect(|&value| has_zero |= value == 0.0);
         let Some(ends) = extent(values.filter(|&value| value > 0.0)) else { return Self::linear([0.0, 1.0]) };
         let [low, high] = ends.map(log10);
-        let zero = has_zero.then(|| low - if high > low { 0.09 * (high - low) } else { 1.0 });
-        Self { kind: Kind::Log(zero), ends: with_margins([zero.unwrap_or(low), high], 0.5), named: Vec::new() }
+        let gap = if high - low > 0.01 { (0.25 * (high - low)).min(0.7).max(0.1 * (high - low)) } else { 1.0 };
+        let zero = has_zero.then_some(low - gap);
+        let ends = with_margins([zero.unwrap_or(low), high], 0.5);
+        Self {
+            unbroken: [if has_zero { low - gap / 2.0 } else { ends[0] }, ends[1]],
+            ..Self::new(Kind::Log(zero), ends)
+        }
     }
 
     pub fn fitted(values: impl IntoIterator<Item = f64>, is_log: bool) -> Self {
@@ -63,25 +74,31 @@ impl Scale {
 
     /// With no margins.
     pub fn exact(ends: [f64; 2], is_log: bool) -> Self {
-        let (kind, ends) = if is_log { (Kind::Log(None), ends.map(log10)) } else { (Kind::Linear, ends) };
-        Self { kind, ends, named: Vec::new() }
+        if is_log { Self::new(Kind::Log(None), ends.map(log10)) } else { Self::new(Kind::Linear, ends) }
     }
 
     /// The names lie at 0, 1 and so on.
     pub fn bands(names: impl IntoIterator<Item = String>) -> Self {
         let named: Vec<_> = names.into_iter().enumerate().map(|(place, name)| (place as f64, name)).collect();
-        Self { kind: Kind::Bands, ends: [-0.5, named.len() as f64 - 0.5], named }
+        Self::new(Kind::Bands, [-0.5, named.len() as f64 - 0.5]).with_ticks(named)
     }
 
     pub fn with_ticks(self, named: Vec<(f64, String)>) -> Self {
         Self { named, ..self }
     }
 
-    /// Adds room at the high or the low end, and gives the value in the middle of it.
-    pub fn add_lane(&mut self, at_high_end: bool) -> f64 {
-        let room = 0.08 * (self.ends[1] - self.ends[0]) * if at_high_end { 1.0 } else { -1.0 };
+    /// Adds room beyond a break at the high or the low end, and gives the values between which marks fit there.
+    pub fn add_lane(&mut self, at_high_end: bool) -> [f64; 2] {
+        let (edge, span) = (self.ends[usize::from(at_high_end)], self.ends[1] - self.ends[0]);
+        let room = 0.12 * if at_high_end { span } else { -span };
         self.ends[usize::from(at_high_end)] += room;
-        self.value(self.ends[usize::from(at_high_end)] - room / 2.0)
+        [0.25, 0.75].map(|share| self.value(edge + share * room))
+    }
+
+    /// The shares at which it is broken.
+    pub(super) fn breaks(&self) -> impl Iterator<Item = f64> {
+        let inner = self.unbroken.into_iter().filter(|edge| !self.ends.contains(edge));
+        inner.map(|edge| (edge - self.ends[0]) / (self.ends[1] - self.ends[0]))
     }
 
     /// The values at its ends.

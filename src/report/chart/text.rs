@@ -6,8 +6,6 @@ use maud::{Markup, html};
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
 
-use crate::text::printable;
-
 /// Text is measured in the first. The others are narrower, so it fits in whichever a viewer has.
 pub const FAMILIES: &str = "DejaVu Sans, Helvetica, Arial, sans-serif";
 pub const TITLE: f64 = 15.0;
@@ -56,6 +54,11 @@ pub fn wrapped(text: &str, size: f64, room: f64) -> Vec<String> {
         }
     }
     lines
+}
+
+/// Without the letters that XML forbids even when they are escaped.
+pub fn printable(text: &str) -> String {
+    crate::text::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// A coordinate, with no more digits than the eye can use.

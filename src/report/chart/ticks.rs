@@ -16,13 +16,10 @@ impl Scale {
     pub fn ticks(&self, count: usize) -> Vec<Tick> {
         let values = match self.kind {
             _ if !self.named.is_empty() => self.named.clone(),
-            Kind::Log(None) => log_ticks(self.ends, count),
-            Kind::Log(Some(zero)) => {
-                let above_zero = [zero + 0.06 * (self.ends[1] - self.ends[0]), self.ends[1]];
-                [vec![(0.0, "0".into())], log_ticks(above_zero, count)].concat()
-            }
-            Kind::Whole => linear_ticks(self.ends, count, 1.0),
-            Kind::Linear | Kind::Bands => linear_ticks(self.ends, count, 0.0),
+            Kind::Log(None) => log_ticks(self.unbroken, count),
+            Kind::Log(Some(_)) => [vec![(0.0, "0".into())], log_ticks(self.unbroken, count)].concat(),
+            Kind::Whole => linear_ticks(self.unbroken, count, 1.0),
+            Kind::Linear | Kind::Bands => linear_ticks(self.unbroken, count, 0.0),
         };
         values.into_iter().map(|(value, label)| Tick { share: self.share(value), label }).collect()
     }
@@ -60,11 +57,11 @@ fn log_ticks([low, high]: [f64; 2], count: usize) -> Vec<(f64, String)> {
     let fits = |per_decade: f64| decades * per_decade <= count as f64 + 1.5;
     let factors: &[u8] = match () {
         _ if fits(3.0) => &[1, 2, 5],
-        _ if fits(2.0) || decades < 2.0 => &[1, 3],
+        _ if decades < 2.0 || decades < 3.0 && fits(2.0) => &[1, 3],
         _ => &[1],
     };
-    let step = if fits(0.8) { 1.0 } else { round_step(decades / count as f64).max(1.0) };
-    let is_plain = low > -4.0 && high < 5.0;
+    let step = if fits(0.9) { 1.0 } else { round_step(decades / count as f64).max(1.0) };
+    let is_plain = low > -5.0 && high < 6.0;
     let tick = |exponent: f64, factor: u8| {
         let value: f64 = format!("{factor}e{exponent}").parse().unwrap_or(f64::NAN);
         let label = match factor {

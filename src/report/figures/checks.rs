@@ -13,7 +13,7 @@ const MOST_CHECKS: usize = 8;
 pub struct Documented<'a> {
     check: &'a Check,
     /// From 1, in the experiment's list.
-    pub number: usize,
+    number: usize,
     configs: HashSet<u32>,
 }
 
@@ -49,7 +49,7 @@ impl Documented<'_> {
         }
     }
 
-    pub fn key(&self) -> String {
+    fn key(&self) -> String {
         let bounds = || match self.check.expectation {
             Expectation::Between(low, high) if low.is_infinite() => format!("at most {high}"),
             Expectation::Between(low, high) if high.is_infinite() => format!("at least {low}"),
@@ -63,46 +63,42 @@ impl Documented<'_> {
 
 /// The documented values of one panel.
 #[derive(Default)]
-pub struct Pins {
-    dots: Vec<(Point, Shape, String)>,
-    /// Where the checks' numbers stand. Checks of one point share a label.
-    labels: Vec<(Point, Vec<usize>)>,
+pub struct Pins(Vec<Pin>);
+
+struct Pin {
+    at: Point,
+    shape: Shape,
+    key: String,
+    number: usize,
 }
 
 impl Pins {
     /// For the curves of `configs`, which end at the epoch `last`.
-    pub fn on_curves(checks: &[Documented], configs: &[u32], last: f64, most_values: usize) -> Self {
+    pub fn on_curves(checks: &[Documented], configs: &[u32], last: f64) -> Self {
         let mut pins = Self::default();
         for documented in checks.iter().filter(|check| configs.iter().any(|&config| check.is_about(config))) {
             let epoch = documented.check.epoch.map_or(last, |epoch| last.min(epoch.into()));
-            for (place, (value, shape)) in documented.values().into_iter().take(most_values).enumerate() {
-                pins.add(documented, [epoch, value], shape, place == 0);
-            }
+            documented.values().into_iter().for_each(|(value, shape)| pins.add(documented, [epoch, value], shape));
         }
         pins
     }
 
-    pub fn add(&mut self, documented: &Documented, at: Point, shape: Shape, is_labelled: bool) {
-        self.dots.push((at, shape, documented.key()));
-        match self.labels.iter_mut().find(|label| label.0 == at) {
-            Some((_, numbers)) => numbers.push(documented.number),
-            None => self.labels.extend(is_labelled.then(|| (at, vec![documented.number]))),
-        }
+    pub fn add(&mut self, documented: &Documented, at: Point, shape: Shape) {
+        self.0.push(Pin { at, shape, key: documented.key(), number: documented.number });
     }
 
-    pub fn points(&self) -> impl Iterator<Item = Point> {
-        self.dots.iter().map(|dot| dot.0)
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.0.iter().map(|pin| pin.at[1])
     }
 
     pub fn marks(&self, legend: &mut Legend) -> Vec<Mark> {
-        let dot = |(at, shape, key): &(Point, Shape, String)| {
-            legend.add(Symbol::Dot(*shape, Colour::INK), key);
-            Mark::Dot { at: *at, shape: *shape, colour: Colour::INK, tip: key.clone() }
+        let marks = |&Pin { at, shape, ref key, number }: &Pin| {
+            legend.add(Symbol::Dot(shape, Colour::INK), key);
+            [
+                Mark::Dot { at, shape, colour: Colour::INK, tip: key.clone() },
+                Mark::Label { at, text: number.to_string() },
+            ]
         };
-        let label = |(at, numbers): &(Point, Vec<usize>)| Mark::Label {
-            at: *at,
-            text: numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(", "),
-        };
-        self.dots.iter().map(dot).chain(self.labels.iter().map(label)).collect()
+        self.0.iter().flat_map(marks).collect()
     }
 }

@@ -56,7 +56,7 @@ pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
             let shares = shares(survey, member.config);
             for check in checks.iter().filter(|check| check.is_about(member.config)) {
                 for (epoch, _) in check.values() {
-                    pins.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond, true);
+                    pins.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond);
                 }
             }
             marks.push(Mark::Line {
@@ -69,6 +69,6 @@ pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
         let y = Axis::new("runs that have converged, %", Scale::linear([0.0, 100.0]));
         figure.panels.extend((!marks.is_empty()).then(|| Panel { title: title.clone(), x: x.clone(), y, marks }));
     }
-    figure.caption.push("A line that stays below 100% has runs that never converged.".into());
+    figure.caption.push("A line ends below 100% if some of its runs never converged.".into());
     Ok(Some(figure))
 }

@@ -12,7 +12,7 @@ use crate::report::series::{self, Bundle, Column, epoch_scale};
 use crate::report::survey::Survey;
 use crate::train::Score;
 
-pub const BUCKETS: usize = 500;
+const BUCKETS: usize = 500;
 const LOSSES: [(Score, &str, &str); 2] =
     [(Score::TRAIN_LOSS, "curves", "Training loss"), (Score::VAL_LOSS, "curves-validation", "Validation loss")];
 /// With more lines in a panel, bands would hide each other, and only the best line has one.
@@ -46,10 +46,13 @@ pub fn loss_scale<'a>(bundles: impl Iterator<Item = &'a Bundle>, others: impl It
     let start =
         all().filter_map(|bundle| Some(bundle.median.first()?[1])).filter(|loss| loss.is_finite()).fold(0.0, f64::max);
     let least = all().flat_map(|bundle| bundle.values()).filter(|&loss| loss > 0.0).fold(start, f64::min);
-    let ceiling = start * if falling.is_empty() { 1e12 } else { (start / least).clamp(1e2, 1e6) };
+    let ceiling = if falling.is_empty() { f64::MAX } else { start * (start / least).clamp(1e2, 1e6) };
     let medians = falling.iter().flat_map(|bundle| &bundle.median).map(|point| point[1]);
-    let capped = all().flat_map(|bundle| bundle.values()).map(|loss| loss.min(ceiling));
-    Scale::log(capped.chain(medians).chain(others))
+    // One that is gone within a few points has nothing to show up there.
+    let is_gradual = |bundle: &&&Bundle| bundle.median.iter().take(5).all(|point| point[1] <= ceiling);
+    let gradual = all().filter(|bundle| falling.is_empty() || is_gradual(bundle)).flat_map(|bundle| bundle.values());
+    let headroom = growing.iter().any(|bundle| !is_gradual(&bundle)).then_some(3.0 * start);
+    Scale::log(gradual.filter(|&loss| loss <= ceiling).chain(medians).chain([start]).chain(headroom).chain(others))
 }
 
 /// A cross where a line diverges, or leaves the panel to do so, and a ring where it is pruned.
@@ -107,7 +110,12 @@ impl Scene<'_> {
             marks.extend(ending(survey, member.config, bundle, &y, member.stroke.colour, legend));
         }
         marks.extend(self.pins.marks(legend));
-        let x = Axis::new("epoch", epoch_scale(self.last_epoch()));
+        let last_seen =
+            |(_, bundle): &(&Member, &Bundle)| match bundle.median.iter().rposition(|point| y.share(point[1]) <= 1.0) {
+                Some(inside) if inside + 1 < bundle.median.len() => bundle.median[inside + 1][0],
+                _ => bundle.last_epoch(),
+            };
+        let x = Axis::new("epoch", epoch_scale(self.lines.iter().map(last_seen).fold(0.0, f64::max)));
         Panel { title: self.title.clone(), x, y: Axis::new(&self.label, y), marks }
     }
 }
@@ -128,7 +136,7 @@ pub fn figures(survey: &Survey, cast: &Cast) -> Result<Vec<Figure>> {
             let lines: Vec<_> = lines.filter(|(_, bundle)| !bundle.median.is_empty()).collect();
             let configs: Vec<_> = lines.iter().map(|(member, _)| member.config).collect();
             let mut scene = Scene { title: title.clone(), label: score.to_string(), lines, pins: Pins::default() };
-            scene.pins = Pins::on_curves(&checks, &configs, scene.last_epoch(), 2);
+            scene.pins = Pins::on_curves(&checks, &configs, scene.last_epoch());
             scenes.extend((scene.last_epoch() > 0.0).then_some(scene));
         }
         match drafts.first_mut().filter(|_| cast.panels.len() == 1) {
@@ -145,9 +153,13 @@ pub fn figures(survey: &Survey, cast: &Cast) -> Result<Vec<Figure>> {
 
 fn figure(survey: &Survey, cast: &Cast, name: &str, title: &str, scenes: &[Scene]) -> Figure {
     let mut figure = cast.figure(name, title, |_| true);
-    let bundles = scenes.iter().flat_map(|scene| &scene.lines).map(|(_, bundle)| *bundle);
-    let y = loss_scale(bundles, scenes.iter().flat_map(|scene| scene.pins.points()).map(|point| point[1]));
-    figure.panels = scenes.iter().map(|scene| scene.panel(survey, y.clone(), &mut figure.legend)).collect();
+    // Losses of different problems do not compare, so their panels need not share a scale.
+    let are_apart = cast.panels.len() > 1 && survey.factors.iter().any(|factor| factor.is_per);
+    for scenes in scenes.chunks(if are_apart { 1 } else { scenes.len() }) {
+        let bundles = scenes.iter().flat_map(|scene| &scene.lines).map(|(_, bundle)| *bundle);
+        let y = loss_scale(bundles, scenes.iter().flat_map(|scene| scene.pins.values()));
+        figure.panels.extend(scenes.iter().map(|scene| scene.panel(survey, y.clone(), &mut figure.legend)));
+    }
     if let Some(statistics) = cast.statistics(survey) {
         let is_crowded = scenes.iter().any(|scene| scene.lines.len() > MOST_BANDS);
         figure.caption.extend([statistics].into_iter().chain(is_crowded.then(|| "Only the best has its band.".into())));

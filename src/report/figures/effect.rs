@@ -34,6 +34,7 @@ pub fn figure(survey: &Survey, factor: &Factor) -> Figure {
         // Names have no order for a line to follow, so their dots stand side by side.
         let shift = if factor.is_continuous() { 0.0 } else { (line as f64 - (lines - 1) as f64 / 2.0) * 0.1 };
         let placed = || configs.iter().flatten().map(|&config| (factor.position(factor.level(config)) + shift, config));
+        plot.track = if lines > 1 { line as f64 / (lines - 1) as f64 } else { 0.5 };
         let name = second.map_or_else(String::new, |second| second.name(line));
         let symbol =
             if factor.is_continuous() { Symbol::Line(stroke) } else { Symbol::Dot(Shape::Disc, stroke.colour) };

@@ -14,7 +14,7 @@ use crate::train::Recipe;
 
 const MOST_DOTS: usize = 1000;
 const MOST_COUNTED_ROWS: usize = 10_000;
-const MOST_CLASSES: usize = 40;
+pub const MOST_CLASSES: usize = 40;
 
 pub struct Fit<'a> {
     pub recipe: &'a Recipe,
@@ -77,7 +77,8 @@ impl Fit<'_> {
         };
         let x = Axis::new("predicted", Scale::bands(names.iter().cloned()));
         let y = Axis::new("actual", Scale::bands(names.iter().rev().cloned()));
-        let mut figure = Figure { is_square: true, ..Figure::new("confusion", "Confusion matrix") };
+        let mut figure = Figure::new("confusion", "Confusion matrix");
+        figure.panel_size = Some([(44.0 * names.len() as f64).clamp(260.0, 600.0); 2]);
         figure.panels.push(Panel::new(x, y, counts.indexed_iter().map(cell).collect()));
         figure.caption.push(format!("Counts of {which}, shaded by their share of the actual class."));
         Some(figure)
@@ -87,7 +88,8 @@ impl Fit<'_> {
         let shown = outputs.min(FEW_LEVELS);
         let (rows, which) = self.rows(MOST_DOTS / shown);
         let (predictions, names) = (self.predict(&self.fold.inputs_of(&rows)), self.fold.target_names());
-        let mut figure = Figure { is_square: true, ..Figure::new("predicted-actual", "Predicted against actual") };
+        let mut figure =
+            Figure { panel_size: Figure::SQUARE, ..Figure::new("predicted-actual", "Predicted against actual") };
         let (mut marks, mut values) = (Vec::new(), Vec::new());
         for output in 0..shown {
             let (colour, shape) = (Colour::distinct(output), if rows.len() > 200 { Shape::Speck } else { Shape::Disc });

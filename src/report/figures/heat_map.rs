@@ -2,9 +2,9 @@
 
 use super::effect::best_over;
 use super::metric_plot::GOLD;
-use crate::report::chart::{Bitmap, Colour, ColourScale, Figure, Mark, Panel, Shape, Symbol};
-use crate::report::factor::Factor;
-use crate::report::measure::Fate;
+use crate::report::chart::{Bitmap, Colour, ColourScale, Figure, Legend, Mark, Panel, Shape, Symbol};
+use crate::report::factor::{FEW_LEVELS, Factor};
+use crate::report::measure::{Fate, Measure, Reading};
 use crate::report::survey::Survey;
 use crate::report::wording::with_digits;
 
@@ -12,6 +12,8 @@ const MOST_SIDE: usize = 1024;
 /// Larger maps are bitmaps.
 const MOST_CELLS: usize = 1600;
 const MOST_STARS: usize = 40;
+/// Costs within this ratio of each other get an even colour scale.
+const EVEN_RATIO: f64 = 300.0;
 const FAILURES: [(Fate, Colour); 3] = [
     (Fate::Diverged, Colour::hex(0xf6cfc7)),
     (Fate::Pruned, Colour::hex(0xe4e4e4)),
@@ -29,87 +31,134 @@ pub fn chosen_pair<'a>(survey: &'a Survey) -> Option<[&'a Factor; 2]> {
     Some(pair)
 }
 
+/// The best configuration of each cell, row after row from the bottom.
+struct Map<'a> {
+    survey: &'a Survey<'a>,
+    /// Across and up, each with its number of cells.
+    sides: [(&'a Factor, usize); 2],
+    cells: Vec<Option<u32>>,
+}
+
 pub fn figure(survey: &Survey) -> Option<Figure> {
     let (measure, [across, up]) = (&survey.measure, chosen_pair(survey)?);
-    let [width, height] = [across, up].map(|factor| factor.len().min(MOST_SIDE));
-    let cell_of = |config| up.bin(config, height) * width + across.bin(config, width);
-    let cells = survey.best_in_cells(width * height, cell_of);
-    let readings = || cells.iter().flatten().map(|&config| measure.of(config));
-    let measured = readings().filter(|reading| reading.fate == Fate::Measured);
-    let scale = ColourScale::new(measured.map(|reading| reading.value), measure.is_cost);
-    let mut palette = scale.as_ref().map_or_else(Vec::new, ColourScale::palette);
-    let first_failure = palette.len();
-    palette.extend(FAILURES.map(|(_, colour)| colour).into_iter().chain([Colour::WHITE]));
-    let shade = |cell: &Option<u32>| match (cell.map(|config| measure.of(config)), &scale) {
-        (Some(reading), Some(scale)) if reading.fate == Fate::Measured => scale.shade(reading.value),
-        (reading, _) => {
-            let failure = FAILURES.iter().position(|(fate, _)| reading.is_some_and(|reading| reading.fate == *fate));
-            (first_failure + failure.unwrap_or(FAILURES.len())) as u8
-        }
-    };
-
+    let sides @ [(_, width), (_, height)] = [across, up].map(|factor| (factor, factor.len().min(MOST_SIDE)));
+    let cells =
+        survey.best_in_cells(width * height, |config| up.bin(config, height) * width + across.bin(config, width));
+    let map = Map { survey, sides, cells };
     let mut figure = Figure::new("heat-map", format!("{} over {} and {}", measure.label(), across.label, up.label));
-    let is_bitmap = cells.len() > MOST_CELLS;
-    let mut marks = if is_bitmap {
-        vec![Mark::Image(Bitmap { width, pixels: cells.iter().map(shade).collect(), palette, is_smooth: false })]
-    } else {
-        let cell = |(place, cell): (usize, &Option<u32>)| {
-            let (config, at) =
-                (cell.filter(|&config| measure.of(config).fate != Fate::Untrained)?, [place % width, place / width]);
-            let reading = measure.of(config);
-            let text = if reading.fate == Fate::Measured { cell_text(reading.value) } else { String::new() };
-            let (colour, is_outlined) = (palette[usize::from(shade(cell))], survey.winners.contains(&config));
-            Some(Mark::Cell { at: at.map(|place| place as f64), colour, text, is_outlined, tip: survey.tip(config) })
-        };
-        cells.iter().enumerate().filter_map(cell).collect()
-    };
-    let [(x, x_is_even), (y, y_is_even)] = [(across, width), (up, height)].map(|(factor, bins)| {
-        let even = factor.even_axis().filter(|_| is_bitmap && bins > 2 * crate::report::factor::FEW_LEVELS);
-        even.map_or_else(|| (factor.banded_axis(bins), false), |axis| (axis, true))
-    });
-    let shown = survey.winners.iter().filter(|&&winner| cells[cell_of(winner)] == Some(winner));
-    for &winner in shown.take(MOST_STARS) {
-        let place = |factor: &Factor, bins: usize, is_even: bool| match is_even {
-            true => factor.position(factor.level(winner)),
-            false => factor.bin(winner, bins) as f64,
-        };
-        let at = [place(across, width, x_is_even), place(up, height, y_is_even)];
-        marks.extend(is_bitmap.then(|| Mark::Dot { at, shape: Shape::Star, colour: GOLD, tip: survey.tip(winner) }));
-        let symbol = if is_bitmap { Symbol::Dot(Shape::Star, GOLD) } else { Symbol::Dot(Shape::Frame, Colour::INK) };
-        figure.legend.add(symbol, "winner");
+    figure.caption.extend(best_over(survey, &[Some(across), Some(up)]).map(|others| format!("Each cell is {others}.")));
+    if across.len() > MOST_SIDE {
+        figure.caption.push(format!("An axis's values are merged into {MOST_SIDE} bins, by their best."));
     }
-    for (fate, colour) in FAILURES.into_iter().filter(|(fate, _)| readings().any(|reading| reading.fate == *fate)) {
+    let values: Vec<f64> =
+        map.readings().filter(|reading| reading.fate == Fate::Measured).map(|reading| reading.value).collect();
+    if survey.has_repeats() && !values.is_empty() {
+        figure.caption.push(format!("The {} of a configuration's runs.", measure.statistics()[0]));
+    }
+    let scale = colour_scale(measure, &values, &mut figure.caption);
+    if map.cells.len() > MOST_CELLS {
+        figure.panels.push(map.bitmap(scale.as_ref(), &mut figure.legend));
+        figure.panel_size = Figure::SQUARE.filter(|_| 2 * height > width);
+    } else {
+        figure.panels.push(map.labelled(scale.as_ref(), &mut figure.legend));
+        figure.panel_size =
+            Some([(50.0 * width as f64).clamp(360.0, 660.0), (50.0 * height as f64).clamp(200.0, 440.0)]);
+    }
+    for (fate, colour) in FAILURES.into_iter().filter(|(fate, _)| map.readings().any(|reading| reading.fate == *fate)) {
         let key = match fate {
-            Fate::Diverged if survey.has_repeats() => "a run diverged",
+            Fate::Diverged if survey.has_repeats() => "some or all runs diverged",
             Fate::Diverged => "diverged",
             Fate::Pruned => "pruned",
             _ => measure.lack(),
         };
         figure.legend.add(Symbol::Dot(Shape::Square, colour), key);
     }
-
-    figure.caption.extend(best_over(survey, &[Some(across), Some(up)]).map(|others| format!("Each cell is {others}.")));
-    if across.len() > MOST_SIDE {
-        figure.caption.push(format!("An axis's values are merged into {MOST_SIDE} bins, by their best."));
-    }
-    figure
-        .caption
-        .extend(survey.has_repeats().then(|| format!("The {} of a configuration's runs.", measure.statistics()[0])));
-    figure.caption.extend(scale.as_ref().map(|_| COLOUR_NOTE.into()));
     figure.colour_bar = scale.map(|scale| (measure.label(), scale));
-    figure.is_square = is_bitmap && 2 * height > width;
-    figure.panels.push(Panel::new(x, y, marks));
     Some(figure)
 }
 
-pub const COLOUR_NOTE: &str = "Colours are spread over the quantiles of the values; bright is good.";
+/// Even where the values span little, since quantiles would make much of small differences. Else it says so.
+pub fn colour_scale(measure: &Measure, values: &[f64], caption: &mut Vec<String>) -> Option<ColourScale> {
+    let ends @ [least, greatest] = [values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?];
+    let is_narrow = if measure.is_cost { greatest < EVEN_RATIO * least } else { least >= 0.0 };
+    if is_narrow {
+        return ColourScale::even(ends, measure.is_cost, measure.is_cost);
+    }
+    caption.push("Colours are spread over the quantiles of the values.".into());
+    ColourScale::new(values.iter().copied(), measure.is_cost)
+}
+
+impl Map<'_> {
+    fn readings(&self) -> impl Iterator<Item = Reading> {
+        self.cells.iter().flatten().map(|&config| self.survey.measure.of(config))
+    }
+
+    /// A palette, and each cell's place in it.
+    fn paint(&self, scale: Option<&ColourScale>) -> (Vec<Colour>, Vec<u8>) {
+        let mut palette = scale.map_or_else(Vec::new, ColourScale::palette);
+        let first_failure = palette.len();
+        palette.extend(FAILURES.map(|(_, colour)| colour).into_iter().chain([Colour::WHITE]));
+        let shade = |cell: &Option<u32>| match (cell.map(|config| self.survey.measure.of(config)), scale) {
+            (Some(reading), Some(scale)) if reading.fate == Fate::Measured => scale.shade(reading.value),
+            (reading, _) => {
+                let failure =
+                    FAILURES.iter().position(|(fate, _)| reading.is_some_and(|reading| reading.fate == *fate));
+                (first_failure + failure.unwrap_or(FAILURES.len())) as u8
+            }
+        };
+        (palette, self.cells.iter().map(shade).collect())
+    }
+
+    fn labelled(&self, scale: Option<&ColourScale>, legend: &mut Legend) -> Panel {
+        let (survey, width, (palette, shades)) = (self.survey, self.sides[0].1, self.paint(scale));
+        let cell = |(place, cell): (usize, &Option<u32>)| {
+            let (config, summary) = cell.map(|config| (config, survey.findings.summary(config)))?;
+            let text = match survey.measure.of(config) {
+                Reading { fate: Fate::Untrained, .. } => return None,
+                Reading { fate: Fate::Measured, value } => cell_text(value),
+                Reading { fate: Fate::Diverged, .. } if summary.runs > 1 => {
+                    format!("{}/{}", summary.diverged, summary.runs)
+                }
+                _ => String::new(),
+            };
+            let (at, is_outlined) = ([place % width, place / width].map(|place| place as f64), survey.wins(config));
+            legend.add(Symbol::Dot(Shape::Frame, Colour::INK), if is_outlined { "winner" } else { "" });
+            Some(Mark::Cell {
+                at,
+                colour: palette[usize::from(shades[place])],
+                text,
+                is_outlined,
+                tip: survey.tip(config),
+            })
+        };
+        let [x, y] = self.sides.map(|(factor, bins)| factor.banded_axis(bins));
+        Panel::new(x, y, self.cells.iter().enumerate().filter_map(cell).collect())
+    }
+
+    fn bitmap(&self, scale: Option<&ColourScale>, legend: &mut Legend) -> Panel {
+        let (survey, (palette, pixels)) = (self.survey, self.paint(scale));
+        let mut marks = vec![Mark::Image(Bitmap { width: self.sides[0].1, pixels, palette, is_smooth: false })];
+        let even_axes = self.sides.map(|(factor, bins)| factor.even_axis().filter(|_| bins > 2 * FEW_LEVELS));
+        for &winner in survey.winners.iter().take_while(|_| survey.winners.len() <= MOST_STARS) {
+            let at = [0, 1].map(|side| match (self.sides[side], &even_axes[side]) {
+                ((factor, _), Some(_)) => factor.position(factor.level(winner)),
+                ((factor, bins), None) => factor.bin(winner, bins) as f64,
+            });
+            marks.push(Mark::Dot { at, shape: Shape::Star, colour: GOLD, tip: survey.tip(winner) });
+            legend.add(Symbol::Dot(Shape::Star, GOLD), "winner");
+        }
+        let banded = |side: usize| self.sides[side].0.banded_axis(self.sides[side].1);
+        let [x, y] = even_axes;
+        Panel::new(x.unwrap_or_else(|| banded(0)), y.unwrap_or_else(|| banded(1)), marks)
+    }
+}
 
 /// About five letters.
 fn cell_text(value: f64) -> String {
     match value.abs() {
         0.0 => "0".into(),
-        0.1..1e5 => with_digits(value, 3),
-        0.001..0.1 => with_digits(value, 2),
+        0.01..1e5 => with_digits(value, 3),
+        0.001..0.01 => with_digits(value, 2),
         _ => format!("{value:.0e}"),
     }
 }

@@ -56,7 +56,8 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
         Targets::Numbers(targets) => {
             let values = || rows.iter().map(|&row| targets[[row as usize, 0]]);
             let all = || values().chain(outputs.iter().copied());
-            let scale = ColourScale::even([all().fold(f64::MAX, f64::min), all().fold(f64::MIN, f64::max)])?;
+            let scale =
+                ColourScale::even([all().fold(f64::MAX, f64::min), all().fold(f64::MIN, f64::max)], false, false)?;
             let mut figure = Figure::new("surface", "The prediction over both inputs");
             figure.caption.push("The ground has the colour of the prediction, and a dot that of its target.".into());
             let (pixels, palette) = (outputs.iter().map(|&output| scale.shade(output)).collect(), scale.palette());
@@ -76,7 +77,7 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
     let splits = if fold.rows[1].is_empty() { "training" } else { "training and validation" };
     figure.caption.push(format!("Dots are {part}the {splits} rows."));
     figure.panels.push(Panel::new(x, y, marks));
-    Some(Figure { is_square: true, ..figure })
+    Some(Figure { panel_size: Figure::SQUARE, ..figure })
 }
 
 /// A place in `tints`.

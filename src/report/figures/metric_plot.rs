@@ -9,8 +9,10 @@ pub const GOLD: Colour = Colour::hex(0xffd92f);
 pub struct MetricPlot<'a> {
     survey: &'a Survey<'a>,
     y: Scale,
-    /// The value at which the lane lies.
-    lane: f64,
+    /// The values between which the lane lies.
+    lane: [f64; 2],
+    /// Where in the lane, from 0 to 1, the next marks go.
+    pub track: f64,
     pub marks: Vec<Mark>,
     /// Drawn last, and listed last in the legend.
     stars: Vec<Mark>,
@@ -29,8 +31,8 @@ impl<'a> MetricPlot<'a> {
             ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(survey.findings, config));
         values.extend(intervals.flatten().filter(|&end| !is_log || end > least / 3.0));
         let mut y = Scale::fitted(values, is_log);
-        let lane = if others.is_empty() { f64::NAN } else { y.add_lane(measure.is_cost) };
-        Self { survey, y, lane, marks: Vec::new(), stars: Vec::new(), keys: Vec::new() }
+        let lane = if others.is_empty() { [f64::NAN; 2] } else { y.add_lane(measure.is_cost) };
+        Self { survey, y, lane, track: 0.5, marks: Vec::new(), stars: Vec::new(), keys: Vec::new() }
     }
 
     /// For a line, which is broken where a configuration has no value that compares with the others.
@@ -43,15 +45,16 @@ impl<'a> MetricPlot<'a> {
     pub fn add(&mut self, x: f64, config: u32, colour: Colour, usual: Option<Shape>) {
         let (survey, measure) = (self.survey, &self.survey.measure);
         let (reading, beyond) = (measure.of(config), if measure.is_cost { Shape::Up } else { Shape::Down });
+        let lane = self.lane[0] + self.track * (self.lane[1] - self.lane[0]);
         let (y, shape, key) = match reading.fate {
             Fate::Untrained => return,
-            Fate::Diverged => (self.lane, Some(Shape::Cross), "diverged"),
-            Fate::Valueless => (self.lane, Some(beyond), measure.lack()),
-            _ if !measure.is_ordinary(config) => (self.lane, Some(beyond), "off the scale"),
+            Fate::Diverged => (lane, Some(Shape::Cross), "diverged"),
+            Fate::Valueless => (lane, Some(beyond), measure.lack()),
+            _ if !measure.is_ordinary(config) => (lane, Some(beyond), "off the scale"),
             Fate::Pruned => (reading.value, Some(Shape::Ring), "pruned, at its last epoch"),
             Fate::Measured => (reading.value, usual, ""),
         };
-        if survey.winners.contains(&config) {
+        if survey.wins(config) && survey.winners.len() < survey.findings.standings.len() {
             self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: survey.tip(config) });
         } else if let Some(shape) = shape {
             self.keys.push((Symbol::Dot(shape, Colour::INK), key));

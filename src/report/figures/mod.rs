@@ -37,6 +37,9 @@ impl Section {
 }
 
 pub fn sections(survey: &Survey, runner: &Runner) -> Result<Vec<Section>> {
+    if survey.findings.standings.is_empty() {
+        return Ok(Vec::new());
+    }
     let (winners, (settings, training)) =
         rayon::join(|| winner::section(survey, runner), || rayon::join(|| settings(survey), || training(survey)));
     Ok(vec![settings, training?, winners?])

@@ -11,6 +11,8 @@ use crate::report::chart::{Axis, Colour, Figure, Legend, Mark, Panel, Scale, Str
 use crate::report::factor::FEW_LEVELS;
 use crate::report::series::{Bundle, Column, epoch_scale};
 use crate::report::survey::Survey;
+use crate::report::wording::counted;
+use crate::store::parameter_names;
 use crate::train::Extra;
 
 /// A column of the curve.
@@ -67,85 +69,82 @@ fn predictions(run: Run) -> Vec<Strand> {
 
 /// As `predictions`, and named as in `curves.csv`.
 fn weights(run: Run) -> Vec<Strand> {
-    let parameters = crate::store::parameter_names(run.config.spec()).enumerate();
+    let parameters = parameter_names(run.config.spec()).enumerate();
     let strand = |(place, name): (usize, Option<String>)| {
         Some(Strand { column: Column::Parameter(place), name: name?, target: None })
     };
     parameters.filter_map(strand).take(FEW_LEVELS + 1).collect()
 }
 
-/// Some lines in a panel, each with its stroke, its name and its target.
-struct Scene {
-    title: String,
-    configs: Vec<u32>,
-    lines: Vec<(Stroke, Strand, Bundle)>,
+struct Line {
+    config: u32,
+    stroke: Stroke,
+    tip: String,
+    target: Option<f64>,
+    bundle: Bundle,
 }
 
 /// With one strand each, configurations share a panel. With more, each has its own.
 fn figure(survey: &Survey, cast: &Cast, title: &str, subject: &Subject) -> Result<Figure> {
-    let strands_of = |member: &Member| {
-        runs_in_line(survey, member.config).first().map_or_else(Vec::new, |&run| (subject.strands)(run))
+    let strands_of = |config| runs_in_line(survey, config).first().map_or_else(Vec::new, |&run| (subject.strands)(run));
+    let most_strands = cast.members().map(|member| strands_of(member.config).len()).max().unwrap_or(0);
+    let (name, is_shared, is_cut) = (title.to_lowercase(), most_strands == 1, most_strands > FEW_LEVELS);
+    let mut figure = if is_shared { cast.figure(&name, title, |_| true) } else { Figure::new(&name, title) };
+    let panels: Vec<(String, Vec<&Member>)> = match is_shared {
+        true => cast.panels.iter().map(|(title, members)| (title.clone(), members.iter().collect())).collect(),
+        false => own_panels(survey, cast, &mut figure.caption),
     };
-    let most_strands = cast.members().map(|member| strands_of(member).len()).max().unwrap_or(0);
-    let name = title.to_lowercase();
-    let (mut figure, casts): (_, Vec<(String, Vec<&Member>)>) = if most_strands == 1 {
-        let panels = cast.panels.iter().map(|(title, members)| (title.clone(), members.iter().collect()));
-        (cast.figure(&name, title, |_| true), panels.collect())
-    } else {
-        let mut members: Vec<_> = cast.members().collect();
-        members.sort_by_key(|member| !survey.winners.contains(&member.config) && cast.members().count() > MOST_PANELS);
-        let panels =
-            members.into_iter().take(MOST_PANELS).map(|member| (survey.label(member.config, |_| true), vec![member]));
-        (Figure::new(&name, title), panels.collect())
-    };
-    for (title, members) in casts {
-        let mut scene =
-            Scene { title, configs: members.iter().map(|member| member.config).collect(), lines: Vec::new() };
-        for member in members {
-            let strands: Vec<_> = strands_of(member).into_iter().take(FEW_LEVELS).collect();
-            let bundles =
-                bundles(survey, member.config, &strands.iter().map(|strand| strand.column).collect::<Vec<_>>())?;
-            for (mut strand, bundle) in strands.into_iter().zip(bundles) {
-                let stroke = if most_strands == 1 { member.stroke } else { figure.legend.stroke_for(&strand.name) };
-                strand.name = if most_strands == 1 { survey.label(member.config, |_| true) } else { strand.name };
-                scene.lines.push((stroke, strand, bundle));
-            }
+    for (title, members) in panels {
+        let mut lines = Vec::new();
+        for &Member { config, stroke, .. } in members {
+            let strands: Vec<_> = strands_of(config).into_iter().take(FEW_LEVELS).collect();
+            let bundles = bundles(survey, config, &strands.iter().map(|strand| strand.column).collect::<Vec<_>>())?;
+            lines.extend(strands.into_iter().zip(bundles).map(|(Strand { name, target, .. }, bundle)| {
+                let (stroke, tip) = match is_shared {
+                    true => (stroke, survey.label(config, |_| true)),
+                    false => (figure.legend.stroke_for(&name), name),
+                };
+                Line { config, stroke, tip, target, bundle }
+            }));
         }
-        figure.panels.extend(scene.panel(subject, &mut figure.legend));
+        let checks = if is_cut { &[] } else { &subject.checks[..] };
+        let panel = panel(survey, &lines, subject.noun, checks, &mut figure.legend);
+        figure.panels.extend(panel.map(|panel| Panel { title, ..panel }));
     }
-    let count = survey.findings.standings.len();
-    if most_strands > 1 && count > MOST_PANELS {
-        figure.caption.push(format!("{MOST_PANELS} of {count} configurations."));
-    }
-    figure
-        .caption
-        .extend((most_strands > FEW_LEVELS).then(|| format!("The first {FEW_LEVELS} {name}; curves.csv has all.")));
+    figure.caption.extend(is_cut.then(|| format!("The first {FEW_LEVELS} {name}; curves.csv has all.")));
     figure.caption.extend(cast.statistics(survey));
     Ok(figure)
 }
 
-impl Scene {
-    fn panel(self, subject: &Subject, legend: &mut Legend) -> Option<Panel> {
-        let last =
-            self.lines.iter().map(|(.., bundle)| bundle.last_epoch()).reduce(f64::max).filter(|&last| last > 0.0)?;
-        let pins = Pins::on_curves(&subject.checks, &self.configs, last, FEW_LEVELS);
-        let mut marks = Vec::new();
-        let mut values: Vec<f64> = pins.points().map(|point| point[1]).collect();
-        for (stroke, strand, bundle) in &self.lines {
-            if let Some(target) = strand.target {
-                legend.add(Symbol::Line(Stroke::guide(Colour::GREY)), "target");
-                let points = vec![[f64::NEG_INFINITY, target], [f64::INFINITY, target]];
-                marks.insert(
-                    0,
-                    Mark::Line { points, stroke: Stroke::guide(Colour::GREY), tip: format!("target {target}") },
-                );
-            }
-            values.extend(bundle.values().chain(strand.target));
-            marks.extend(bundle.band(stroke.colour));
-            marks.push(bundle.line(*stroke, strand.name.clone()));
-        }
-        marks.extend(pins.marks(legend));
-        let y = Axis::new(subject.noun, Scale::linear(values));
-        Some(Panel { title: self.title, x: Axis::new("epoch", epoch_scale(last)), y, marks })
+fn own_panels<'a>(survey: &Survey, cast: &'a Cast, caption: &mut Vec<String>) -> Vec<(String, Vec<&'a Member>)> {
+    let (mut members, count): (Vec<_>, _) = (cast.members().collect(), survey.findings.standings.len());
+    if members.len() > MOST_PANELS {
+        members.sort_by_key(|member| !survey.wins(member.config));
+        members.truncate(MOST_PANELS);
     }
+    caption
+        .extend((members.len() < count).then(|| format!("{} of {}.", members.len(), counted(count, "configuration"))));
+    members.into_iter().map(|member| (survey.label(member.config, |_| true), vec![member])).collect()
+}
+
+fn panel(survey: &Survey, lines: &[Line], noun: &str, checks: &[Documented], legend: &mut Legend) -> Option<Panel> {
+    let last = lines.iter().map(|line| line.bundle.last_epoch()).reduce(f64::max).filter(|&last| last > 0.0)?;
+    let pins = Pins::on_curves(checks, &lines.iter().map(|line| line.config).collect::<Vec<_>>(), last);
+    let (mut marks, mut values): (_, Vec<f64>) = (Vec::new(), pins.values().collect());
+    for Line { config, stroke, tip, target, bundle } in lines {
+        if let Some(target) = *target {
+            let (points, stroke) =
+                (vec![[f64::NEG_INFINITY, target], [f64::INFINITY, target]], Stroke::guide(Colour::GREY));
+            legend.add(Symbol::Line(stroke), "target");
+            marks.insert(0, Mark::Line { points, stroke, tip: format!("target {target}") });
+        }
+        // One that blows up may leave the panel, instead of flattening the others.
+        let size = bundle.values().take(1).chain(*target).fold(1.0, |size: f64, value| size.max(value.abs()));
+        let reach = if survey.measure.has_blown_up(*config) { 5.0 * size } else { f64::INFINITY };
+        values.extend(bundle.values().map(|value| value.clamp(-reach, reach)).chain(*target));
+        marks.extend(bundle.band(stroke.colour));
+        marks.push(bundle.line(*stroke, tip.clone()));
+    }
+    marks.extend(pins.marks(legend));
+    Some(Panel::new(Axis::new("epoch", epoch_scale(last)), Axis::new(noun, Scale::linear(values)), marks))
 }

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::curves::{bundles, ending, loss_scale};
 use super::effect::file_name;
-use super::heat_map::{COLOUR_NOTE, chosen_pair};
+use super::heat_map::{chosen_pair, colour_scale};
 use super::metric_plot::{GOLD, MetricPlot};
 use crate::config::Objective;
 use crate::error::Result;
-use crate::report::chart::{Axis, Colour, ColourScale, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
+use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
 use crate::report::measure::Fate;
 use crate::report::series::{Bundle, Column};
@@ -20,10 +20,10 @@ const MOST_DOTS: usize = 1000;
 const MOST_BEST_DOTS: usize = 100;
 const MOST_HALVED_LINES: usize = 100;
 
-/// The configurations that get a dot, each with its group's place.
+/// The configurations that get a dot.
 struct Trials {
     configs: Vec<u32>,
-    /// By configuration.
+    /// By configuration, the place of its group.
     groups: Vec<usize>,
     /// The keys of the groups, if they are few enough to have a colour each.
     keys: Vec<String>,
@@ -128,30 +128,29 @@ pub fn against(survey: &Survey, factor: &Factor) -> Figure {
 /// The trials over the two axes that matter most.
 pub fn pair(survey: &Survey) -> Option<Figure> {
     let (trials, measure, [across, up]) = (Trials::new(survey), &survey.measure, chosen_pair(survey)?);
-    let measured =
-        trials.configs.iter().map(|&config| measure.of(config)).filter(|reading| reading.fate == Fate::Measured);
-    let scale = ColourScale::new(measured.map(|reading| reading.value), measure.is_cost)?;
     let mut figure =
         trials.figure(survey, "scatter", format!("{} over {} and {}", measure.label(), across.label, up.label));
+    let values: Vec<f64> =
+        trials.configs.iter().map(|&config| measure.of(config).value).filter(|value| !value.is_nan()).collect();
+    let scale = colour_scale(measure, &values, &mut figure.caption)?;
     let mut marks = Vec::new();
     let mut configs = trials.configs.clone();
-    configs.sort_by_key(|config| (survey.winners.contains(config), measure.of(*config).fate == Fate::Measured));
+    configs.sort_by_key(|config| (survey.wins(*config), measure.of(*config).fate == Fate::Measured));
     for config in configs {
         let reading = measure.of(config);
         let (shape, colour, key) = match reading.fate {
-            Fate::Measured if survey.winners.contains(&config) => (Shape::Star, GOLD, "winner"),
+            Fate::Measured if survey.wins(config) => (Shape::Star, GOLD, "winner"),
             Fate::Measured => (Shape::Blob, scale.colour(reading.value), ""),
-            Fate::Pruned => (Shape::Ring, Colour::GREY, "pruned"),
+            Fate::Pruned => (Shape::Ring, scale.colour(reading.value), "pruned, at its last epoch"),
             Fate::Valueless => (Shape::Up, Colour::GREY, measure.lack()),
             Fate::Diverged => (Shape::Cross, Colour::distinct(1), "diverged"),
             Fate::Untrained => continue,
         };
-        figure.legend.add(Symbol::Dot(shape, colour), key);
+        figure.legend.add(Symbol::Dot(shape, if shape == Shape::Ring { Colour::INK } else { colour }), key);
         let at = [position(across, config), position(up, config)];
         marks.push(Mark::Dot { at, shape, colour, tip: survey.tip(config) });
     }
     figure.panels.push(Panel::new(across.axis(), up.axis(), marks));
-    figure.caption.push(COLOUR_NOTE.into());
     figure.colour_bar = Some((measure.label(), scale));
     Some(figure)
 }
@@ -177,7 +176,7 @@ pub fn halving(survey: &Survey) -> Result<Option<Figure>> {
     let mut marks = Vec::new();
     for (&config, bundle) in configs.iter().zip(&bundles).rev() {
         let (stroke, key) = match survey.measure.of(config).fate {
-            _ if survey.winners.contains(&config) => (Stroke::solid(Colour::distinct(1)), "winner"),
+            _ if survey.wins(config) => (Stroke::solid(Colour::distinct(1)), "winner"),
             Fate::Measured | Fate::Valueless => (Stroke::thin(Colour::distinct(0)), "trained to the end"),
             _ => (Stroke::thin(Colour::GREY), ""),
         };

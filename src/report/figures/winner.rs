@@ -3,7 +3,7 @@
 use tracing::Dispatch;
 
 use super::Section;
-use super::fit::Fit;
+use super::fit::{Fit, MOST_CLASSES};
 use crate::error::Result;
 use crate::plan::Run;
 use crate::report::survey::Survey;
@@ -33,6 +33,9 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
             section.notes.push(format!("The run {} is not drawn: its weights were not stored.", run.id()));
             continue;
         };
+        if fold.classes().len() > MOST_CLASSES {
+            section.notes.push(format!("A confusion matrix has room for {MOST_CLASSES} classes, and there are more."));
+        }
         let recipe = &run.config.spec().recipe;
         let fit = Fit { recipe, layers: recipe.architecture.layers(&parameters), fold: &fold };
         for mut figure in fit.figures() {
@@ -40,13 +43,7 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
                 figure.name += &format!("-{}", place + 1);
                 figure.title += &format!(", for {}", survey.per_label(run.config.index));
             }
-            let label = Some(survey.label(run.config.index, |factor| !factor.is_per)).filter(|label| !label.is_empty());
-            let which = if run.config.runs().len() > 1 { "The winner's first run" } else { "The run" };
-            figure.caption.push(format!(
-                "{which}, {}{}.",
-                run.id(),
-                label.map_or_else(String::new, |label| format!(": {label}"))
-            ));
+            figure.caption.push(provenance(survey, run));
             section.figures.push(figure);
         }
     }
@@ -54,4 +51,11 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
         section.notes.push(format!("Only the first {MOST_WINNERS} winners are drawn."));
     }
     Ok(section)
+}
+
+fn provenance(survey: &Survey, run: Run) -> String {
+    let settings = survey.label(run.config.index, |factor| !factor.is_per);
+    let settings = if settings.is_empty() { settings } else { format!(" ({settings})") };
+    let which = if run.config.runs().len() > 1 { "the winner's first run," } else { "the run" };
+    format!("From {which} {}{settings}.", run.id())
 }

@@ -40,6 +40,15 @@
     return (cells) => cells[column] === Number(wanted) || textOf(cells[column]).toLowerCase().replaceAll(" ", "") === wanted;
   }
 
+  /** The logarithms of round losses between two logarithms. */
+  function lossTicks(low, high) {
+    const span = high - low;
+    if (span < 0.7) return [0.1, 0.5, 0.9].map((share) => low + share * span);
+    const [factors, step] = [span < 2.5 ? [1, 2, 5] : [1], Math.ceil(span / 7)];
+    const decades = Array.from({ length: span / step + 2 }, (_, place) => Math.floor(low) + place * step);
+    return decades.flatMap((decade) => factors.map((factor) => decade + Math.log10(factor))).filter((at) => at >= low && at <= high);
+  }
+
   /** It plots the losses' logarithms, since uPlot's own log scale has no place for 0. */
   function plot(curves, holder) {
     const positive = curves.flatMap((curve) => curve.filter((loss, place) => place % 2 && loss > 0));
@@ -57,13 +66,12 @@
       dash: place ? [7, 4] : [],
       value: (_, at) => label(at),
     });
-    const steps = [1e-4, 1e-3, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 50, 100, 200];
     const options = {
       width: Math.min(720, table.parentNode.clientWidth - 20),
       height: 260,
       scales: { x: { time: false } },
       series: [{ label: "epoch" }, ...curves.map(series)],
-      axes: [axis, { ...axis, size: 72, incrs: steps, values: (_, splits) => splits.map(label) }],
+      axes: [axis, { ...axis, size: 72, splits: (_, __, low, high) => lossTicks(low, high), values: (_, splits) => splits.map(label) }],
     };
     new uPlot(options, uPlot.join(tables), holder);
   }

@@ -4,7 +4,7 @@ use maud::{Markup, PreEscaped, html};
 use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
-use crate::config::Value;
+use crate::config::{Objective, Value};
 use crate::error::Result;
 use crate::plan::Run;
 use crate::report::series::{self, Column, Series};
@@ -57,7 +57,9 @@ impl Table {
         columns.extend(
             ["seed"].into_iter().chain(has_folds.then_some("fold")).chain(["status", "epochs"]).map(String::from),
         );
-        columns.extend(plan.scores.iter().map(|score| score.to_string()));
+        let mut scores: Vec<Score> = plan.scores.iter().collect();
+        scores.sort_by_key(|&score| (plan.objective != Objective::Mean(score), score.metric as u8));
+        columns.extend(scores.iter().map(Score::to_string));
         let row = |&(rank, run): &(u32, Run), curves: Vec<Series>| {
             let setting = |axis: usize| match run.config.value(axis) {
                 Value::Number(number) => json!(number),
@@ -73,7 +75,7 @@ impl Table {
                     .into_iter()
                     .flat_map(|ending| [json!(ending.status.to_string()), json!(ending.epochs)]),
             );
-            cells.extend(results.values(run.index).iter().map(|&value| number(value, 6)));
+            cells.extend(scores.iter().map(|&score| number(results.score(run.index, score), 6)));
             json!({ "cells": cells, "curves": curves.iter().map(curve).collect::<Json>() }).to_string()
         };
         let buckets = (BUCKETS / chosen.len().max(1)).min(300);
