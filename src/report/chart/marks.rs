@@ -70,12 +70,25 @@ impl Canvas<'_> {
                 None => labels.push(([x, y], vec![text])),
             }
         }
-        let label = |[x, y]: Point, text: String| {
-            let is_near_edge = x + 9.0 + text::width(&text, SMALL) > self.size[0];
-            let (shift, anchor) = if is_near_edge { (-3.0, Anchor::End) } else { (7.0, Anchor::Start) };
-            text::write(&text, [x + shift, if y < 20.0 { y + 13.0 } else { y - 12.0 }], SMALL, anchor)
+        html! { @for (at, texts) in labels { (self.label(at, &texts.join(", "))) } }
+    }
+
+    /// In the corner around its point that lies inside the panel and that lines cross least.
+    fn label(&self, [x, y]: Point, text: &str) -> Markup {
+        let half = [text::width(text, SMALL) / 2.0 + 2.0, SMALL / 2.0 + 2.0];
+        let corners = [[1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
+        let middles = corners.map(|[right, down]| [x + right * (half[0] + 4.0), y + down * (half[1] + 4.0)]);
+        let clutter = |middle: &Point| {
+            let is_outside = (0..2).any(|axis| !(half[axis]..self.size[axis] - half[axis]).contains(&middle[axis]));
+            let lines = self
+                .panel
+                .marks
+                .iter()
+                .flat_map(|mark| if let Mark::Line { points, .. } = mark { &points[..] } else { &[] });
+            let is_under = |point: &Point| (0..2).all(|axis| (point[axis] - middle[axis]).abs() < half[axis]);
+            (is_outside, lines.map(|&point| self.place(point, REACH)).filter(is_under).count())
         };
-        html! { @for (at, texts) in labels { (label(at, texts.join(", "))) } }
+        text::write(text, middles.into_iter().min_by_key(clutter).unwrap_or([x, y]), SMALL, Anchor::Middle)
     }
 
     fn mark(&self, mark: &Mark) -> Markup {

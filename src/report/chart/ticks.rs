@@ -61,7 +61,7 @@ fn log_ticks([low, high]: [f64; 2], count: usize) -> Vec<(f64, String)> {
         _ => &[1],
     };
     let step = if fits(0.9) { 1.0 } else { round_step(decades / count as f64).max(1.0) };
-    let is_plain = low > -5.0 && high < 6.0;
+    let is_plain = low > -3.8 && high < 5.7;
     let tick = |exponent: f64, factor: u8| {
         let value: f64 = format!("{factor}e{exponent}").parse().unwrap_or(f64::NAN);
         let label = match factor {

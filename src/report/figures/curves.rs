@@ -29,6 +29,11 @@ impl Bundle {
         (!self.quartiles.is_empty()).then(|| Mark::Band { spans: self.quartiles.clone(), colour })
     }
 
+    /// The place of the median's last point that is not above the panel.
+    fn last_inside(&self, y: &Scale) -> Option<usize> {
+        self.median.iter().rposition(|point| y.share(point[1]) <= 1.0)
+    }
+
     /// A lone point would not show as a line.
     pub fn line(&self, stroke: Stroke, tip: String) -> Mark {
         match self.median[..] {
@@ -46,7 +51,7 @@ pub fn loss_scale<'a>(bundles: impl Iterator<Item = &'a Bundle>, others: impl It
     let start =
         all().filter_map(|bundle| Some(bundle.median.first()?[1])).filter(|loss| loss.is_finite()).fold(0.0, f64::max);
     let least = all().flat_map(|bundle| bundle.values()).filter(|&loss| loss > 0.0).fold(start, f64::min);
-    let ceiling = if falling.is_empty() { f64::MAX } else { start * (start / least).clamp(1e2, 1e6) };
+    let ceiling = if falling.is_empty() { start * 1e100 } else { start * (start / least).clamp(1e2, 1e6) };
     let medians = falling.iter().flat_map(|bundle| &bundle.median).map(|point| point[1]);
     // One that is gone within a few points has nothing to show up there.
     let is_gradual = |bundle: &&&Bundle| bundle.median.iter().take(5).all(|point| point[1] <= ceiling);
@@ -64,8 +69,8 @@ pub fn ending(
     colour: Colour,
     legend: &mut Legend,
 ) -> Option<Mark> {
-    let (fate, top) = (survey.measure.of(config).fate, y.limits()[1]);
-    let inside = bundle.median.iter().rposition(|point| point[1] <= top)?;
+    let fate = survey.measure.of(config).fate;
+    let inside = bundle.last_inside(y)?;
     let summary = survey.findings.summary(config);
     let (at, shape, key) = match (bundle.median[inside], bundle.median.get(inside + 1)) {
         (last, next) if 2 * summary.diverged >= summary.runs => {
@@ -110,11 +115,10 @@ impl Scene<'_> {
             marks.extend(ending(survey, member.config, bundle, &y, member.stroke.colour, legend));
         }
         marks.extend(self.pins.marks(legend));
-        let last_seen =
-            |(_, bundle): &(&Member, &Bundle)| match bundle.median.iter().rposition(|point| y.share(point[1]) <= 1.0) {
-                Some(inside) if inside + 1 < bundle.median.len() => bundle.median[inside + 1][0],
-                _ => bundle.last_epoch(),
-            };
+        let last_seen = |(_, bundle): &(&Member, &Bundle)| match bundle.last_inside(&y) {
+            Some(inside) if inside + 1 < bundle.median.len() => bundle.median[inside + 1][0],
+            _ => bundle.last_epoch(),
+        };
         let x = Axis::new("epoch", epoch_scale(self.lines.iter().map(last_seen).fold(0.0, f64::max)));
         Panel { title: self.title.clone(), x, y: Axis::new(&self.label, y), marks }
     }
@@ -160,6 +164,7 @@ fn figure(survey: &Survey, cast: &Cast, name: &str, title: &str, scenes: &[Scene
         let y = loss_scale(bundles, scenes.iter().flat_map(|scene| scene.pins.values()));
         figure.panels.extend(scenes.iter().map(|scene| scene.panel(survey, y.clone(), &mut figure.legend)));
     }
+    figure.caption.extend(are_apart.then(|| "Each panel has its own scale.".into()));
     if let Some(statistics) = cast.statistics(survey) {
         let is_crowded = scenes.iter().any(|scene| scene.lines.len() > MOST_BANDS);
         figure.caption.extend([statistics].into_iter().chain(is_crowded.then(|| "Only the best has its band.".into())));

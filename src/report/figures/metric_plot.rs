@@ -54,7 +54,7 @@ impl<'a> MetricPlot<'a> {
             Fate::Pruned => (reading.value, Some(Shape::Ring), "pruned, at its last epoch"),
             Fate::Measured => (reading.value, usual, ""),
         };
-        if survey.wins(config) && survey.winners.len() < survey.findings.standings.len() {
+        if survey.wins(config) && survey.factors.iter().any(|factor| !factor.is_per) {
             self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: survey.tip(config) });
         } else if let Some(shape) = shape {
             self.keys.push((Symbol::Dot(shape, Colour::INK), key));

@@ -87,10 +87,9 @@
     tip.hidden = !tip.textContent;
     const room = document.documentElement.clientWidth - tip.offsetWidth - 8;
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, room))}px`;
-    tip.style.top = `${Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 8)}px`;
+    tip.style.top = `${scrollY + Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 8)}px`;
   }
 
   document.addEventListener("pointermove", show);
   document.addEventListener("pointerdown", show);
-  document.addEventListener("scroll", () => (tip.hidden = true));
 }
