@@ -10,6 +10,7 @@ mod gate;
 mod jobs;
 mod planning;
 mod repeatable;
+mod report;
 mod resume;
 mod search;
 mod shards;

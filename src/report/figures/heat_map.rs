@@ -1,0 +1,164 @@
+//! The metric over the two axes of a grid that matter most.
+
+use super::effect::best_over;
+use super::metric_plot::GOLD;
+use crate::report::chart::{Bitmap, Colour, ColourScale, Figure, Legend, Mark, Panel, Shape, Symbol};
+use crate::report::factor::{FEW_LEVELS, Factor};
+use crate::report::measure::{Fate, Measure, Reading};
+use crate::report::survey::Survey;
+use crate::report::wording::with_digits;
+
+const MOST_SIDE: usize = 1024;
+/// Larger maps are bitmaps.
+const MOST_CELLS: usize = 1600;
+const MOST_STARS: usize = 40;
+/// Costs within this ratio of each other get an even colour scale.
+const EVEN_RATIO: f64 = 300.0;
+const FAILURES: [(Fate, Colour); 3] = [
+    (Fate::Diverged, Colour::hex(0xf6cfc7)),
+    (Fate::Pruned, Colour::hex(0xe4e4e4)),
+    (Fate::Valueless, Colour::hex(0xb9b9b9)),
+];
+
+/// The one with more values runs across. A `per` axis is among them if there is one, so that problems stay apart.
+pub fn chosen_pair<'a>(survey: &'a Survey) -> Option<[&'a Factor; 2]> {
+    let mut factors = survey.by_influence();
+    if let Some(place) = factors.iter().position(|factor| factor.is_per) {
+        factors[..=place].rotate_right(1);
+    }
+    let mut pair = *factors.first_chunk()?;
+    pair.sort_by_key(|factor| (std::cmp::Reverse(factor.len()), factor.axes[0]));
+    Some(pair)
+}
+
+/// The best configuration of each cell, row after row from the bottom.
+struct Map<'a> {
+    survey: &'a Survey<'a>,
+    /// Across and up, each with its number of cells.
+    sides: [(&'a Factor, usize); 2],
+    cells: Vec<Option<u32>>,
+}
+
+pub fn figure(survey: &Survey) -> Option<Figure> {
+    let (measure, [across, up]) = (&survey.measure, chosen_pair(survey)?);
+    let sides @ [(_, width), (_, height)] = [across, up].map(|factor| (factor, factor.len().min(MOST_SIDE)));
+    let cells =
+        survey.best_in_cells(width * height, |config| up.bin(config, height) * width + across.bin(config, width));
+    let map = Map { survey, sides, cells };
+    let mut figure = Figure::new("heat-map", format!("{} over {} and {}", measure.label(), across.label, up.label));
+    figure.caption.extend(best_over(survey, &[Some(across), Some(up)]).map(|others| format!("Each cell is {others}.")));
+    if across.len() > MOST_SIDE {
+        figure.caption.push(format!("An axis's values are merged into {MOST_SIDE} bins, by their best."));
+    }
+    let values: Vec<f64> =
+        map.readings().filter(|reading| reading.fate == Fate::Measured).map(|reading| reading.value).collect();
+    if survey.has_repeats() && !values.is_empty() {
+        figure.caption.push(format!("The {} of a configuration's runs.", measure.statistics()[0]));
+    }
+    let scale = colour_scale(measure, &values, &mut figure.caption);
+    if map.cells.len() > MOST_CELLS {
+        figure.panels.push(map.bitmap(scale.as_ref(), &mut figure.legend));
+        figure.panel_size = Figure::SQUARE.filter(|_| 2 * height > width);
+    } else {
+        figure.panels.push(map.labelled(scale.as_ref(), &mut figure.legend));
+        figure.panel_size =
+            Some([(50.0 * width as f64).clamp(360.0, 660.0), (50.0 * height as f64).clamp(200.0, 440.0)]);
+    }
+    for (fate, colour) in FAILURES.into_iter().filter(|(fate, _)| map.readings().any(|reading| reading.fate == *fate)) {
+        let key = match fate {
+            Fate::Diverged if survey.has_repeats() => "some or all runs diverged",
+            Fate::Diverged => "diverged",
+            Fate::Pruned => "pruned",
+            _ => measure.lack(),
+        };
+        figure.legend.add(Symbol::Dot(Shape::Square, colour), key);
+    }
+    figure.colour_bar = scale.map(|scale| (measure.label(), scale));
+    Some(figure)
+}
+
+/// Even where the values span little, since quantiles would make much of small differences. Else it says so.
+pub fn colour_scale(measure: &Measure, values: &[f64], caption: &mut Vec<String>) -> Option<ColourScale> {
+    let ends @ [least, greatest] = [values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?];
+    let is_narrow = if measure.is_cost { greatest < EVEN_RATIO * least } else { least >= 0.0 };
+    if is_narrow {
+        return ColourScale::even(ends, measure.is_cost, measure.is_cost);
+    }
+    caption.push("Colours are spread over the quantiles of the values.".into());
+    ColourScale::new(values.iter().copied(), measure.is_cost)
+}
+
+impl Map<'_> {
+    fn readings(&self) -> impl Iterator<Item = Reading> {
+        self.cells.iter().flatten().map(|&config| self.survey.measure.of(config))
+    }
+
+    /// A palette, and each cell's place in it.
+    fn paint(&self, scale: Option<&ColourScale>) -> (Vec<Colour>, Vec<u8>) {
+        let mut palette = scale.map_or_else(Vec::new, ColourScale::palette);
+        let first_failure = palette.len();
+        palette.extend(FAILURES.map(|(_, colour)| colour).into_iter().chain([Colour::WHITE]));
+        let shade = |cell: &Option<u32>| match (cell.map(|config| self.survey.measure.of(config)), scale) {
+            (Some(reading), Some(scale)) if reading.fate == Fate::Measured => scale.shade(reading.value),
+            (reading, _) => {
+                let failure =
+                    FAILURES.iter().position(|(fate, _)| reading.is_some_and(|reading| reading.fate == *fate));
+                (first_failure + failure.unwrap_or(FAILURES.len())) as u8
+            }
+        };
+        (palette, self.cells.iter().map(shade).collect())
+    }
+
+    fn labelled(&self, scale: Option<&ColourScale>, legend: &mut Legend) -> Panel {
+        let (survey, width, (palette, shades)) = (self.survey, self.sides[0].1, self.paint(scale));
+        let cell = |(place, cell): (usize, &Option<u32>)| {
+            let (config, summary) = cell.map(|config| (config, survey.findings.summary(config)))?;
+            let text = match survey.measure.of(config) {
+                Reading { fate: Fate::Untrained, .. } => return None,
+                Reading { fate: Fate::Measured, value } => cell_text(value),
+                Reading { fate: Fate::Diverged, .. } if summary.runs > 1 => {
+                    format!("{}/{}", summary.diverged, summary.runs)
+                }
+                _ => String::new(),
+            };
+            let (at, is_outlined) = ([place % width, place / width].map(|place| place as f64), survey.wins(config));
+            legend.add(Symbol::Dot(Shape::Frame, Colour::INK), if is_outlined { "winner" } else { "" });
+            Some(Mark::Cell {
+                at,
+                colour: palette[usize::from(shades[place])],
+                text,
+                is_outlined,
+                tip: survey.tip(config),
+            })
+        };
+        let [x, y] = self.sides.map(|(factor, bins)| factor.banded_axis(bins));
+        Panel::new(x, y, self.cells.iter().enumerate().filter_map(cell).collect())
+    }
+
+    fn bitmap(&self, scale: Option<&ColourScale>, legend: &mut Legend) -> Panel {
+        let (survey, (palette, pixels)) = (self.survey, self.paint(scale));
+        let mut marks = vec![Mark::Image(Bitmap { width: self.sides[0].1, pixels, palette, is_smooth: false })];
+        let even_axes = self.sides.map(|(factor, bins)| factor.even_axis().filter(|_| bins > 2 * FEW_LEVELS));
+        for &winner in survey.winners.iter().take_while(|_| survey.winners.len() <= MOST_STARS) {
+            let at = [0, 1].map(|side| match (self.sides[side], &even_axes[side]) {
+                ((factor, _), Some(_)) => factor.position(factor.level(winner)),
+                ((factor, bins), None) => factor.bin(winner, bins) as f64,
+            });
+            marks.push(Mark::Dot { at, shape: Shape::Star, colour: GOLD, tip: survey.tip(winner) });
+            legend.add(Symbol::Dot(Shape::Star, GOLD), "winner");
+        }
+        let banded = |side: usize| self.sides[side].0.banded_axis(self.sides[side].1);
+        let [x, y] = even_axes;
+        Panel::new(x.unwrap_or_else(|| banded(0)), y.unwrap_or_else(|| banded(1)), marks)
+    }
+}
+
+/// About five letters.
+fn cell_text(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        0.01..1e5 => with_digits(value, 3),
+        0.001..0.01 => with_digits(value, 2),
+        _ => format!("{value:.0e}"),
+    }
+}
