@@ -2,12 +2,15 @@
 
 mod background;
 mod bad_input;
+mod docs;
 mod faults;
 mod formats;
 mod gallery;
 mod gate;
+mod jobs;
 mod planning;
 mod repeatable;
+mod report;
 mod resume;
 mod search;
 mod shards;
