@@ -16,7 +16,8 @@ const BRAILLE_BLANK: u32 = 0x2800;
 /// A chart for each loss that the run has. Empty if it has no curve to draw.
 pub fn terminal_curve(findings: &Findings, run: Run) -> Result<String> {
     let losses = [Score::TRAIN_LOSS, Score::VAL_LOSS];
-    let all = series::read(findings, &[run], &losses.map(Column::Score), 4 * COLUMNS)?.concat();
+    let mut all = series::read(findings, &[run], &losses.map(Column::Score), 4 * COLUMNS)?.concat();
+    all.iter_mut().for_each(|series| series.retain(|point| point[1].is_finite()));
     let y = Scale::log(all.iter().flatten().map(|point| point[1]));
     let drawn = losses.iter().zip(&all).filter(|(_, series)| series.len() > 1);
     Ok(drawn.map(|(loss, series)| format!("{loss}\n{}", chart(series, &y))).collect::<Vec<_>>().join("\n\n"))
@@ -29,7 +30,7 @@ fn dot(share: f64, count: usize) -> usize {
 
 fn chart(series: &Series, y: &Scale) -> String {
     let x = epoch_scale(series[series.len() - 1][0]);
-    let place = |[epoch, loss]: Point| [x.share(epoch), 1.0 - y.share(loss).clamp(0.0, 1.0)];
+    let place = |[epoch, loss]: Point| [x.share(epoch), 1.0 - y.share(loss)];
     let mut letters = [[0; COLUMNS]; ROWS];
     for pair in series.windows(2) {
         let (from, to) = (place(pair[0]), place(pair[1]));

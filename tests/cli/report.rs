@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::support::{Sandbox, project};
+use crate::support::{Outcome, Sandbox, project};
 
 /// Each epoch multiplies the error by 1 - 2 x rate.
 const NEURON: &str = r#"
@@ -249,6 +249,15 @@ fn the_distribution_of_epochs_counts_runs_that_never_converge() {
     let heights: Vec<f64> =
         Figure::read(&sandbox, "convergence").lines().iter().map(|line| line[line.len() - 1][1]).collect();
     assert!(heights[0] < 0.05 && heights[3] > 0.95, "no line solves XOR, and eight units do: {heights:?}");
+}
+
+#[test]
+fn the_command_on_the_page_runs_the_experiment_again() {
+    let sandbox = run(MOONS, "");
+    let (page, line) = (sandbox.read("out/report.html"), "run experiment.toml --out . --fresh");
+    assert!(page.contains(&format!("gradsweep {line}")));
+    Outcome::of(sandbox.command(line).current_dir(sandbox.path("out"))).exits(0).says("Trained 3 runs");
+    assert!(sandbox.read("out/report.html") == page);
 }
 
 #[test]

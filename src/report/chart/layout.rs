@@ -72,6 +72,13 @@ impl Ticks {
     }
 }
 
+/// Broken between its settings, if it must be.
+fn title_lines(panel: &Panel, room: f64) -> Vec<String> {
+    let is_short = text::width(&panel.title, LABEL) <= room;
+    let lines = panel.title.split_inclusive(if is_short { "\n" } else { ", " });
+    lines.map(|line| text::fitted(line.trim_end(), LABEL, room)).collect()
+}
+
 fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width, height]: [f64; 2]) -> Markup {
     let (across, up) = (|tick: &Tick| px(tick.share * width), |tick: &Tick| px((1.0 - tick.share) * height));
     let strokes = |[x_length, y_length]: [f64; 2]| {
@@ -82,7 +89,7 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
         Kind::Bands => 0.0,
         _ => length,
     });
-    let [x_label, y_label, title] = [(&panel.x.label, width), (&panel.y.label, height + 30.0), (&panel.title, width)]
+    let [x_label, y_label] = [(&panel.x.label, width), (&panel.y.label, height + 30.0)]
         .map(|(label, room)| text::fitted(label, LABEL, room));
     html! {
         g.panel transform={ "translate(" (px(left)) " " (px(top)) ")" }
@@ -103,7 +110,9 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             @for tick in &ticks.y { (text::write(&tick.label, [-7.0, up(tick)], SMALL, Anchor::End)) }
             g.x { (text::write(&x_label, [width / 2.0, height + ticks.below() - 10.0], LABEL, Anchor::Middle)) }
             g.y { (text::write_turned(&y_label, [-widest(&ticks.y) - 21.0, height / 2.0], LABEL, Anchor::Middle, -90.0)) }
-            @if !title.is_empty() { (text::write(&title, [width / 2.0, -11.0], LABEL, Anchor::Middle)) }
+            @for (place, line) in title_lines(panel, width).iter().rev().enumerate() {
+                (text::write(line, [width / 2.0, -12.0 - place as f64 * LABEL * LINE_SPACING], LABEL, Anchor::Middle))
+            }
         }
     }
 }
@@ -128,7 +137,8 @@ impl Figure {
         };
         let ticks: Vec<_> = self.panels.iter().map(|panel| Ticks::new(panel, size)).collect();
         let left = ticks.iter().map(|ticks| ticks.left(width)).fold(0.0, f64::max).ceil();
-        let above = if self.panels.iter().all(|panel| panel.title.is_empty()) { 10.0 } else { 28.0 };
+        let title_lines = self.panels.iter().map(|panel| title_lines(panel, width).len()).max().unwrap_or(0);
+        let above = 10.0 + (title_lines as f64 * (LABEL * LINE_SPACING + 2.0)).ceil();
         let step = [left + width + 16.0, above + height + ticks.iter().map(Ticks::below).fold(0.0, f64::max).ceil()];
         let corner = |place: usize| {
             [PADDING + left + (place % columns) as f64 * step[0], above + (place / columns) as f64 * step[1]]

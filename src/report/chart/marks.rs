@@ -18,12 +18,10 @@ struct Canvas<'a> {
 
 pub fn draw(panel: &Panel, size: [f64; 2]) -> Markup {
     let mut canvas = Canvas { panel, size, shows_cell_texts: false };
-    canvas.shows_cell_texts = panel.marks.iter().all(|mark| match mark {
-        Mark::Cell { at, text, .. } => {
-            let (_, [width, height]) = canvas.cell(*at);
-            height >= SMALL + 2.0 && text::width(text, SMALL) + 5.0 <= width
-        }
-        _ => true,
+    canvas.shows_cell_texts = panel.marks.iter().all(|mark| {
+        let Mark::Cell { at, text, .. } = mark else { return true };
+        let (_, [width, height]) = canvas.cell(*at);
+        height >= SMALL + 2.0 && text::width(text, SMALL) + 5.0 <= width
     });
     let (on_top, clipped): (Vec<_>, Vec<_>) = panel.marks.iter().partition(|mark| matches!(mark, Mark::Dot { .. }));
     html! {

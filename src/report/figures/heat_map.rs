@@ -68,6 +68,7 @@ pub fn figure(survey: &Survey) -> Option<Figure> {
         let key = match fate {
             Fate::Diverged if survey.has_repeats() => "some or all runs diverged",
             Fate::Diverged => "diverged",
+            Fate::Pruned if map.cells.len() <= MOST_CELLS => "pruned; darker if later",
             Fate::Pruned => "pruned",
             _ => measure.lack(),
         };
@@ -123,13 +124,13 @@ impl Map<'_> {
             };
             let (at, is_outlined) = ([place % width, place / width].map(|place| place as f64), survey.wins(config));
             legend.add(Symbol::Dot(Shape::Frame, Colour::INK), if is_outlined { "winner" } else { "" });
-            Some(Mark::Cell {
-                at,
-                colour: palette[usize::from(shades[place])],
-                text,
-                is_outlined,
-                tip: survey.tip(config),
-            })
+            let mut colour = palette[usize::from(shades[place])];
+            if survey.measure.of(config).fate == Fate::Pruned {
+                let [reach, budget] =
+                    [summary.reach, summary.config.spec().epochs()].map(|epochs| libm::log1p(epochs.into()));
+                colour = colour.towards(Colour::hex(0x808080), (reach / budget).powi(3));
+            }
+            Some(Mark::Cell { at, colour, text, is_outlined, tip: survey.tip(config) })
         };
         let [x, y] = self.sides.map(|(factor, bins)| factor.banded_axis(bins));
         Panel::new(x, y, self.cells.iter().enumerate().filter_map(cell).collect())

@@ -119,7 +119,14 @@ fn figure(survey: &Survey, cast: &Cast, title: &str, subject: &Subject) -> Resul
 fn own_panels<'a>(survey: &Survey, cast: &'a Cast, caption: &mut Vec<String>) -> Vec<(String, Vec<&'a Member>)> {
     let (mut members, count): (Vec<_>, _) = (cast.members().collect(), survey.findings.standings.len());
     if members.len() > MOST_PANELS {
-        members.sort_by_key(|member| !survey.wins(member.config));
+        members.sort_by_key(|member| {
+            survey
+                .findings
+                .standings
+                .iter()
+                .find(|standing| standing.config == member.config)
+                .map(|standing| standing.rank)
+        });
         members.truncate(MOST_PANELS);
     }
     caption
@@ -138,12 +145,18 @@ fn panel(survey: &Survey, lines: &[Line], noun: &str, checks: &[Documented], leg
             legend.add(Symbol::Line(stroke), "target");
             marks.insert(0, Mark::Line { points, stroke, tip: format!("target {target}") });
         }
-        // One that blows up may leave the panel, instead of flattening the others.
-        let size = bundle.values().take(1).chain(*target).fold(1.0, |size: f64, value| size.max(value.abs()));
-        let reach = if survey.measure.has_blown_up(*config) { 5.0 * size } else { f64::INFINITY };
-        values.extend(bundle.values().map(|value| value.clamp(-reach, reach)).chain(*target));
-        marks.extend(bundle.band(stroke.colour));
-        marks.push(bundle.line(*stroke, tip.clone()));
+        values.extend(*target);
+        if survey.measure.has_blown_up(*config) {
+            // It leaves the panel once, instead of flattening the others or striping it.
+            let size = bundle.values().take(1).chain(*target).fold(1.0, |size: f64, value| size.max(value.abs()));
+            let inside = bundle.median.iter().take_while(|point| point[1].abs() <= 10.0 * size).count();
+            values.extend(bundle.median[..inside].iter().map(|point| point[1]));
+            let points = bundle.median.iter().take(inside + 1).copied().collect();
+            marks.push(Mark::Line { points, stroke: *stroke, tip: tip.clone() });
+        } else {
+            values.extend(bundle.values());
+            marks.extend(bundle.band(stroke.colour).into_iter().chain([bundle.line(*stroke, tip.clone())]));
+        }
     }
     marks.extend(pins.marks(legend));
     Some(Panel::new(Axis::new("epoch", epoch_scale(last)), Axis::new(noun, Scale::linear(values)), marks))
