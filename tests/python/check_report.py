@@ -149,7 +149,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         experiment, results = Path(folder, "e.toml"), Path(folder, "out")
         experiment.write_text(EXPERIMENT)
-        subprocess.run([Path(sys.argv[1]).resolve(), "run", experiment, "--out", results], check=True, stdout=subprocess.PIPE)
+        subprocess.run(
+            [Path(sys.argv[1]).resolve(), "run", experiment, "--out", results], check=True, stdout=subprocess.PIPE
+        )
         # Chromium refuses to start as root with its sandbox.
         browser = playwright.chromium.launch(executable_path=chromium, chromium_sandbox=os.geteuid() != 0)
         for check in CHECKS:

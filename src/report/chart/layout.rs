@@ -98,8 +98,12 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             rect.frame width=(width) height=(height) fill="none" stroke="currentColor" stroke-opacity="0.55" {}
             (marks::draw(panel, size))
             path d=(strokes([4.0, -4.0])) stroke="currentColor" stroke-opacity="0.55" {}
-            @for share in panel.x.scale.breaks() { path d={ "M" (px(share * width)) " " (height) (X_BREAK) } stroke="currentColor" {} }
-            @for share in panel.y.scale.breaks() { path d={ "M0 " (px((1.0 - share) * height)) (Y_BREAK) } stroke="currentColor" {} }
+            @for share in panel.x.scale.breaks() {
+                path d={ "M" (px(share * width)) " " (height) (X_BREAK) } stroke="currentColor" {}
+            }
+            @for share in panel.y.scale.breaks() {
+                path d={ "M0 " (px((1.0 - share) * height)) (Y_BREAK) } stroke="currentColor" {}
+            }
             @for tick in &ticks.x {
                 @if ticks.is_slanted {
                     (text::write_turned(&tick.label, [across(tick), height + 10.0], SMALL, Anchor::End, -45.0))
@@ -109,7 +113,9 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             }
             @for tick in &ticks.y { (text::write(&tick.label, [-7.0, up(tick)], SMALL, Anchor::End)) }
             g.x { (text::write(&x_label, [width / 2.0, height + ticks.below() - 10.0], LABEL, Anchor::Middle)) }
-            g.y { (text::write_turned(&y_label, [-widest(&ticks.y) - 21.0, height / 2.0], LABEL, Anchor::Middle, -90.0)) }
+            g.y {
+                (text::write_turned(&y_label, [-widest(&ticks.y) - 21.0, height / 2.0], LABEL, Anchor::Middle, -90.0))
+            }
             @for (place, line) in title_lines(panel, width).iter().rev().enumerate() {
                 (text::write(line, [width / 2.0, -12.0 - place as f64 * LABEL * LINE_SPACING], LABEL, Anchor::Middle))
             }
@@ -122,7 +128,9 @@ fn paragraph(words: &str, size: f64, top: f64, room: f64) -> (Markup, f64) {
     let lines = text::wrapped(words, size, room);
     let middle = |line: usize| top + (line as f64 + 0.5) * size * LINE_SPACING;
     let markup = html! {
-        @for (place, line) in lines.iter().enumerate() { (text::write(line, [PADDING, middle(place)], size, Anchor::Start)) }
+        @for (place, line) in lines.iter().enumerate() {
+            (text::write(line, [PADDING, middle(place)], size, Anchor::Start))
+        }
     };
     (markup, lines.len() as f64 * size * LINE_SPACING)
 }
@@ -145,7 +153,9 @@ impl Figure {
         };
         let bar = self.colour_bar.as_ref().map(|(label, scale)| ColourBar::new(label, scale));
         let markup = html! {
-            @for (place, panel) in self.panels.iter().enumerate() { (draw_panel(panel, &ticks[place], corner(place), size)) }
+            @for (place, panel) in self.panels.iter().enumerate() {
+                (draw_panel(panel, &ticks[place], corner(place), size))
+            }
             @if let Some(bar) = &bar { (bar.draw([corner(columns - 1)[0] + width, above], height)) }
         };
         let beside = bar.map_or(0.0, |bar| bar.width() - 16.0);

@@ -106,7 +106,8 @@ impl Canvas<'_> {
                         (title(tip))
                         rect x=(x) y=(y) width=(width) height=(height) fill=(colour) stroke="#fff" stroke-width="0.6" {}
                         @if *is_outlined {
-                            rect x=(px(x + 1.0)) y=(px(y + 1.0)) width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
+                            rect x=(px(x + 1.0)) y=(px(y + 1.0))
+                                width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
                                 fill="none" stroke=(colour.contrast()) stroke-width="2" {}
                         }
                         @if self.shows_cell_texts && !text.is_empty() {
@@ -130,7 +131,8 @@ pub fn image(bitmap: &Bitmap, [width, height]: [f64; 2]) -> Markup {
     let is_blocky = !bitmap.is_smooth && (bitmap.width as f64) < 2.0 * width;
     html! {
         image width=(width) height=(height) preserveAspectRatio="none" href=(bitmap.data_url())
-            image-rendering=[is_blocky.then_some("optimizeSpeed")] style=[is_blocky.then_some("image-rendering:pixelated")] {}
+            image-rendering=[is_blocky.then_some("optimizeSpeed")]
+            style=[is_blocky.then_some("image-rendering:pixelated")] {}
     }
 }
 

@@ -35,7 +35,9 @@ pub fn answer(survey: &Survey) -> Markup {
                 p {
                     "Ranked by " (survey.measure.label())
                     @if !per.is_empty() { ", for each " (per.join(" and ")) } ". "
-                    @if survey.has_repeats() { "Metrics are the mean ± the standard deviation of a configuration's runs." }
+                    @if survey.has_repeats() {
+                        "Metrics are the mean ± the standard deviation of a configuration's runs."
+                    }
                 }
             }
             (winners_table(survey, &won))
@@ -47,7 +49,9 @@ pub fn answer(survey: &Survey) -> Markup {
                 (findings.why_no_winner()) "."
             }
         }
-        @for warning in survey.factors.iter().filter_map(|factor| edge_warning(survey, factor)) { p.warning { (warning) } }
+        @for warning in survey.factors.iter().filter_map(|factor| edge_warning(survey, factor)) {
+            p.warning { (warning) }
+        }
     }
 }
 
@@ -75,7 +79,11 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
                     @for axis in 0..plan.experiment.axes().len() { td { (short(summary.config.value(axis))) } }
                     td { strong { (measure.describe(summary)) } }
                     @for &score in &scores { td { (spread(summary, score)) } }
-                    @if has_rivals { td.prose { @if let [winner, rival, ..] = group { (runner_up(survey, winner.config, rival.config)) } } }
+                    @if has_rivals {
+                        td.prose {
+                            @if let [winner, rival, ..] = group { (runner_up(survey, winner.config, rival.config)) }
+                        }
+                    }
                 }
             } }
         } }
@@ -144,7 +152,9 @@ pub fn influence(survey: &Survey) -> Markup {
         p {
             "Shares of the variance of " @if survey.measure.is_cost { "the logarithm of " } (survey.measure.label())
             " over all runs. Runs that failed count as a little worse than the worst configuration. "
-            @if survey.findings.plan.experiment.search.halving.is_some() { "Pruned runs count as they stood at their last epoch." }
+            @if survey.findings.plan.experiment.search.halving.is_some() {
+                "Pruned runs count as they stood at their last epoch."
+            }
         }
         table #influence { @for (place, (label, share)) in shares.iter().enumerate() {
             tr.rest[place >= axes] {

@@ -27,7 +27,10 @@
       const [toX, toY] = end.map(Number);
       const [fromX, fromY] = verb === "L" ? parts[place - 1].slice(2).map(Number) : [toX, toY];
       const [across, down] = [toX - fromX, toY - fromY];
-      const along = Math.min(1, Math.max(0, ((x - fromX) * across + (y - fromY) * down) / (across ** 2 + down ** 2) || 0));
+      const along = Math.min(
+        1,
+        Math.max(0, ((x - fromX) * across + (y - fromY) * down) / (across ** 2 + down ** 2) || 0),
+      );
       const at = [fromX + along * across, fromY + along * down];
       const distance = Math.hypot(at[0] - x, at[1] - y);
       if (distance < nearest.distance) nearest = { distance, at, line };
@@ -57,7 +60,9 @@
     const image = panel.querySelector("image");
     const [map, ramp] = bar && image ? [pixelsOf(image), pixelsOf(bar.querySelector("image"))] : [];
     if (!map || !ramp) return null;
-    const row = ramp.colours.indexOf(map.colours[Math.floor(down * map.height) * map.width + Math.floor(across * map.width)]);
+    const row = ramp.colours.indexOf(
+      map.colours[Math.floor(down * map.height) * map.width + Math.floor(across * map.width)],
+    );
     if (row < 0) return null;
     const knots = bar.dataset.knots.split(" ").map(Number);
     const place = (1 - row / Math.max(1, ramp.height - 1)) * (knots.length - 1);
@@ -78,7 +83,11 @@
     const [left, top] = nearest?.at ?? [x, y];
     const shares = [left / frame.width.baseVal.value, top / frame.height.baseVal.value];
     if (shares.some((share) => share < 0 || share >= 1)) return "";
-    const readings = [axisValue(panel, "x", shares[0]), axisValue(panel, "y", 1 - shares[1]), bitmapValue(panel, shares)];
+    const readings = [
+      axisValue(panel, "x", shares[0]),
+      axisValue(panel, "y", 1 - shares[1]),
+      bitmapValue(panel, shares),
+    ];
     return [nearest?.line.dataset.tip, ...readings].filter(Boolean).join("\n");
   }
 

@@ -82,7 +82,11 @@ fn gallery(sections: &[Section], drawings: &[Drawing]) -> Markup {
             div.figures {
                 @for (figure, (drawing, fits)) in section.figures.iter().zip(&mut figures) {
                     figure.wide[figure.panels.len() > 1] {
-                        @if fits { div tabindex="0" { (PreEscaped(&drawing.svg)) } } @else { p.note { (figure.title) ": too large for this page." } }
+                        @if fits {
+                            div tabindex="0" { (PreEscaped(&drawing.svg)) }
+                        } @else {
+                            p.note { (figure.title) ": too large for this page." }
+                        }
                         figcaption { a href=(drawing.path("svg")) { (drawing.path("svg")) } }
                     }
                 }

@@ -18,15 +18,17 @@
     return made;
   }
 
-  const numberOf = (cell) => (typeof cell === "number" ? cell : { inf: Infinity, "-inf": -Infinity }[cell] ?? NaN);
-  const textOf = (cell) => (typeof cell === "number" && !Number.isSafeInteger(cell) ? rounded(cell) : String(cell ?? ""));
+  const numberOf = (cell) => (typeof cell === "number" ? cell : ({ inf: Infinity, "-inf": -Infinity }[cell] ?? NaN));
+  const textOf = (cell) =>
+    typeof cell === "number" && !Number.isSafeInteger(cell) ? rounded(cell) : String(cell ?? "");
 
   /** Numbers come before text, and empty cells last in either direction. */
   function compare(first, second) {
     const [a, b] = [first.cells[view.column], second.cells[view.column]];
     if (a === null || b === null) return (a === null) - (b === null);
     const [aIsText, bIsText] = [a, b].map((cell) => Number.isNaN(numberOf(cell)));
-    const order = aIsText && bIsText ? a.localeCompare(b, "en", { numeric: true }) : aIsText - bIsText || numberOf(a) - numberOf(b);
+    const order =
+      aIsText && bIsText ? a.localeCompare(b, "en", { numeric: true }) : aIsText - bIsText || numberOf(a) - numberOf(b);
     return view.direction * order || 0;
   }
 
@@ -37,7 +39,8 @@
     const column = names.includes(name) ? names.indexOf(name) : names.findIndex((full) => name && full.endsWith(name));
     if (column < 0) return (cells) => cells.some((cell) => textOf(cell).toLowerCase().includes(word));
     if (operator !== "=") return (cells) => COMPARISONS[operator](numberOf(cells[column]), Number(wanted));
-    return (cells) => cells[column] === Number(wanted) || textOf(cells[column]).toLowerCase().replaceAll(" ", "") === wanted;
+    return (cells) =>
+      cells[column] === Number(wanted) || textOf(cells[column]).toLowerCase().replaceAll(" ", "") === wanted;
   }
 
   /** The logarithms of round losses between two logarithms. */
@@ -46,7 +49,9 @@
     if (span < 0.7) return [0.1, 0.5, 0.9].map((share) => low + share * span);
     const [factors, step] = [span < 2.5 ? [1, 2, 5] : [1], Math.ceil(span / 7)];
     const decades = Array.from({ length: span / step + 2 }, (_, place) => Math.floor(low) + place * step);
-    return decades.flatMap((decade) => factors.map((factor) => decade + Math.log10(factor))).filter((at) => at >= low && at <= high);
+    return decades
+      .flatMap((decade) => factors.map((factor) => decade + Math.log10(factor)))
+      .filter((at) => at >= low && at <= high);
   }
 
   /** It plots the losses' logarithms, since uPlot's own log scale has no place for 0. */
@@ -56,7 +61,10 @@
     const hasZero = curves.some((curve) => curve.some((loss, place) => place % 2 && loss === 0));
     const position = (loss) => (typeof loss !== "number" ? null : loss > 0 ? Math.log10(loss) : zero);
     const label = (at) => (at == null ? "–" : !hasZero || at > zero ? rounded(10 ** at) : at === zero ? "0" : "");
-    const tables = curves.map((curve) => [curve.filter((_, place) => place % 2 === 0), curve.filter((_, place) => place % 2).map(position)]);
+    const tables = curves.map((curve) => [
+      curve.filter((_, place) => place % 2 === 0),
+      curve.filter((_, place) => place % 2).map(position),
+    ]);
     const colour = (name) => () => getComputedStyle(holder).getPropertyValue(name);
     const axis = { stroke: colour("--ink"), grid: { stroke: colour("--rule"), width: 1 }, ticks: { show: false } };
     const series = (_, place) => ({
@@ -71,7 +79,15 @@
       height: 260,
       scales: { x: { time: false } },
       series: [{ label: "epoch" }, ...curves.map(series)],
-      axes: [axis, { ...axis, size: 72, splits: (_, __, low, high) => lossTicks(low, high), values: (_, splits) => splits.map(label) }],
+      axes: [
+        axis,
+        {
+          ...axis,
+          size: 72,
+          splits: (_, __, low, high) => lossTicks(low, high),
+          values: (_, splits) => splits.map(label),
+        },
+      ],
     };
     new uPlot(options, uPlot.join(tables), holder);
   }
@@ -82,7 +98,11 @@
     if (wasOpen) return line.nextSibling.remove();
     const curves = row.curves.filter((curve) => curve.length);
     const command = `gradsweep show . ${row.cells[0]}${curves.length ? "" : " --replay"}`;
-    const holder = element("div", {}, element("p", {}, curves.length ? "More: " : "No curve was stored. To print it: ", element("code", {}, command)));
+    const holder = element(
+      "div",
+      {},
+      element("p", {}, curves.length ? "More: " : "No curve was stored. To print it: ", element("code", {}, command)),
+    );
     line.after(element("tr", { className: "opened" }, element("td", { colSpan: columns.length }, holder)));
     if (curves.length) plot(curves, holder);
   }
@@ -96,7 +116,10 @@
   }
 
   function render() {
-    const words = filter.value.toLowerCase().replace(/\s*(<=|>=|<|>|=)\s*/g, "$1").split(/\s+/);
+    const words = filter.value
+      .toLowerCase()
+      .replace(/\s*(<=|>=|<|>|=)\s*/g, "$1")
+      .split(/\s+/);
     const conditions = words.filter(Boolean).map(condition);
     const found = rows.filter((row) => conditions.every((holds) => holds(row.cells))).sort(compare);
     table.tBodies[0].replaceChildren(...found.slice(0, view.shown).map(lineOf));

@@ -95,11 +95,16 @@ impl Table {
         html! {
             h2 { "Runs" }
             @if self.rows < self.finished {
-                p.note { (grouped(self.rows)) " of " (counted(self.finished, "run")) ", from the best configurations. runs.csv has all." }
+                p.note {
+                    (grouped(self.rows)) " of " (counted(self.finished, "run")) ", from the best configurations. runs.csv has all."
+                }
             }
             noscript { p.note { "The table needs JavaScript. runs.csv has the same rows." } }
             p.controls {
-                label { "Filter " input #filter type="search" placeholder="done  seed=0  train_loss<0.1" autocomplete="off"; }
+                label {
+                    "Filter "
+                    input #filter type="search" placeholder="done  seed=0  train_loss<0.1" autocomplete="off";
+                }
                 span #matches role="status" {}
             }
             div.scroll { table #runs { thead {} tbody {} } }
