@@ -91,9 +91,9 @@ impl Fit<'_> {
         let mut figure =
             Figure { panel_size: Figure::SQUARE, ..Figure::new("predicted-actual", "Predicted against actual") };
         let (mut marks, mut values) = (Vec::new(), Vec::new());
-        for output in 0..shown {
+        for (output, name) in names.iter().enumerate().take(shown) {
             let (colour, shape) = (Colour::distinct(output), if rows.len() > 200 { Shape::Speck } else { Shape::Disc });
-            figure.legend.add(Symbol::Dot(Shape::Disc, colour), if outputs > 1 { &names[output] } else { "" });
+            figure.legend.add(Symbol::Dot(Shape::Disc, colour), if outputs > 1 { name } else { "" });
             for (&row, &predicted) in rows.iter().zip(predictions.column(output)) {
                 let at = [target(row, output), predicted];
                 let tip = format!("actual {}, predicted {}", rounded(at[0]), rounded(at[1]));
