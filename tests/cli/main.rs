@@ -11,7 +11,6 @@ mod jobs;
 mod planning;
 mod repeatable;
 mod report;
-mod report;
 mod resume;
 mod search;
 mod shards;
