@@ -72,6 +72,13 @@ impl Ticks {
     }
 }
 
+/// Broken between its settings, if it must be.
+fn title_lines(panel: &Panel, room: f64) -> Vec<String> {
+    let is_short = text::width(&panel.title, LABEL) <= room;
+    let lines = panel.title.split_inclusive(if is_short { "\n" } else { ", " });
+    lines.map(|line| text::fitted(line.trim_end(), LABEL, room)).collect()
+}
+
 fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width, height]: [f64; 2]) -> Markup {
     let (across, up) = (|tick: &Tick| px(tick.share * width), |tick: &Tick| px((1.0 - tick.share) * height));
     let strokes = |[x_length, y_length]: [f64; 2]| {
@@ -82,7 +89,7 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
         Kind::Bands => 0.0,
         _ => length,
     });
-    let [x_label, y_label, title] = [(&panel.x.label, width), (&panel.y.label, height + 30.0), (&panel.title, width)]
+    let [x_label, y_label] = [(&panel.x.label, width), (&panel.y.label, height + 30.0)]
         .map(|(label, room)| text::fitted(label, LABEL, room));
     html! {
         g.panel transform={ "translate(" (px(left)) " " (px(top)) ")" }
@@ -91,8 +98,12 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             rect.frame width=(width) height=(height) fill="none" stroke="currentColor" stroke-opacity="0.55" {}
             (marks::draw(panel, size))
             path d=(strokes([4.0, -4.0])) stroke="currentColor" stroke-opacity="0.55" {}
-            @for share in panel.x.scale.breaks() { path d={ "M" (px(share * width)) " " (height) (X_BREAK) } stroke="currentColor" {} }
-            @for share in panel.y.scale.breaks() { path d={ "M0 " (px((1.0 - share) * height)) (Y_BREAK) } stroke="currentColor" {} }
+            @for share in panel.x.scale.breaks() {
+                path d={ "M" (px(share * width)) " " (height) (X_BREAK) } stroke="currentColor" {}
+            }
+            @for share in panel.y.scale.breaks() {
+                path d={ "M0 " (px((1.0 - share) * height)) (Y_BREAK) } stroke="currentColor" {}
+            }
             @for tick in &ticks.x {
                 @if ticks.is_slanted {
                     (text::write_turned(&tick.label, [across(tick), height + 10.0], SMALL, Anchor::End, -45.0))
@@ -102,8 +113,12 @@ fn draw_panel(panel: &Panel, ticks: &Ticks, [left, top]: [f64; 2], size @ [width
             }
             @for tick in &ticks.y { (text::write(&tick.label, [-7.0, up(tick)], SMALL, Anchor::End)) }
             g.x { (text::write(&x_label, [width / 2.0, height + ticks.below() - 10.0], LABEL, Anchor::Middle)) }
-            g.y { (text::write_turned(&y_label, [-widest(&ticks.y) - 21.0, height / 2.0], LABEL, Anchor::Middle, -90.0)) }
-            @if !title.is_empty() { (text::write(&title, [width / 2.0, -11.0], LABEL, Anchor::Middle)) }
+            g.y {
+                (text::write_turned(&y_label, [-widest(&ticks.y) - 21.0, height / 2.0], LABEL, Anchor::Middle, -90.0))
+            }
+            @for (place, line) in title_lines(panel, width).iter().rev().enumerate() {
+                (text::write(line, [width / 2.0, -12.0 - place as f64 * LABEL * LINE_SPACING], LABEL, Anchor::Middle))
+            }
         }
     }
 }
@@ -113,7 +128,9 @@ fn paragraph(words: &str, size: f64, top: f64, room: f64) -> (Markup, f64) {
     let lines = text::wrapped(words, size, room);
     let middle = |line: usize| top + (line as f64 + 0.5) * size * LINE_SPACING;
     let markup = html! {
-        @for (place, line) in lines.iter().enumerate() { (text::write(line, [PADDING, middle(place)], size, Anchor::Start)) }
+        @for (place, line) in lines.iter().enumerate() {
+            (text::write(line, [PADDING, middle(place)], size, Anchor::Start))
+        }
     };
     (markup, lines.len() as f64 * size * LINE_SPACING)
 }
@@ -128,14 +145,17 @@ impl Figure {
         };
         let ticks: Vec<_> = self.panels.iter().map(|panel| Ticks::new(panel, size)).collect();
         let left = ticks.iter().map(|ticks| ticks.left(width)).fold(0.0, f64::max).ceil();
-        let above = if self.panels.iter().all(|panel| panel.title.is_empty()) { 10.0 } else { 28.0 };
+        let title_lines = self.panels.iter().map(|panel| title_lines(panel, width).len()).max().unwrap_or(0);
+        let above = 10.0 + (title_lines as f64 * (LABEL * LINE_SPACING + 2.0)).ceil();
         let step = [left + width + 16.0, above + height + ticks.iter().map(Ticks::below).fold(0.0, f64::max).ceil()];
         let corner = |place: usize| {
             [PADDING + left + (place % columns) as f64 * step[0], above + (place / columns) as f64 * step[1]]
         };
         let bar = self.colour_bar.as_ref().map(|(label, scale)| ColourBar::new(label, scale));
         let markup = html! {
-            @for (place, panel) in self.panels.iter().enumerate() { (draw_panel(panel, &ticks[place], corner(place), size)) }
+            @for (place, panel) in self.panels.iter().enumerate() {
+                (draw_panel(panel, &ticks[place], corner(place), size))
+            }
             @if let Some(bar) = &bar { (bar.draw([corner(columns - 1)[0] + width, above], height)) }
         };
         let beside = bar.map_or(0.0, |bar| bar.width() - 16.0);

@@ -18,12 +18,10 @@ struct Canvas<'a> {
 
 pub fn draw(panel: &Panel, size: [f64; 2]) -> Markup {
     let mut canvas = Canvas { panel, size, shows_cell_texts: false };
-    canvas.shows_cell_texts = panel.marks.iter().all(|mark| match mark {
-        Mark::Cell { at, text, .. } => {
-            let (_, [width, height]) = canvas.cell(*at);
-            height >= SMALL + 2.0 && text::width(text, SMALL) + 5.0 <= width
-        }
-        _ => true,
+    canvas.shows_cell_texts = panel.marks.iter().all(|mark| {
+        let Mark::Cell { at, text, .. } = mark else { return true };
+        let (_, [width, height]) = canvas.cell(*at);
+        height >= SMALL + 2.0 && text::width(text, SMALL) + 5.0 <= width
     });
     let (on_top, clipped): (Vec<_>, Vec<_>) = panel.marks.iter().partition(|mark| matches!(mark, Mark::Dot { .. }));
     html! {
@@ -108,7 +106,8 @@ impl Canvas<'_> {
                         (title(tip))
                         rect x=(x) y=(y) width=(width) height=(height) fill=(colour) stroke="#fff" stroke-width="0.6" {}
                         @if *is_outlined {
-                            rect x=(px(x + 1.0)) y=(px(y + 1.0)) width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
+                            rect x=(px(x + 1.0)) y=(px(y + 1.0))
+                                width=(px(width - 2.0).abs()) height=(px(height - 2.0).abs())
                                 fill="none" stroke=(colour.contrast()) stroke-width="2" {}
                         }
                         @if self.shows_cell_texts && !text.is_empty() {
@@ -132,7 +131,8 @@ pub fn image(bitmap: &Bitmap, [width, height]: [f64; 2]) -> Markup {
     let is_blocky = !bitmap.is_smooth && (bitmap.width as f64) < 2.0 * width;
     html! {
         image width=(width) height=(height) preserveAspectRatio="none" href=(bitmap.data_url())
-            image-rendering=[is_blocky.then_some("optimizeSpeed")] style=[is_blocky.then_some("image-rendering:pixelated")] {}
+            image-rendering=[is_blocky.then_some("optimizeSpeed")]
+            style=[is_blocky.then_some("image-rendering:pixelated")] {}
     }
 }
 
