@@ -33,7 +33,7 @@ sweep.train.learning_rate = { log = [1e-3, 0.1], count = 64 }
 EARLY = """
 data = { generator = "linear", rows = 64, inputs = 8 }
 train = { optimizer = "sgd", epochs = 10000, batch_size = "full", stop_at_loss = 1e-6, seeds = 64 }
-sweep.train.learning_rate = [{ linear = [0.0060, 0.0063], count = 90 }, { log = [1e-6, 1e-5], count = 10 }]
+sweep.train.learning_rate = [{ linear = [0.0069, 0.0072], count = 90 }, { log = [1e-6, 1e-5], count = 10 }]
 """
 RATES = "sweep.train.learning_rate = { log = [1e-4, 1e-2], count = 16 }\n"
 OPTIONS = {

@@ -7,7 +7,7 @@ use indicatif::{HumanCount, HumanDuration};
 
 use super::args;
 use super::console::{Console, print, quoted, stdout_error};
-use super::ranking::columns;
+use super::ranking::{columns, for_each_problem};
 use crate::config::{Method, Spec};
 use crate::error::Result;
 use crate::plan::Plan;
@@ -114,8 +114,7 @@ fn totals(plan: &Plan) -> String {
     let search = &plan.experiment.search;
     let configs = if plan.expected_runs() > plan.run_count() as u64 { search.trials } else { plan.config_count() };
     let drawn = if search.method == Method::Grid { String::new() } else { format!(" drawn by {}", search.method) };
-    let per: Vec<_> = plan.per.iter().map(|&axis| plan.experiment.axes()[axis].label.as_str()).collect();
-    let within = if per.is_empty() { String::new() } else { format!(" for each {}", printable(&per.join(" and "))) };
+    let within = for_each_problem(plan);
     let plural =
         |number: u64, noun: &str| format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" });
     let mut text = format!(

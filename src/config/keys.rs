@@ -47,7 +47,7 @@ const ADAM: &str = "to the optimizers adam and adamw";
 
 #[rustfmt::skip]
 pub static KEYS: &[Key] = &[
-    key("data.x", List(&List(&NUMBER)), "Inline inputs: a list of numbers for each row", "without `path` and `generator`"),
+    key("data.x", List(&Either(&[NUMBER, List(&NUMBER)])), "Inline inputs: a number or a list of numbers for each row", "without `path` and `generator`"),
     key("data.y", List(&Either(&[NUMBER, Text, Bool, List(&NUMBER)])), "Inline targets: a number, a list of numbers or a label for each row", "with `data.x`"),
     key("data.path", Path, "A CSV, TSV, xlsx, .npy or IDX file, gzipped or not", "without `generator`"),
     key("data.target", COLUMNS, "The column to predict, by name or 0-based position (-1 is the last); a list for several numeric targets", FILE),

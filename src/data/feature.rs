@@ -136,7 +136,7 @@ impl<'a> ColumnReader<'a> {
             if is_missing { Level::Missing } else { Level::Text(word.to_owned()) }
         };
         let words: Vec<Level> = table.words[column].keys().map(|word| word_level(word)).collect();
-        let numbers: HashSet<u64> = table.numbers(column).map(f64::to_bits).collect();
+        let numbers: HashSet<u64> = table.numbers(column).take(table.number_count(column)).map(f64::to_bits).collect();
         let number_level = |bits: &u64| Level::Number(f64::from_bits(*bits));
 
         let mut unseen: Vec<Level> = {

@@ -86,7 +86,7 @@ impl Matrix {
         self.shape.rows
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         match &*self.cells {
             Cells::Bytes(cells) => self.shape.row(cells, row)[column].into(),

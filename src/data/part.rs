@@ -7,6 +7,9 @@ use super::settings::Missing;
 use super::table::Table;
 use super::wording::{count, list};
 
+/// Fewer cells are not worth a thread.
+const THREAD_CELLS: usize = 1 << 18;
+
 /// Columns of one table, each with the way to read it.
 pub struct Columns<'a> {
     pub table: &'a Table,
@@ -23,6 +26,12 @@ impl<'a> Columns<'a> {
 
     pub fn push_row(&self, row: usize, values: &mut Vec<f64>) {
         values.extend(self.readers.iter().map(|reader| reader.value(row)));
+    }
+
+    fn fill_rows(&self, rows: &[usize], values: &mut [f64]) {
+        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(self.readers.len())) {
+            values.iter_mut().zip(&self.readers).for_each(|(value, reader)| *value = reader.value(row));
+        }
     }
 
     /// The table's own cells, if these are neighbouring columns that reading would not change.
@@ -89,7 +98,8 @@ impl<'a> Part<'a> {
     }
 
     fn missing_rows<'b>(&'b self, reader: &'b ColumnReader) -> impl Iterator<Item = usize> {
-        reader.missing_rows().filter(|row| self.rows.binary_search(row).is_ok())
+        let keeps_all = self.rows.len() == self.features.table.rows();
+        reader.missing_rows().filter(move |row| keeps_all || self.rows.binary_search(row).is_ok())
     }
 
     pub fn has_missing(&self) -> bool {
@@ -130,10 +140,19 @@ pub fn stack_features(parts: &[Part]) -> Result<Matrix> {
     let held: usize = parts.iter().map(|part| part.features.table.bytes()).sum();
     let file = &parts[0].features.table.header.file;
     require_memory(8.0 * cells as f64 + held as f64, "data.path", file, "use fewer rows or columns")?;
-    let mut values = Vec::with_capacity(cells);
-    for part in parts {
-        part.rows.iter().for_each(|&row| part.features.push_row(row, &mut values));
-    }
+    let mut values = vec![0.0; cells];
+    let mut rest = &mut values[..];
+    // Plain threads, because this runs inside the cache, which must not wait for rayon.
+    std::thread::scope(|scope| {
+        for part in parts {
+            let share = part.rows.len().div_ceil(rayon::current_num_threads()).max(THREAD_CELLS / width).max(1);
+            for (place, rows) in part.rows.chunks(share).enumerate() {
+                let values = rest.split_off_mut(..rows.len() * width).expect("there is a cell for each");
+                let mut fill = move || part.features.fill_rows(rows, values);
+                if (place + 1) * share < part.rows.len() { drop(scope.spawn(fill)) } else { fill() }
+            }
+        }
+    });
     Ok(Matrix::of_numbers(width, values))
 }
 

@@ -67,11 +67,11 @@ unsafe fn cover_with<T: Real, S: Simd, F: Finish, const SHARED: bool>(
     let (mut column, mut is_finite) = (0, true);
     macro_rules! strip {
         ($wide:literal: $($tall:literal)*) => {
-            let last_column = columns - (columns - column) % $wide;
+            let last_column = column + (columns - column) / $wide * $wide;
             if last_column > column {
                 let mut row = 0;
                 $(
-                    let last_row = rows - (rows - row) % $tall;
+                    let last_row = row + (rows - row) / $tall * $tall;
                     if last_row > row {
                         let block = [row, last_row, column, last_column];
                         // SAFETY: the block lies within `rows` and `columns`.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::config::{Axis, Experiment, MAX_RUNS, Value, Values};
+use crate::config::{Assignment, Axis, Experiment, MAX_RUNS, Value, Values};
 use crate::error::{Error, Result};
 use crate::nn::Knob;
 
@@ -55,6 +55,22 @@ pub fn too_many_runs(experiment: &Experiment, runs: f64) -> Error {
     largest.or(seeds).map_or_else(|| Error::invalid(&message, help), |origin| origin.error(&message, help))
 }
 
+fn too_many_families(axis: &Axis) -> Error {
+    let message = format!("the sweep has over {MAX_FAMILIES} combinations of data, shapes and methods");
+    axis.origin.error(message, "take fewer; rates and the other real-valued settings of [train] do not count")
+}
+
+/// That any configuration has.
+fn fewest_seeds(experiment: &Experiment) -> f64 {
+    let is_about_seeds = |setting: &&Assignment| setting.name.key.name.starts_with("train.seed");
+    let count = |setting: &Assignment| match (setting.name.key.name, &setting.node.value) {
+        ("train.seeds", Value::Number(count)) => *count,
+        _ => setting.node.items().len() as f64,
+    };
+    let fewest = experiment.document.assignments().filter(is_about_seeds).map(count).fold(f64::INFINITY, f64::min);
+    if experiment.document.settings.iter().any(|setting| is_about_seeds(&setting)) { fewest } else { 1.0 }
+}
+
 impl Grid {
     /// All axes, crossed and zipped as written.
     pub fn full(experiment: &Experiment) -> Result<Self> {
@@ -66,6 +82,16 @@ impl Grid {
             .product::<Result<f64>>()?;
         if points > MAX_RUNS as f64 {
             return Err(too_many_runs(experiment, points));
+        }
+        // Listing a huge axis takes seconds, so what it alone rules out is refused first.
+        for (place, axis) in axes.iter().enumerate() {
+            let len = axis.len().unwrap_or(0);
+            if len > MAX_FAMILIES && role(experiment, place) == Role::Structure {
+                return Err(too_many_families(axis));
+            }
+            if len as f64 * fewest_seeds(experiment) > MAX_RUNS as f64 {
+                return Err(too_many_runs(experiment, len as f64 * fewest_seeds(experiment)));
+            }
         }
         Self::new(experiment, axes.iter().map(|axis| axis.values()).collect::<Result<_>>()?, &experiment.dimensions)
     }
@@ -114,10 +140,7 @@ impl Grid {
                 return Err(too_many_runs(experiment, points as f64));
             }
             if families > MAX_FAMILIES {
-                let message = format!("the sweep has over {MAX_FAMILIES} combinations of data, shapes and methods");
-                return Err(experiment.axes()[axes[0]]
-                    .origin
-                    .error(message, "take fewer; rates and the other real-valued settings of [train] do not count"));
+                return Err(too_many_families(&experiment.axes()[axes[0]]));
             }
         }
         dimensions.reverse();

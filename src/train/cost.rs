@@ -78,6 +78,8 @@ impl<'a> Workload<'a> {
             // Calls, and chains of sums that wait for their own last term.
             fixed += 200.0 + 2.0 * (inputs + rows);
         }
+        // The targets, and the losses that are measured.
+        activations += 2.0 * (architecture.outputs() * lanes).div_ceil(self.width()) as f64;
         let is_plain = moments == 0 && !self.knobs.is_on(Knob::WeightDecay) && !self.knobs.is_on(Knob::ClipNorm);
         let held = parameters * self.register_bytes as f64 * if is_plain { 1.0 } else { (2 + moments) as f64 };
         let traffic = f64::from(held > L1_BYTES as f64)

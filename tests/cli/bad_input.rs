@@ -49,6 +49,7 @@ const MISTAKES: &[(&str, &str)] = &[
         "cannot be zipped",
     ),
     ("sweep = { train.epochs = [1, 2], exclude = [{ train.epochs = { min = 0 } }] }", "removes every run"),
+    ("sweep.model.hidden.0 = { linear = [1, 1e8], step = 1 }", "combinations"),
     ("sweep.output.report = [true, false]", "cannot vary"),
     ("cases.deep.model.hidden = [4]", "belongs to no axis"),
     ("search.metric = 'test_loss'", "test rows never pick a winner"),

@@ -109,7 +109,7 @@ fn on_own_threads<T: Send>(file: &str, file_bytes: u64, work: impl FnOnce() -> R
     const BYTES_PER_THREAD: u64 = 1 << 20;
     let threads = match (file_bytes / BYTES_PER_THREAD) as usize {
         0 | 1 => 1,
-        useful => useful.min(std::thread::available_parallelism().map_or(1, usize::from)).min(16),
+        useful => useful.min(rayon::current_num_threads()).min(16),
     };
     let in_pool = || {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
