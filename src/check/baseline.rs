@@ -5,19 +5,60 @@ use std::path::Path;
 use super::Verdict;
 use super::baseline_file::{Figures, Row, Table, cell_key};
 use super::paired::p_value;
-use crate::config::{Baseline, Objective, Value};
+use crate::config::{Baseline, Value};
 use crate::error::Result;
 use crate::plan::Config;
-use crate::rank::mean;
+use crate::rank::{Ending, Results, mean};
 use crate::store::{Findings, write_file};
 use crate::text::{count, rounded};
+use crate::train::{Score, Status};
 
 const REMEDY: &str = "if that is intended, write the baseline with `gradsweep check --update` and commit it";
 
+/// What a baseline holds the mean of.
+#[derive(Clone, Copy)]
+enum Measure {
+    Score(Score),
+    /// The passes trained. It comes with `Converged`, so that giving up sooner is no gain.
+    Epochs,
+    Converged,
+}
+
+impl Measure {
+    fn name(self) -> String {
+        match self {
+            Self::Score(score) => score.to_string(),
+            Self::Epochs => "epochs".into(),
+            Self::Converged => "converged".into(),
+        }
+    }
+
+    fn of(self, results: &Results, (run, ending): (u32, Ending)) -> f64 {
+        match self {
+            Self::Score(score) => results.score(run, score),
+            Self::Epochs => ending.epochs.into(),
+            Self::Converged => f64::from(ending.status == Status::Converged),
+        }
+    }
+
+    fn badness(self, value: f64) -> f64 {
+        match self {
+            Self::Score(score) => score.metric.badness(value),
+            Self::Epochs => value,
+            Self::Converged => -value,
+        }
+    }
+}
+
 pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<Verdict> {
-    let listed =
-        settings.metrics.iter().map(|metric| metric.value.label().parse().map_or(Objective::Epochs, Objective::Mean));
-    let metrics: Vec<_> = if settings.metrics.is_empty() { vec![findings.plan.objective] } else { listed.collect() };
+    let mut names: Vec<_> = settings.metrics.iter().map(|metric| metric.value.label()).collect();
+    if names.is_empty() {
+        names.push(findings.plan.objective.to_string());
+    }
+    let measures = |name: &String| {
+        name.parse().map_or(vec![Measure::Epochs, Measure::Converged], |score| vec![Measure::Score(score)])
+    };
+    let metrics: Vec<_> = names.iter().flat_map(measures).collect();
     let actual = tabulate(findings, &metrics, settings.confidence.is_some());
     let name = format!("baseline {}", settings.path.file_name().unwrap_or_default().display());
     let mut verdict = Verdict {
@@ -27,6 +68,10 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
         ..Verdict::default()
     };
     if updates {
+        if !Table::may_replace(&settings.path) {
+            let message = format!("{} exists and is not a baseline", settings.path.display());
+            return Err(settings.origin.error(message, "choose another `path`, or remove that file"));
+        }
         write_file(&settings.path, actual.to_csv())?;
         verdict.summary = format!("wrote {} to {}", verdict.summary, settings.path.display());
         return Ok(verdict);
@@ -41,9 +86,9 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
 /// A path's folder differs from machine to machine, so it counts only where two names are the same.
 fn axis_cell(findings: &Findings, config: Config, axis: usize) -> String {
     let text = config.value(axis).label();
-    let is_path = findings.plan.experiment.axes()[axis].name.is_some() && Path::new(&text).is_absolute();
-    if !is_path {
-        return cell_key(&text);
+    let is_case = findings.plan.experiment.axes()[axis].name.is_none();
+    if is_case || !Path::new(&text).is_absolute() {
+        return cell_key(&text, is_case);
     }
     let others: Vec<_> = findings.plan.axis_values(axis).iter().filter_map(Value::as_text).collect();
     let shared = Path::new(&text)
@@ -55,22 +100,16 @@ fn axis_cell(findings: &Findings, config: Config, axis: usize) -> String {
             .and_then(|folder| Path::new(&text).strip_prefix(folder).ok())
             .unwrap_or(Path::new(&text))
             .to_string_lossy(),
+        true,
     )
 }
 
-fn tabulate(findings: &Findings, metrics: &[Objective], by_seed: bool) -> Table {
+fn tabulate(findings: &Findings, metrics: &[Measure], by_seed: bool) -> Table {
     let (plan, results) = (&findings.plan, &findings.stored.results);
     let row = |config: Config| {
         let summary = findings.summary(config.index);
-        let figures = |&metric: &Objective| {
-            let value = |(run, ending)| {
-                if let Objective::Mean(score) = metric {
-                    results.score(run, score)
-                } else {
-                    summary.epochs_needed(ending)
-                }
-            };
-            let values: Vec<f64> = summary.endings().map(value).collect();
+        let figures = |metric: &Measure| {
+            let values: Vec<f64> = summary.endings().map(|ended| metric.of(results, ended)).collect();
             let seeds = config.seeds().iter().zip(values.chunks(config.spec().folds.len())).filter(|_| by_seed);
             Figures {
                 mean: mean(values.iter().copied()),
@@ -89,12 +128,13 @@ fn tabulate(findings: &Findings, metrics: &[Objective], by_seed: bool) -> Table 
     };
     Table {
         axes: plan.experiment.axes().iter().map(|axis| axis.label.clone()).collect(),
-        metrics: metrics.iter().map(Objective::to_string).collect(),
+        are_cases: plan.experiment.axes().iter().map(|axis| axis.name.is_none()).collect(),
+        metrics: metrics.iter().map(|metric| metric.name()).collect(),
         rows: plan.configs().map(row).collect(),
     }
 }
 
-fn compare(settings: &Baseline, metrics: &[Objective], expected: &Table, actual: &Table, verdict: &mut Verdict) {
+fn compare(settings: &Baseline, metrics: &[Measure], expected: &Table, actual: &Table, verdict: &mut Verdict) {
     let label = |key: &[String]| match actual
         .axes
         .iter()
@@ -122,14 +162,13 @@ fn compare(settings: &Baseline, metrics: &[Objective], expected: &Table, actual:
             continue;
         }
         for ((metric, then), now) in metrics.iter().zip(&then.figures).zip(&now.figures) {
-            let badness =
-                |value: f64| if let Objective::Mean(score) = metric { score.metric.badness(value) } else { value };
+            let (name, badness) = (metric.name(), |value| metric.badness(value));
             let (worsening, allowed) = (badness(now.mean) - badness(then.mean), settings.tolerance.around(then.mean));
             improved += usize::from(-worsening > allowed);
             if worsening > allowed {
                 let [expected, actual] = [then.mean, now.mean].map(Value::Number);
                 let line = format!(
-                    "{}: {metric} is worse: expected {expected} within {}, actual {actual}, off by {}",
+                    "{}: {name} is worse: expected {expected} within {}, actual {actual}, off by {}",
                     label(key),
                     rounded(allowed),
                     rounded(worsening - allowed)

@@ -27,18 +27,20 @@ pub struct Row {
 
 pub struct Table {
     pub axes: Vec<String>,
+    pub are_cases: Vec<bool>,
     pub metrics: Vec<String>,
     /// By the values of the axes, as `cell_key` gives them.
     pub rows: IndexMap<Vec<String>, Row>,
 }
 
 /// The same for a value and for its cell, also after a spreadsheet has saved it as `1E-03` or `TRUE`.
-pub fn cell_key(text: &str) -> String {
+/// A name is taken as it stands.
+pub fn cell_key(text: &str, is_name: bool) -> String {
     let text = text.trim();
     match text.parse() {
-        Ok(number) => Value::Number(number).to_string(),
-        Err(_) if text == "TRUE" || text == "FALSE" => text.to_lowercase(),
-        Err(_) => text.strip_prefix('\'').filter(|rest| spreadsheet_safe(rest) == text).unwrap_or(text).into(),
+        Ok(number) if !is_name => Value::Number(number).to_string(),
+        _ if !is_name && (text == "TRUE" || text == "FALSE") => text.to_lowercase(),
+        _ => text.strip_prefix('\'').filter(|rest| spreadsheet_safe(rest) == text).unwrap_or(text).into(),
     }
 }
 
@@ -72,14 +74,25 @@ impl Table {
         cells.0
     }
 
+    /// Whether `path` is absent, empty or a baseline, also one with the marks of a merge conflict.
+    pub fn may_replace(path: &Path) -> bool {
+        let is_header = |line: &str| line.contains("_mean") && line.contains("diverged");
+        std::fs::read(path)
+            .map_or(true, |bytes| decode(&bytes).trim().is_empty() || decode(&bytes).lines().take(2).any(is_header))
+    }
+
     /// Reads the columns that `like` has. The error is a cause.
     pub fn read(path: &Path, like: &Self) -> Result<Self, String> {
         let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         let text = decode(&bytes);
         let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
         let in_file = |cause: String| format!("{}: {cause}", path.display());
-        let header: Vec<String> =
-            reader.headers().map_err(|error| in_file(error.to_string()))?.iter().map(cell_key).collect();
+        let header: Vec<String> = reader
+            .headers()
+            .map_err(|error| in_file(error.to_string()))?
+            .iter()
+            .map(|name| cell_key(name, true))
+            .collect();
         let find = |name: &str| header.iter().rposition(|column| column == name);
         let need = |name: &str| {
             find(name).ok_or_else(|| in_file(format!("it has no column `{name}` among {}", header.join(", "))))
@@ -123,15 +136,13 @@ impl Table {
                 figures: figures.collect::<Result<_, String>>()?,
                 data,
             };
-            let key = like
-                .axes
-                .iter()
-                .filter_map(|axis| axes.iter().position(|column| column == axis))
-                .map(|column| cell_key(&record[column]));
+            let key = like.axes.iter().zip(&like.are_cases).filter_map(|(axis, &is_case)| {
+                Some(cell_key(&record[axes.iter().position(|column| column == axis)?], is_case))
+            });
             if rows.insert(key.collect(), row).is_some() {
                 return Err(on_line("this configuration is listed twice"));
             }
         }
-        Ok(Self { axes: like.axes.clone(), metrics: like.metrics.clone(), rows })
+        Ok(Self { axes: like.axes.clone(), are_cases: like.are_cases.clone(), metrics: like.metrics.clone(), rows })
     }
 }

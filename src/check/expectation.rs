@@ -175,8 +175,10 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
             subject += &format!(" ({diverged} diverged)");
         }
         // The worst possible value must not pass a bound that happens to be on its other side.
-        let unbounded =
-            || actual.is_infinite().then(|| format!("expected {}, actual {actual}", wording(&check.expectation)));
+        let unbounded = || {
+            (diverged > 0 && actual.is_infinite())
+                .then(|| format!("expected {}, actual {actual}", wording(&check.expectation)))
+        };
         failures.extend(
             miss(&check.expectation, expected, actual).or_else(unbounded).map(|miss| format!("{subject}: {miss}")),
         );

@@ -46,7 +46,7 @@ pub fn observe_all<'a>(findings: &'a Findings, runner: &Runner) -> Result<Vec<Ve
     let replays: HashMap<_, _> = wanted.into_iter().map(replay).collect::<Result<_>>()?;
     let observe = |check: &Check, (run, ending): (Run<'a>, Ending)| {
         let replayed = replay_epoch(check, ending).and_then(|until| replays[&until].get(&run.index));
-        observation(findings, check.quantity, run, ending, replayed)
+        observation(findings, check, run, ending, replayed)
     };
     checks
         .iter()
@@ -80,7 +80,7 @@ fn select<'a>(findings: &'a Findings, check: &'a Check) -> Result<Vec<(Run<'a>, 
 
 fn observation<'a>(
     findings: &Findings,
-    quantity: Quantity,
+    check: &Check,
     run: Run<'a>,
     stored: Ending,
     replayed: Option<&Replayed>,
@@ -93,14 +93,15 @@ fn observation<'a>(
     let parameters = replayed.and_then(|(_, parameters)| parameters.as_deref());
     let recipe = &run.config.spec().recipe;
     let layers = parameters.map(|parameters| recipe.architecture.layers(parameters)).unwrap_or_default();
-    let value = match quantity {
+    let value = match check.quantity {
         _ if ending.status == Status::Diverged => Observed::Nothing,
         Quantity::Status => Observed::Nothing,
         Quantity::Score(score) => Observed::Number(
             replayed
                 .map_or_else(|| findings.stored.results.score(run.index, score), |(outcome, _)| outcome.scores[score]),
         ),
-        Quantity::Epochs => Observed::Number(ending.epochs.into()),
+        Quantity::Epochs if check.of == Aggregate::Every => Observed::Number(ending.epochs.into()),
+        Quantity::Epochs => Observed::Number(ending.epochs_needed(run.config.spec())),
         Quantity::Steps => Observed::Number(ending.steps() as f64),
         Quantity::BestEpoch => Observed::Number(ending.best_epoch().map_or(f64::NAN, f64::from)),
         Quantity::Weights => Observed::Array(

@@ -88,7 +88,17 @@ pub fn predict(args: Predict, console: &Console) -> Result<()> {
     let dialect = Dialect { sheet: args.sheet, delimiter: args.delimiter, decimal, header: args.header };
     let notices =
         model.predict(&args.data, &dialect, &args.keep, std::io::stdout().lock()).map_err(|error| match error {
-            PredictError::Data(error) => error.into(),
+            PredictError::Data(error) => {
+                // Here the settings for reading a file are options.
+                let as_option = |help: String, key: &str| {
+                    help.replace(&format!("`data.{key}"), &format!("`--{key}"))
+                        .replace(&format!("--{key} = "), &format!("--{key}="))
+                };
+                Error::invalid(
+                    error.message,
+                    ["sheet", "delimiter", "decimal", "header"].into_iter().fold(error.help, as_option),
+                )
+            }
             PredictError::Write(error) => stdout_error(error),
         })?;
     notices.iter().for_each(|notice| console.notice(notice));

@@ -71,7 +71,7 @@ impl Condition {
         };
         let accept = |node: &Node| match (name, cases) {
             (Some(name), _) => name.accept(node).map(|node| node.value),
-            (_, Some(_)) => Ok(Value::text(&node.value.label())),
+            (_, Some(_)) => Ok(Value::text(node.as_name())),
             _ => SEED.check(&format!("`{subject}`"), node).map(|()| node.value.clone()),
         };
         let test = match &entry.node.value {
@@ -92,7 +92,11 @@ impl Condition {
                     (bound("above", Bound::Excluded), bound("below", Bound::Excluded)),
                 ])
             }
-            value if name.is_some_and(|name| name.kind().accepts(value)) => Test::OneOf(vec![accept(&entry.node)?]),
+            value if name.is_some_and(|name| name.kind().accepts(value)) => {
+                // A list of activations may be one for each layer, or a choice among single ones.
+                let singles = value.as_list().unwrap_or_default().iter().filter_map(|item| accept(item).ok());
+                Test::OneOf([accept(&entry.node)?].into_iter().chain(singles).collect())
+            }
             _ => Test::OneOf(entry.node.items().iter().map(accept).collect::<Result<_>>()?),
         };
         Ok(Self { subject: subject.into(), test })

@@ -106,7 +106,7 @@ pub static KEYS: &[Key] = &[
     key("train.epochs", EPOCH, "Passes over the training rows; default 100", "without `train.steps`"),
     key("train.steps", EPOCH, "Train the fewest whole epochs that make so many updates", "in place of `train.epochs`"),
     key("train.batch_size", Either(&[COUNT, Choice(&["full"])]), "Rows for each update; default 32", ""),
-    key("train.shuffle", Bool, "A new order of rows in each epoch; default true", "unless `train.batch_size` is \"full\""),
+    key("train.shuffle", Bool, "A new order of rows in each epoch; default true", "with a `train.batch_size` other than \"full\""),
     key("train.clip_norm", POSITIVE, "The largest global norm of a gradient", ""),
     key("train.dropout", BELOW_ONE, "The share of hidden units to drop; default 0", "to hidden layers"),
     key("train.stop_at_loss", POSITIVE, "End the run, converged, once train_loss is below this", ""),
@@ -126,7 +126,7 @@ pub static KEYS: &[Key] = &[
     key("search.min_epochs", COUNT, "The epochs of halving's first round", "with `search.halving`"),
 
     key("output.curve_points", Either(&[Choice(&["auto", "all"]), EPOCH]), "The epochs that curves hold; default auto, or 0 above 10,000 runs", ""),
-    key("output.record", Either(&[Choice(Extra::VARIANTS), List(&Choice(Extra::VARIANTS))]), "More columns for the curves", "unless `output.curve_points` is 0"),
+    key("output.record", Either(&[Choice(Extra::VARIANTS), List(&Choice(Extra::VARIANTS))]), "More columns for the curves", "with an `output.curve_points` other than 0"),
     key("output.run_folders", Bool, "A folder for each run; default true up to 100 runs", ""),
     key("output.report", Bool, "Write report.html and figures; default true", ""),
 ];
@@ -168,6 +168,7 @@ impl Name {
             let section = format!("{}.", text.split('.').next().unwrap_or_default());
             let neighbours: Vec<_> = KEYS.iter().filter_map(|key| key.name.strip_prefix(&section)).collect();
             let help = match text.rsplit_once('.').filter(|(key, _)| Self::find(key).is_some()) {
+                Some(("train.seeds", _)) => "it takes a count, such as 10 for the seeds 0 to 9, or a list".into(),
                 Some((key, _)) => format!("`{key}` takes a value. To try several, write `{key} = [1, 2]` or `{key} = {{ log = [1e-3, 1], count = 4 }}` in [sweep]"),
                 None => did_you_mean(text, KEYS.iter().map(|key| key.name)).unwrap_or_else(|| match neighbours[..] {
                     [] => "a setting is `section.key`, and the sections are data, model, train, search and output".into(),

@@ -13,6 +13,8 @@ impl Document {
         for setting in &over.settings {
             self.forget(|name| setting.name.replaces(name));
         }
+        let in_cases: Vec<Name> = over.axes.iter().filter(|axis| axis.name.is_none()).flat_map(Axis::names).collect();
+        self.remove_axes(|name, _| in_cases.iter().any(|set| set.replaces(name)));
         self.settings.extend(over.settings);
         over.axes.into_iter().for_each(|axis| self.add_axis(axis));
         self.description = over.description.or(self.description.take());
@@ -35,11 +37,18 @@ impl Document {
         for settings in cases.chain([&mut self.settings]) {
             settings.retain(|setting| keeps(setting.name, &setting.origin));
         }
-        for gone in self.axes.extract_if(.., |axis| axis.name.is_some_and(|name| !keeps(name, &axis.origin))) {
-            self.zip
-                .iter_mut()
-                .flatten()
-                .for_each(|group| group.retain(|label| label.value.as_text() != Some(&gone.label)));
+        self.remove_axes(|name, origin| !keeps(name, origin));
+    }
+
+    /// Also from `zip` and `search.per`.
+    fn remove_axes(&mut self, is_gone: impl Fn(Name, &Origin) -> bool) {
+        for gone in self.axes.extract_if(.., |axis| axis.name.is_some_and(|name| is_gone(name, &axis.origin))) {
+            let is_other = |label: &Node| label.value.as_text() != Some(&gone.label);
+            self.zip.iter_mut().flatten().for_each(|group| group.retain(is_other));
+            let per = self.settings.iter_mut().find(|setting| setting.name.key.name == "search.per");
+            if let Some(Assignment { node, .. }) = per.filter(|per| !per.node.value.is_none()) {
+                node.value = Value::List(node.items().iter().filter(|label| is_other(label)).cloned().collect());
+            }
         }
     }
 
@@ -103,8 +112,7 @@ impl Document {
     /// Narrows an axis to one value, and the axes zipped with it to that value's row.
     fn pin(&mut self, place: usize, origin: Origin, node: Node) -> Result<()> {
         let axis = &self.axes[place];
-        let node =
-            axis.name.map_or_else(|| Ok(node.with(Value::text(&node.value.label()))), |name| name.accept(&node))?;
+        let node = axis.name.map_or_else(|| Ok(node.with(Value::text(node.as_name()))), |name| name.accept(&node))?;
         let is_label = |node: &Node, axis: &Axis| node.value.as_text() == Some(&axis.label);
         let group =
             self.zip.iter().flatten().find(|group| group.len() > 1 && group.iter().any(|label| is_label(label, axis)));

@@ -29,6 +29,9 @@ impl Reading {
     }
 }
 
+/// The highest tier.
+const AXES: usize = 2;
+
 pub struct Reader<'a> {
     /// Sections, then cases, then axes: later ones override.
     tiers: [&'a [Assignment]; 3],
@@ -51,20 +54,19 @@ impl<'a> Reader<'a> {
         self.find(key, None).map(|(_, setting)| &setting.node)
     }
 
-    /// Of settings that stand in for each other, the one from the latest file or tier; the first on a tie.
-    /// Those that are "none" count as read.
+    /// Of settings that stand in for each other, the one from the highest tier; the first on a tie. A section's setting
+    /// also beats all from earlier layers. Those that are "none" count as read.
     pub fn strongest(&mut self, keys: &[&'static str]) -> Option<&'static str> {
-        let mut best = None;
+        let mut rivals = Vec::new();
         for &key in keys {
             match self.find(key, None) {
                 Some((_, setting)) if setting.node.value.is_none() => self.note(key, None, None),
-                Some((tier, setting)) if best.is_none_or(|(rank, _)| (setting.origin.source.layer, tier) > rank) => {
-                    best = Some(((setting.origin.source.layer, tier), key));
-                }
-                _ => {}
+                found => rivals.extend(found.map(|(tier, setting)| (key, tier, setting.origin.source.layer))),
             }
         }
-        best.map(|(_, key)| key)
+        let newest_section = rivals.iter().filter(|(_, tier, _)| *tier == 0).map(|(_, _, layer)| *layer).max();
+        let standing = rivals.into_iter().rev().filter(|(_, _, layer)| Some(*layer) >= newest_section);
+        standing.max_by_key(|(_, tier, _)| *tier).map(|(key, ..)| key)
     }
 
     pub fn note(&mut self, key: &'static str, item: Option<usize>, value: Option<Value>) {
@@ -125,9 +127,13 @@ impl<'a> Reader<'a> {
             let message = format!("`{key}` needs {} values here, not {}", defaults.len(), list.len());
             return Err(self.error(key, message, format!("give one for {each}")));
         }
+        let is_swept_whole = self.find(key, None).is_some_and(|(tier, _)| tier == AXES);
         let (mut items, mut itemised) = (defaults, None);
         for (index, item) in items.iter_mut().enumerate() {
-            let own = self.find(key, Some(index)).map(|(_, setting)| &setting.node);
+            let own = self
+                .find(key, Some(index))
+                .filter(|(tier, _)| *tier == AXES || !is_swept_whole)
+                .map(|(_, setting)| &setting.node);
             let node = own.or(whole.map(|node| node.value.as_list().map_or(node, |list| &list[index])));
             if let Some(node) = node.filter(|node| !node.value.is_none()) {
                 *item = node.value.clone();

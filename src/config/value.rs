@@ -179,6 +179,11 @@ impl Node {
         Self { value, origin: self.origin.clone() }
     }
 
+    /// Text, or else the value as it was typed: the case `1.10` is not the case `1.1`.
+    pub fn as_name(&self) -> &str {
+        self.value.as_text().unwrap_or_else(|| self.origin.source.text[self.origin.span.clone()].trim())
+    }
+
     /// The items of a list, or else the value itself.
     pub fn items(&self) -> &[Node] {
         self.value.as_list().unwrap_or(std::slice::from_ref(self))

@@ -44,7 +44,11 @@ impl<'a> RowStream<'a> {
         mut self,
         mut visit: impl FnMut(Array2<f64>, &[String]) -> std::result::Result<(), E>,
     ) -> std::result::Result<Vec<String>, E> {
+        let (mut last_line, mut first_gap) = (None, None);
         while let Some((table, texts)) = self.reader.next_rows(&self.kept)? {
+            for &line in table.lines() {
+                first_gap = first_gap.or(last_line.replace(line).map(|last| last + 1).filter(|&next| next != line));
+            }
             let (columns, encoder) = self.prepare(&table)?;
             let batch_rows = (BATCH_CELLS / encoder.inputs.max(1)).clamp(1, 1024);
             let mut values = Vec::new();
@@ -64,6 +68,9 @@ impl<'a> RowStream<'a> {
         notices.extend(
             (self.imputed > 0).then(|| format!("{}: imputed {}", header.file, count(self.imputed, "missing cell"))),
         );
+        notices.extend(first_gap.map(|line| {
+            format!("{}: line {line} starts no row, and blank rows get no prediction; match rows by a --keep column, not by position", header.file)
+        }));
         notices.extend(unseen_levels(&self.seen, &self.encoding.features));
         Ok(notices)
     }

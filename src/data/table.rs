@@ -98,6 +98,10 @@ impl Table {
         is_missing(word) || used.iter().any(|spelling| **spelling == *word)
     }
 
+    pub fn lines(&self) -> &[u64] {
+        &self.lines
+    }
+
     /// "penguins.csv, line 7, column `sex`"
     pub fn place(&self, row: usize, column: usize) -> String {
         let row = self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::family::{Family, families};
 use super::grid::{Grid, too_many_runs};
 use super::select::Selector;
-use super::{Entry, Id, Plan};
+use super::{Entry, Id, Plan, unused};
 use crate::config::{Experiment, MAX_RUNS, Method, Objective, Seeds};
 use crate::data::Catalog;
 use crate::error::{Error, Result};
@@ -32,8 +32,7 @@ impl Plan {
             if unused.is_empty() {
                 break outline;
             }
-            let (top_layer, before) = (outline.experiment.document.top_layer, outline.experiment.overridden.clone());
-            let before = before.and_then(|document| Self::outline(Experiment::new(*document).ok()?, &catalog).ok());
+            let (top_layer, before) = (outline.experiment.document.top_layer, outline.before_overrides());
             for written in &unused {
                 let layer = written.origin.source.layer;
                 let was_used =
@@ -52,9 +51,15 @@ impl Plan {
         };
         let mut plan = if outline.experiment.search.method == Method::Grid { outline } else { outline.sampled()? };
         plan.notices.splice(0..0, notices);
+        plan.notices.extend(unused::overridden(&plan.experiment));
         plan.check_gate()?;
         plan.add_notices();
         Ok(plan)
+    }
+
+    /// The outline without `--set`, if there is any and the file plans without it.
+    pub(super) fn before_overrides(&self) -> Option<Self> {
+        Self::outline(Experiment::new(*self.experiment.overridden.clone()?).ok()?, &self.catalog).ok()
     }
 
     /// The whole grid or, for a search, its corners: either shows which settings apply anywhere.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Plan;
-use crate::config::{Experiment, Method, Name, Objective, Quantity, Spec, choose_score};
+use crate::config::{Experiment, Method, Objective, Quantity, Spec, choose_score};
 use crate::error::{Error, Result};
 use crate::nn::Knob;
 use crate::train::{CurveColumns, CurvePoints, Recording, Score, ScoreSet};
@@ -12,30 +12,6 @@ use crate::train::{CurveColumns, CurvePoints, Recording, Score, ScoreSet};
 /// Above so many runs there are no curves unless asked for, and the trace has an event for each pack.
 pub const MANY_RUNS: u64 = 10_000;
 const MAX_CURVE_VALUES: f64 = 1e10;
-
-/// Settings whose values pose different problems, so that scores across them say nothing about training.
-const PROBLEM_KEYS: [&str; 18] = [
-    "data.x",
-    "data.y",
-    "data.path",
-    "data.sheet",
-    "data.target",
-    "data.target_path",
-    "data.generator",
-    "data.rows",
-    "data.inputs",
-    "data.noise",
-    "data.task",
-    "data.validation",
-    "data.test",
-    "data.folds",
-    "data.group",
-    "data.seed",
-    "train.loss",
-    "train.reduction",
-];
-/// The same, but only for the loss.
-const LOSS_KEYS: [&str; 2] = ["train.class_weight", "data.scale_target"];
 
 fn common_scores<'a>(specs: impl Iterator<Item = &'a Spec>) -> ScoreSet {
     ScoreSet(specs.fold(u32::MAX, |bits, spec| bits & spec.scores().0))
@@ -60,14 +36,7 @@ impl Plan {
                     .error("`epochs` ranks by how soon runs converge, and none can", "set `train.stop_at_loss`"));
             }
         };
-        let by_loss = matches!(objective, Objective::Mean(Score::VAL_LOSS | Score::TRAIN_LOSS));
-        let poses_problem =
-            |name: Name| PROBLEM_KEYS.contains(&name.key.name) || (by_loss && LOSS_KEYS.contains(&name.key.name));
-        let axes = self.experiment.axes();
-        let per = search
-            .per
-            .clone()
-            .unwrap_or_else(|| (0..axes.len()).filter(|&axis| axes[axis].names().any(poses_problem)).collect());
+        let per = search.per.clone().unwrap_or_else(|| self.problem_axes(objective));
         let scores = specs.iter().fold(ScoreSet::default(), |scores, spec| scores | spec.scores());
         (self.objective, self.per, self.scores) = (objective, per, scores);
         if self.experiment.search.method == Method::Grid { self.choose_recording() } else { Ok(()) }
@@ -121,9 +90,13 @@ impl Plan {
         for (place, check) in self.experiment.checks.iter().enumerate() {
             let mut selected = self.select(check.selection.as_ref())?.map(|run| run.config.spec()).peekable();
             if let (None, Some(rule)) = (selected.peek(), &check.selection) {
-                let is_own = rule.node.origin.source.layer >= self.experiment.document.top_layer
-                    && self.experiment.overridden.is_none();
-                if is_own && self.experiment.search.method != Method::Tpe {
+                let is_own = rule.node.origin.source.layer >= self.experiment.document.top_layer;
+                let selected_before = || {
+                    let Some(before) = self.before_overrides() else { return self.experiment.overridden.is_some() };
+                    before.experiment.search.method != Method::Grid
+                        || before.select(Some(rule)).is_ok_and(|mut runs| runs.next().is_some())
+                };
+                if is_own && self.experiment.search.method != Method::Tpe && !selected_before() {
                     return Err(rule.selects_nothing());
                 }
                 idle.extend((self.experiment.search.method != Method::Tpe).then(|| (place, rule.clone())));

@@ -6,6 +6,7 @@ mod goal;
 mod grid;
 mod groups;
 mod id;
+mod problems;
 mod sample;
 mod select;
 mod shard;

@@ -1,7 +1,7 @@
 //! Finds what an experiment says that none of its runs would use.
 
 use super::Plan;
-use crate::config::{Experiment, Name, Reading, Value};
+use crate::config::{Axis, Experiment, Name, Reading, Value};
 use crate::error::{Error, Origin};
 
 /// A setting or an axis, as written.
@@ -29,6 +29,30 @@ pub fn written(experiment: &Experiment) -> Vec<Written<'_>> {
     }
     written.sort_by_key(|written| (written.origin.source.layer, written.origin.span.start));
     written
+}
+
+/// Notices of settings that apply, but whose value an axis always replaces. A later layer may do that unremarked.
+pub fn overridden(experiment: &Experiment) -> Vec<String> {
+    let notice = |written: Written| {
+        let replaces = |name: Name, origin: &Origin| {
+            name.replaces(written.name)
+                && origin.source.layer <= written.origin.source.layer
+                && !written.is(name, origin)
+        };
+        let in_every_case = |axis: &Axis| {
+            axis.cases.iter().all(|case| case.iter().any(|setting| replaces(setting.name, &setting.origin)))
+        };
+        let is_axis = experiment.axes().iter().any(|axis| axis.name.is_some_and(|name| written.is(name, &axis.origin)));
+        let axis = experiment.axes().iter().filter(|_| !is_axis).find(|axis| match axis.name {
+            Some(name) => replaces(name, &axis.origin),
+            None => written.case.is_none() && written.name.item.is_none() && in_every_case(axis),
+        })?;
+        Some(format!(
+            "{}: no run uses this value of `{}`, because the axis `{}` overrides it",
+            written.origin, written.name, axis.label
+        ))
+    };
+    written(experiment).into_iter().filter_map(notice).collect()
 }
 
 impl Written<'_> {

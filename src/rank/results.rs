@@ -1,5 +1,7 @@
 //! The outcomes of a plan's runs, in little memory.
 
+use crate::config::Spec;
+use crate::nn::Knob;
 use crate::plan::Plan;
 use crate::train::{Outcome, Score, ScoreSet, Status};
 
@@ -23,6 +25,13 @@ impl Ending {
 
     pub fn has_diverged(self) -> bool {
         self.status == Status::Diverged
+    }
+
+    /// Its epochs; under `stop_at_loss`, infinite if it never got there.
+    #[inline]
+    pub fn epochs_needed(self, spec: &Spec) -> f64 {
+        let falls_short = spec.knobs.is_on(Knob::StopAtLoss) && self.status != Status::Converged;
+        if falls_short { f64::INFINITY } else { self.epochs.into() }
     }
 
     pub fn steps(self) -> u64 {

@@ -2,7 +2,6 @@
 
 use super::{Ending, Results};
 use crate::config::Objective;
-use crate::nn::Knob;
 use crate::plan::Config;
 use crate::train::{Score, Status};
 
@@ -67,16 +66,9 @@ impl<'a> Summary<'a> {
         self.results.scores.position(score).map_or((f64::NAN, f64::NAN), |place| self.mean_and_sd_at(place))
     }
 
-    /// A run's epochs; under `stop_at_loss`, infinite if it never got there.
-    #[inline]
-    pub fn epochs_needed(self, ending: Ending) -> f64 {
-        let must_converge = self.config.spec().knobs.is_on(Knob::StopAtLoss);
-        if must_converge && ending.status != Status::Converged { f64::INFINITY } else { ending.epochs.into() }
-    }
-
     #[inline]
     pub fn epochs_median(self) -> f64 {
-        let mut epochs = self.endings().map(|(_, ending)| self.epochs_needed(ending));
+        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(self.config.spec()));
         if self.runs == 1 { epochs.next().unwrap_or(f64::NAN) } else { median(&mut epochs.collect::<Vec<_>>()) }
     }
 

@@ -6,9 +6,10 @@ use std::sync::Mutex;
 use super::{Destination, Event, Order, Runner, lock};
 use crate::data::Fold;
 use crate::error::{Error, Result};
+use crate::nn::Knob;
 use crate::plan::{Plan, Run};
 use crate::store::{Findings, Record};
-use crate::train::{Curve, Interrupted, Job, Member, Outcome, Position, Recipe, Recording, Unwatched, advance};
+use crate::train::{Curve, Interrupted, Job, Length, Member, Outcome, Position, Recipe, Recording, Unwatched, advance};
 
 /// A run's outcome and, unless it diverged, the parameters that the outcome measures.
 pub type Replayed = (Outcome, Option<Vec<f64>>);
@@ -66,19 +67,25 @@ impl Runner<'_> {
             .and_then(|(_, parameters)| parameters))
     }
 
-    /// Trains a run's settings on other rows, with no patience, to the epoch `until`.
-    pub fn refit(&self, run: Run, fold: &Fold, until: u32) -> Result<Replayed> {
-        let (spec, level) = (run.config.spec(), self.level);
-        let recipe = &Recipe { patience: None, ..spec.recipe.clone() };
+    /// Trains a run's settings on other rows, with no patience: as long as they say, or for exactly `epochs`.
+    pub fn refit(&self, run: Run, fold: &Fold, epochs: Option<u32>) -> Result<Replayed> {
+        let (spec, level, mut knobs) = (run.config.spec(), self.level, run.config.knobs());
+        let mut recipe = Recipe { patience: None, ..spec.recipe.clone() };
+        if let Some(epochs) = epochs {
+            // The schedule keeps the length that it had.
+            (recipe.length, knobs[Knob::StopAtLoss]) = (Length::Epochs(spec.epochs().max(epochs)), 0.0);
+        }
+        let (recipe, until) = (&recipe, epochs.unwrap_or(u32::MAX));
         let job = Job {
             level,
             recipe,
             recording: Recording::default(),
             until,
+            may_prune: true,
             keeps_parameters: true,
             interrupt: self.interrupt,
         };
-        let member = Member { knobs: run.config.knobs(), seed: run.seed, fold, init: &spec.init, state: None };
+        let member = Member { knobs, seed: run.seed, fold, init: &spec.init, state: None };
         let advanced = advance(&job, vec![member], &mut Unwatched).map_err(|Interrupted| Error::Interrupted)?.remove(0);
         Ok((advanced.outcome.expect("nothing pauses an unwatched run"), advanced.parameters))
     }

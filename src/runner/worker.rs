@@ -88,6 +88,7 @@ impl Worker<'_, '_> {
             recipe,
             recording: order.recording,
             until: order.until,
+            may_prune: matches!(order.destination, Destination::Journal(..)),
             keeps_parameters,
             interrupt: self.runner.interrupt,
         };

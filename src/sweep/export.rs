@@ -31,9 +31,9 @@ impl Sweep {
             let endings = self.findings.summary(run.config.index).endings();
             let mut best_epochs: Vec<f64> =
                 endings.filter_map(|(_, ending)| ending.best_epoch()).map(f64::from).collect();
-            let last = if ending.is_final { u32::MAX } else { ending.epochs };
-            let until = if best_epochs.is_empty() { last } else { median(&mut best_epochs).ceil() as u32 };
-            let (outcome, parameters) = runner.refit(run, &fold, until)?;
+            let best_epoch = (!best_epochs.is_empty()).then(|| median(&mut best_epochs).ceil() as u32);
+            let (outcome, parameters) =
+                runner.refit(run, &fold, best_epoch.or((!ending.is_final).then_some(ending.epochs)))?;
             (parameters, Some(Refit { rows: fold.rows[0].len(), outcome, scores: spec.scores() }))
         } else {
             (runner.parameters(&self.findings, run)?, None)

@@ -5,6 +5,7 @@ mod chunk;
 mod cost;
 mod curve;
 mod feed;
+mod lockstep;
 mod pack;
 mod ranking;
 mod recipe;

@@ -69,7 +69,15 @@ fn train(
     init: Option<&Init>,
 ) -> Vec<Advanced> {
     let (spec, interrupt) = (runs[0].config.spec(), &AtomicBool::new(false));
-    let job = Job { level, recipe: &spec.recipe, recording, until: u32::MAX, keeps_parameters: true, interrupt };
+    let job = Job {
+        level,
+        recipe: &spec.recipe,
+        recording,
+        until: u32::MAX,
+        may_prune: false,
+        keeps_parameters: true,
+        interrupt,
+    };
     let folds: Vec<_> = runs.iter().map(|run| run.data().unwrap()).collect();
     let mut results: Vec<Advanced> = runs.iter().map(|_| Advanced::default()).collect();
     let mut live: Vec<usize> = (0..runs.len()).collect();

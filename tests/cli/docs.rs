@@ -91,8 +91,12 @@ fn every_setting_and_command_is_in_the_reference() {
         }
     }
     let help = sandbox.ok("--help").stdout;
-    let commands =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let commands = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next().filter(|word| !word.is_empty()));
     let missing: Vec<_> = commands.filter(|command| !read("commands").contains(&format!("| `{command}"))).collect();
     assert_eq!(missing, ["help"]);
 }

@@ -121,3 +121,37 @@ fn a_folder_skips_files_without_checks_and_enters_no_subfolder() {
     sandbox.ok("check .").says("1 passed, 0 failed, 1 skipped");
     sandbox.gradsweep("check below .").exits(2).says("1 passed, 1 failed");
 }
+
+#[test]
+fn runs_that_never_converge_are_not_taken_for_quick_ones() {
+    let base = "data = { generator = 'linear', rows = 20 }\ntrain = { optimizer = 'sgd', stop_at_loss = 1e-3, seeds = 10, epochs = 21, learning_rate = 0.1 }\n";
+    let sandbox = Sandbox::with(&format!("{base}check = [{{ metric = 'epochs', of = 'median', max = 25 }}]"));
+    sandbox.ok("check e.toml");
+    sandbox.gradsweep("check e.toml --set train.learning_rate=0").exits(1).says("actual inf");
+    sandbox.write("e.toml", format!("{base}baseline.path = 'b.csv'"));
+    sandbox.ok("check e.toml --update");
+    for worse in ["learning_rate=0", "epochs=2"] {
+        sandbox.gradsweep(&format!("check e.toml --set train.{worse}")).exits(1).says("converged is worse");
+    }
+}
+
+#[test]
+fn case_names_stay_text_and_update_spares_other_files() {
+    let sandbox = Sandbox::with(
+        "data.generator = 'linear'\ncases.v.'1.10'.train.epochs = 1\ncases.v.'1.1'.train.epochs = 2\nbaseline.path = 'b.csv'",
+    );
+    sandbox.ok("check e.toml --update").says("2 configurations");
+    sandbox.ok("check e.toml");
+    sandbox.ok("plan e.toml --csv --set v=1.10").says(",1.10,");
+    sandbox.gradsweep("check e.toml --update --set baseline.path=e.toml").exits(2).says("is not a baseline");
+    assert!(sandbox.read("e.toml").starts_with("data.generator"));
+}
+
+#[test]
+fn a_spike_on_the_way_is_no_divergence() {
+    // Four steps that each multiply the error by -9, and then one that removes it.
+    let text = "data = { x = [1], y = [2] }\nmodel = { init = 0, bias = false }\n\
+                train = { optimizer = 'sgd', learning_rate = 5, schedule = 'step', gamma = 0.1, step_epochs = 4, epochs = 8 }\n\
+                check = [{ metric = 'train_loss', epoch = 4, equals = 172_186_884 }]";
+    Sandbox::with(text).ok("check e.toml");
+}

@@ -97,3 +97,16 @@ fn no_color_switches_off_even_forced_colours() {
         |no_color| Outcome::of(sandbox.command("--help").env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color)).stdout;
     assert!(help("").contains('\x1b') && !help("1").contains('\x1b'));
 }
+
+#[test]
+fn a_refit_trains_for_the_best_epoch_and_predict_tells_of_blank_rows() {
+    let iris = project("experiments/data/iris.csv");
+    let sandbox = Sandbox::with(&format!(
+        "data = {{ path = '{iris}', target = 'species', validation = 0.6 }}\ntrain = {{ steps = 100, batch_size = 10, patience = 50 }}"
+    ));
+    sandbox.ok("run e.toml --out out");
+    let best_epoch = &sandbox.table("out/runs.csv")[0]["best_epoch"];
+    sandbox.ok("export out --refit --to m.safetensors").says(&format!("on 150 rows for {best_epoch} epochs"));
+    sandbox.write("new.csv", "sepal_length,sepal_width,petal_length,petal_width\n1,2,3,4\n,,,\n5,3,1,0.2\n");
+    sandbox.ok("predict m.safetensors new.csv").says("line 3 starts no row");
+}

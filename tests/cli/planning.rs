@@ -159,3 +159,47 @@ fn plan_notices_when_updates_differ_along_an_axis() {
     sandbox.ok("plan e.toml").says("updates differs along `train.batch_size`");
     assert_eq!(sandbox.ok("plan e.toml --set train.steps=200").stderr, "");
 }
+
+#[test]
+fn an_axis_overrides_items_and_cases_with_a_notice() {
+    let id = |text: &str| planned(text, "")[0]["run"].clone();
+    assert_eq!(id("model.hidden.0 = 3\nsweep.model.hidden = [[2]]"), id("model.hidden = [2]"));
+    for text in [
+        "model.hidden.0 = 3\nsweep.model.hidden = [[2]]",
+        "cases.c.a.train.epochs = 1\nsweep.train.epochs = [2]",
+        "train.epochs = 1\ncases.c.a.train.epochs = 2",
+    ] {
+        Sandbox::with(&format!("{DATA}{text}")).ok("plan e.toml").says("e.toml:2: no run uses this value");
+    }
+    let activations = "model.hidden = [2]\nsweep.model.activation = ['tanh', 'relu', 'elu']\nsweep.exclude = [{ model.activation = ['tanh', 'relu'] }]";
+    assert_eq!(column(&planned(activations, ""), "model.activation"), ["elu"]);
+}
+
+#[test]
+fn a_child_may_end_what_its_base_sweeps() {
+    let sandbox = Sandbox::with("extends = 'base.toml'\ndata.inputs = 3\ncases.c.a.train.beta1 = 0.5\ntrain.steps = 5");
+    sandbox.write("base.toml", "data.generator = 'linear'\nsearch.per = ['data.inputs']\nsweep = { data.inputs = [1, 2], train.beta1 = [0, 0.1], train.epochs = [1, 2] }");
+    sandbox.ok("run e.toml --out first").says("1 run of 1 configuration");
+    sandbox.ok("run first/experiment.toml --out second");
+    sandbox.assert_same_tables("first", "second");
+    sandbox
+        .write("e.toml", "extends = 'base.toml'\n[[check]]\nmetric = 'epochs'\nmax = 9\nwhere = { train.beta1 = 0.7 }");
+    sandbox.gradsweep("run e.toml --set train.seeds=2").exits(2).says("selects no run");
+}
+
+#[test]
+fn only_axes_that_change_the_data_or_the_loss_are_ranked_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", (0..30).fold("x,y\n".to_string(), |text, row| format!("{text}{row},{row}.5\n")));
+    for (text, ranking) in [
+        ("sweep.model.output = ['linear', 'softplus']", "val_loss for each model.output."),
+        ("sweep.model.output = ['elu', 'softplus']", "val_loss."),
+        ("cases.c = { a.train.loss = 'mse', b.train.epochs = 3 }", "val_loss."),
+        ("cases.c = { a.train.loss = 'mae', b.train.epochs = 3 }", "val_loss for each c."),
+        ("cases.c = { a.data.rows = 5, b = { data.rows = 5, train.epochs = 3 } }", "val_loss."),
+        ("cases.c = { a.data.rows = 5, b.train.epochs = 3 }", "val_loss for each c."),
+    ] {
+        sandbox.write("e.toml", format!("data = {{ path = 't.csv', target = 'y' }}\n{text}"));
+        sandbox.ok("plan e.toml").says(&format!("ranked by {ranking}"));
+    }
+}
