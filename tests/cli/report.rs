@@ -261,6 +261,13 @@ fn the_command_on_the_page_runs_the_experiment_again() {
 }
 
 #[test]
+fn seeds_alone_get_their_distribution() {
+    let sandbox = run(&MOONS.replace("seeds = 3", "seeds = 8"), "");
+    let line = Figure::read(&sandbox, "distribution").lines().remove(0);
+    assert_eq!(line.windows(2).filter(|pair| pair[1][1] > pair[0][1]).count(), 8);
+}
+
+#[test]
 fn report_refuses_a_folder_without_results() {
     let sandbox = Sandbox::new();
     sandbox.gradsweep("report nowhere").exits(2).says("not a results folder");

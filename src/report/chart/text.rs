@@ -12,22 +12,26 @@ pub const TITLE: f64 = 15.0;
 pub const LABEL: f64 = 12.5;
 pub const SMALL: f64 = 11.0;
 
-static FONT: LazyLock<FontRef> = LazyLock::new(|| FontRef::new(dejavu::sans::regular()).expect("the font is valid"));
+/// The width of each letter at size 1, as the font has it.
+fn look_up(letters: impl Iterator<Item = char>) -> Vec<f64> {
+    let font = FontRef::new(dejavu::sans::regular()).expect("the font is valid");
+    let (glyphs, metrics) = (font.charmap(), font.glyph_metrics(Size::new(1024.0), LocationRef::default()));
+    let advance = |letter: char| metrics.advance_width(glyphs.map(letter)?);
+    letters.map(|letter| advance(letter).map_or(1.0, |advance| f64::from(advance) / 1024.0)).collect()
+}
 
-/// The width of each letter, at size 1.
-fn advances(text: &str) -> impl Iterator<Item = f64> {
-    let (glyphs, metrics) = (FONT.charmap(), FONT.glyph_metrics(Size::new(1024.0), LocationRef::default()));
-    let advance = move |letter: char| metrics.advance_width(glyphs.map(letter)?);
-    text.chars().map(move |letter| advance(letter).map_or(1.0, |advance| f64::from(advance) / 1024.0))
+fn advances(text: &str) -> Vec<f64> {
+    static ASCII: LazyLock<Vec<f64>> = LazyLock::new(|| look_up('\0'..='\x7f'));
+    if text.is_ascii() { text.bytes().map(|byte| ASCII[usize::from(byte)]).collect() } else { look_up(text.chars()) }
 }
 
 pub fn width(text: &str, size: f64) -> f64 {
-    size * advances(text).sum::<f64>()
+    size * advances(text).iter().sum::<f64>()
 }
 
 /// Cuts out the middle of what is too long, since names tend to differ at one end or the other.
 pub fn fitted(text: &str, size: f64, room: f64) -> String {
-    let (letters, widths): (Vec<char>, Vec<f64>) = text.chars().zip(advances(text)).unzip();
+    let (letters, widths): (Vec<char>, _) = (text.chars().collect(), advances(text));
     if size * widths.iter().sum::<f64>() <= room {
         return text.into();
     }

@@ -7,26 +7,28 @@ use crate::error::Result;
 use crate::nn::Knob;
 use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape};
 use crate::report::survey::{Survey, evenly};
-use crate::train::Status;
 
-const LEAST_RUNS: u32 = 5;
+pub const LEAST_RUNS: u32 = 5;
 const MOST_STEPS: usize = 400;
 
-/// The percentage of a configuration's runs that have converged, at each epoch at which one does.
-fn shares(survey: &Survey, config: u32) -> Vec<Point> {
+/// At each finite value, the percentage of `runs` that are at or below it.
+pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
+    let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    let share = |(count, value): (u32, f64)| [value, 100.0 * f64::from(count) / f64::from(runs)];
+    evenly(&(1..).zip(values).map(share).collect::<Vec<_>>(), MOST_STEPS)
+}
+
+fn converged_shares(survey: &Survey, config: u32) -> Vec<Point> {
     let summary = survey.findings.summary(config);
-    let converged = summary.endings().filter(|(_, ending)| ending.status == Status::Converged);
-    let mut epochs: Vec<u32> = converged.map(|(_, ending)| ending.epochs).collect();
-    epochs.sort_unstable();
-    let share = |(count, epoch): (u32, u32)| [epoch.into(), 100.0 * f64::from(count) / f64::from(summary.runs)];
-    evenly(&(1..).zip(epochs).map(share).collect::<Vec<_>>(), MOST_STEPS)
+    shares(summary.endings().map(|(_, ending)| summary.epochs_needed(ending)), summary.runs)
 }
 
 fn share_at(shares: &[Point], epoch: f64) -> f64 {
     shares.iter().rfind(|point| point[0] <= epoch).map_or(0.0, |point| point[1])
 }
 
-fn staircase(shares: &[Point]) -> Vec<Point> {
+pub fn staircase(shares: &[Point]) -> Vec<Point> {
     let mut points = vec![[f64::NEG_INFINITY, 0.0]];
     for &[epoch, share] in shares.iter().chain(&[[f64::INFINITY, share_at(shares, f64::INFINITY)]]) {
         points.extend([[epoch, points[points.len() - 1][1]], [epoch, share]]);
@@ -40,7 +42,8 @@ pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
         summary.runs >= LEAST_RUNS && summary.config.spec().knobs.is_on(Knob::StopAtLoss)
     };
     let drawn = || cast.members().filter(|member| is_drawn(member));
-    let mut epochs: Vec<f64> = drawn().flat_map(|member| shares(survey, member.config)).map(|point| point[0]).collect();
+    let mut epochs: Vec<f64> =
+        drawn().flat_map(|member| converged_shares(survey, member.config)).map(|point| point[0]).collect();
     if epochs.is_empty() {
         return Ok(None);
     }
@@ -53,7 +56,7 @@ pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
     for (title, members) in &cast.panels {
         let (mut marks, mut pins) = (Vec::new(), Pins::default());
         for member in members.iter().filter(|member| is_drawn(member)) {
-            let shares = shares(survey, member.config);
+            let shares = converged_shares(survey, member.config);
             for check in checks.iter().filter(|check| check.is_about(member.config)) {
                 for (epoch, _) in check.values() {
                     pins.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond);

@@ -10,6 +10,7 @@ mod heat_map;
 mod landscape;
 mod metric_plot;
 mod recorded;
+mod repeats;
 mod search;
 mod winner;
 
@@ -82,5 +83,6 @@ fn training(survey: &Survey) -> Result<Section> {
         section.figures.extend(recorded::figures(survey, &cast)?);
     }
     section.figures.extend(convergence::figure(survey, &cast)?);
+    section.figures.extend(repeats::figure(survey));
     Ok(section)
 }

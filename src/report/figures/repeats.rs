@@ -1,0 +1,24 @@
+//! How the metric is distributed over the seeds and folds of a sweep that varies nothing else.
+
+use super::convergence::{LEAST_RUNS, shares, staircase};
+use crate::config::Objective;
+use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Stroke};
+use crate::report::survey::Survey;
+use crate::report::wording::grouped;
+
+pub fn figure(survey: &Survey) -> Option<Figure> {
+    let (findings, measure) = (survey.findings, &survey.measure);
+    let (Objective::Mean(score), [only]) = (findings.plan.objective, &findings.standings[..]) else { return None };
+    let runs = findings.summary(only.config).runs;
+    let shares = shares(measure.run_values(findings, only.config), runs);
+    let (least, greatest) = (shares.first()?[0], shares.last().filter(|_| runs >= LEAST_RUNS)?[0]);
+    let scale = Scale::fitted(shares.iter().map(|point| point[0]), measure.is_cost && greatest > 4.0 * least);
+    let line =
+        Mark::Line { points: staircase(&shares), stroke: Stroke::solid(Colour::distinct(0)), tip: score.to_string() };
+    let y = Axis::new("runs at or below, %", Scale::linear([0.0, 100.0]));
+    let mut figure = Figure::new("distribution", format!("{score} over {} runs", grouped(runs as usize)));
+    figure.panels.push(Panel::new(Axis::new(score.to_string(), scale), y, vec![line]));
+    let lacks_some = shares[shares.len() - 1][1] < 100.0;
+    figure.caption.extend(lacks_some.then(|| "The runs above the line's end diverged, or lack the metric.".into()));
+    Some(figure)
+}
