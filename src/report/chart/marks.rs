@@ -71,11 +71,11 @@ impl Canvas<'_> {
         html! { @for (at, texts) in labels { (self.label(at, &texts.join(", "))) } }
     }
 
-    /// In the corner around its point that lies inside the panel and that lines cross least.
+    /// On the side of its point that lies inside the panel and that lines cross least.
     fn label(&self, [x, y]: Point, text: &str) -> Markup {
         let half = [text::width(text, SMALL) / 2.0 + 2.0, SMALL / 2.0 + 2.0];
-        let corners = [[1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
-        let middles = corners.map(|[right, down]| [x + right * (half[0] + 4.0), y + down * (half[1] + 4.0)]);
+        let sides = [[1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0], [-1.0, 0.0]];
+        let middles = sides.map(|[right, down]| [x + right * (half[0] + 4.0), y + down * (half[1] + 4.0)]);
         let clutter = |middle: &Point| {
             let is_outside = (0..2).any(|axis| !(half[axis]..self.size[axis] - half[axis]).contains(&middle[axis]));
             let lines = self

@@ -4,6 +4,8 @@ use libm::{exp10, log10};
 
 /// The share of the values' span that is left free at each end.
 const MARGIN: f64 = 0.05;
+/// Smaller losses occur on the way to 0, but leave no digits to compute ticks with.
+const LEAST_EXPONENT: f64 = -300.0;
 
 #[derive(Clone)]
 pub struct Scale {
@@ -25,6 +27,10 @@ pub(super) enum Kind {
     Log(Option<f64>),
     /// A unit for each name.
     Bands,
+}
+
+fn exponent(value: f64) -> f64 {
+    log10(value).clamp(LEAST_EXPONENT, f64::INFINITY)
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
@@ -58,7 +64,7 @@ impl Scale {
         let mut has_zero = false;
         let values = values.into_iter().inspect(|&value| has_zero |= value == 0.0);
         let Some(ends) = extent(values.filter(|&value| value > 0.0)) else { return Self::linear([0.0, 1.0]) };
-        let [low, high] = ends.map(log10);
+        let [low, high] = ends.map(exponent);
         let gap = if high - low > 0.01 { (0.25 * (high - low)).min(0.7).max(0.1 * (high - low)) } else { 1.0 };
         let zero = has_zero.then_some(low - gap);
         let ends = with_margins([zero.unwrap_or(low), high], 0.5);
@@ -114,7 +120,7 @@ impl Scale {
     pub fn share(&self, value: f64) -> f64 {
         let position = match self.kind {
             Kind::Log(zero) if value <= 0.0 => zero.filter(|_| value == 0.0).unwrap_or(f64::NEG_INFINITY),
-            Kind::Log(_) => log10(value),
+            Kind::Log(_) => exponent(value),
             _ => value,
         };
         (position - self.ends[0]) / (self.ends[1] - self.ends[0])
