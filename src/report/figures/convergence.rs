@@ -21,7 +21,7 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
 
 fn converged_shares(survey: &Survey, config: u32) -> Vec<Point> {
     let summary = survey.findings.summary(config);
-    shares(summary.endings().map(|(_, ending)| summary.epochs_needed(ending)), summary.runs)
+    shares(summary.endings().map(|(_, ending)| ending.epochs_needed(summary.config.spec())), summary.runs)
 }
 
 fn share_at(shares: &[Point], epoch: f64) -> f64 {
