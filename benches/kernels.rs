@@ -40,7 +40,7 @@ fn product(bencher: Bencher, [rows, depth, units]: [usize; 3], lanes: usize) {
         (filled::<f32>(rows, depth, lanes), filled(depth, units, lanes), filled(rows, units, lanes));
     let level = level();
     bencher.counter(ItemsCount::new(2 * rows * depth * units * lanes)).bench_local(|| {
-        Product { left: left.view(rows), right: right.view(depth), depth, start: Start::Zero }
+        Product { left: left.view(rows), right: right.view(depth), depth, start: Start::Zero, may_skip_zeros: false }
             .store(level, result.view_mut(rows));
     });
 }

@@ -56,6 +56,23 @@ impl Fold {
     }
 
     /// Of every row of the dataset.
+    /// Starts to fetch rows from memory, many at a time, where `gather` would wait for each in turn.
+    pub fn prefetch(&self, rows: impl Iterator<Item = u32>) {
+        const CACHE_LINE: usize = 64;
+        let Matrix { shape, cells } = &self.dataset.matrix;
+        let touch = |row: u32| match &**cells {
+            Cells::Bytes(cells) => {
+                shape.row(cells, row as usize).iter().step_by(CACHE_LINE).fold(0, |bits, &cell| bits | u64::from(cell))
+            }
+            Cells::Floats(cells) => shape
+                .row(cells, row as usize)
+                .iter()
+                .step_by(CACHE_LINE / 8)
+                .fold(0, |bits, cell| bits | cell.to_bits()),
+        };
+        std::hint::black_box(rows.map(touch).fold(0, |all, bits| all | bits));
+    }
+
     /// `[row, input]`, imputed and scaled.
     pub fn inputs_of(&self, rows: &[u32]) -> ndarray::Array2<f64> {
         let mut values = vec![0.0; rows.len() * self.inputs()];

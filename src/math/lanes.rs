@@ -154,6 +154,25 @@ impl<T: Real, S: Simd, const N: usize> Vector<T, S, N> {
         finite.all_true()
     }
 
+    /// Like `load`.
+    ///
+    /// # Safety
+    /// `values` must be valid for `LEN` values.
+    #[inline(always)]
+    pub unsafe fn read(self, values: *const T) -> Self {
+        // SAFETY: a valid pointer is not null. Unless told so, the compiler tests that in the innermost loops.
+        unsafe {
+            std::hint::assert_unchecked(!values.is_null());
+            self.load(std::slice::from_raw_parts(values, Self::LEN))
+        }
+    }
+
+    /// A bit for each lane of the first register that is not zero.
+    #[inline(always)]
+    pub fn nonzeros(self) -> u64 {
+        self.0[0].simd_ne(T::default()).to_bitmask()
+    }
+
     /// Alternates the lanes of both: their first halves, then their second halves.
     #[inline(always)]
     pub fn interleave(mut self, mut other: Self) -> (Self, Self) {

@@ -5,6 +5,7 @@ mod lanes;
 mod level;
 mod product;
 pub mod random;
+mod sparse;
 mod tensor;
 mod tiles;
 mod transpose;

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use ndarray::{ArrayView3, ArrayViewMut3};
 
 use super::tiles::{Finish, Layout, Store, cover};
-use super::{Level, Real, Tensor};
+use super::{Level, Real, Tensor, sparse};
 
 /// `result[m][n] = start[m][n] + sum over k of left[m][k] * right[k][n]`, lane by lane.
 ///
@@ -18,6 +18,8 @@ pub struct Product<'a, T> {
     pub right: ArrayView3<'a, T>,
     pub depth: usize,
     pub start: Start<'a, T>,
+    /// Whether terms with a zero on the left may be left out: see `sparse`.
+    pub may_skip_zeros: bool,
 }
 
 pub enum Start<'a, T> {
@@ -108,13 +110,14 @@ impl<T: Real> Product<'_, T> {
             depth: self.depth,
             lanes,
         };
-        // Rows that are far apart crowd into a few sets of the caches, so their panels are copied together first.
-        let row_bytes = row_len * size_of::<T>();
-        let is_worth_copying = rows >= 24 && row_bytes >= 1024 && self.depth >= 48;
+        let is_large = rows >= 24 && self.depth >= 48;
         // SAFETY: the assertions cover every element that `layout` addresses within these rows and columns.
         unsafe {
             match (shared, row_len >> width.trailing_zeros()) {
-                (true, columns) if is_worth_copying => by_panels::<T, F>(level, &layout, rows, columns),
+                (true, columns @ sparse::COLUMNS..) if is_large => {
+                    let skips_zeros = self.may_skip_zeros && !F::COMBINES && sparse::is_sparse(&layout, rows);
+                    by_strips::<T, F>(level, &layout, rows, columns, skips_zeros)
+                }
                 (true, columns) => cover::<T, F, true>(level, &layout, rows, columns),
                 (false, _) => cover::<T, F, false>(level, &layout, rows, units),
             }
@@ -122,35 +125,54 @@ impl<T: Real> Product<'_, T> {
     }
 }
 
+/// A large product, a strip of its columns at a time.
+///
 /// # Safety
-/// As for `cover` with a shared left side.
+/// As for `cover` with a shared left side, which must be sparse if it `skips_zeros`.
 #[inline(never)]
-unsafe fn by_panels<T: Real, F: Finish>(level: Level, layout: &Layout<T>, rows: usize, columns: usize) -> bool {
-    let (width, mut is_finite) = (level.width::<T>(), true);
+unsafe fn by_strips<T: Real, F: Finish>(
+    level: Level,
+    layout: &Layout<T>,
+    rows: usize,
+    columns: usize,
+    skips_zeros: bool,
+) -> bool {
+    let (width, mut first, mut is_finite) = (level.width::<T>(), 0, true);
     PANEL.with_borrow_mut(|panel| {
-        panel.resize(panel.len().max(layout.depth * PANEL_COLUMNS), CacheLine([0; 64]));
+        let lines = (layout.depth * PANEL_COLUMNS).max(sparse::DEPTH * sparse::COLUMNS);
+        panel.resize(panel.len().max(lines), CacheLine([0; 64]));
         let panel = panel.as_mut_ptr().cast::<T>();
-        for first in (0..columns).step_by(PANEL_COLUMNS) {
-            let (offset, count) = (first * width, PANEL_COLUMNS.min(columns - first));
-            // SAFETY: the panel has a cache line, which no register exceeds, for each of its registers. The other
-            // pointers move within their first rows.
-            unsafe {
-                for k in 0..layout.depth {
-                    std::ptr::copy_nonoverlapping(
-                        layout.right.add(k * layout.right_depth + offset),
-                        panel.add(k * count * width),
-                        count * width,
-                    );
-                }
-                let narrowed = Layout {
-                    right: panel,
-                    right_depth: count * width,
+        // SAFETY: the panel has a cache line, which no register exceeds, for each of its registers. The other pointers
+        // move within their first rows.
+        unsafe {
+            while first < columns {
+                let offset = first * width;
+                let mut strip = Layout {
+                    right: layout.right.add(offset),
                     start: if layout.start.is_null() { layout.start } else { layout.start.add(offset) },
                     operand: layout.operand.wrapping_add(offset),
                     result: layout.result.add(offset),
                     ..*layout
                 };
-                is_finite &= cover::<T, F, true>(level, &narrowed, rows, count);
+                if skips_zeros && first + sparse::COLUMNS <= columns {
+                    sparse::store_strip(level, &strip, rows, panel);
+                    first += sparse::COLUMNS;
+                    continue;
+                }
+                let count = PANEL_COLUMNS.min(columns - first);
+                // Rows that are far apart crowd into a few sets of the caches, so they are copied together first.
+                if layout.right_depth * size_of::<T>() >= 1024 {
+                    for k in 0..layout.depth {
+                        std::ptr::copy_nonoverlapping(
+                            strip.right.add(k * layout.right_depth),
+                            panel.add(k * count * width),
+                            count * width,
+                        );
+                    }
+                    (strip.right, strip.right_depth) = (panel, count * width);
+                }
+                is_finite &= cover::<T, F, true>(level, &strip, rows, count);
+                first += count;
             }
         }
     });
@@ -170,18 +192,21 @@ mod tests {
         for level in Level::available() {
             for case in 0..90 {
                 let [rows, depth, units] =
-                    if case % 10 == 0 { [60, 99, 300] } else { [20, 30, 45] }.map(|most| 1 + stream.below(most));
+                    if case % 10 == 0 { [90, 150, 300] } else { [20, 30, 45] }.map(|most| 1 + stream.below(most));
                 let lanes = if case % 3 == 0 { 1 } else { level.width::<f64>() * (1 + stream.below(2)) };
                 let left_lanes = if case % 3 == 2 { lanes } else { 1 };
                 let shapes =
                     [(rows, depth, left_lanes), (depth, units, lanes), (1, units, lanes), (rows, units, lanes)];
                 let [left, right, bias, mut result] = shapes.map(|(rows, units, lanes)| {
                     let mut tensor = Tensor::<f64>::zeros(level, rows, units, lanes);
-                    tensor.view_mut(rows).map_inplace(|value| *value = stream.normal());
+                    tensor.view_mut(rows).map_inplace(|value| {
+                        *value = if case % 20 == 0 { stream.normal().max(0.0) } else { stream.normal() }
+                    });
                     tensor
                 });
                 let (left, right, bias) = (left.view(rows), right.view(depth), bias.view(1));
-                Product { left, right, depth, start: Start::Row(bias) }.store(level, result.view_mut(rows));
+                Product { left, right, depth, start: Start::Row(bias), may_skip_zeros: true }
+                    .store(level, result.view_mut(rows));
                 for lane in 0..lanes {
                     let expected = left.slice(s![.., ..depth, lane % left_lanes]).dot(&right.slice(s![.., .., lane]))
                         + bias.slice(s![0, .., lane]);

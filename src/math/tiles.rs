@@ -124,11 +124,6 @@ unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, 
         ..
     } = layout;
     let (lanes, right_column) = if SHARED { (zero.len(), zero.len()) } else { (layout.lanes, layout.right_column) };
-    macro_rules! load {
-        ($pointer:expr) => {
-            zero.load(std::slice::from_raw_parts($pointer, zero.len()))
-        };
-    }
     let (mut lane, mut column, mut row, mut total) = (0, first_column, first_row, zero);
     // SAFETY: each address is an element of the tile, or of the rows and columns that it sums over.
     unsafe {
@@ -138,7 +133,7 @@ unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, 
             if !start.is_null() {
                 for m in 0..M {
                     for n in 0..N {
-                        sums[m][n] = load!(start.add((row + m) * start_row + offset + n * lanes));
+                        sums[m][n] = zero.read(start.add((row + m) * start_row + offset + n * lanes));
                     }
                 }
             }
@@ -146,11 +141,11 @@ unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, 
             for _ in 0..depth {
                 let mut factors = [zero; N];
                 for n in 0..N {
-                    factors[n] = load!(right.add(n * right_column));
+                    factors[n] = zero.read(right.add(n * right_column));
                 }
                 for m in 0..M {
                     let value = left.add(m * left_row);
-                    let value = if SHARED { zero.splat(*value) } else { load!(value) };
+                    let value = if SHARED { zero.splat(*value) } else { zero.read(value) };
                     for n in 0..N {
                         sums[m][n] = value.mul_add(factors[n], sums[m][n]);
                     }
@@ -160,9 +155,9 @@ unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, 
             let corner = result.add(row * row_len + offset);
             // All loads come before all stores, which the processor might otherwise suspect of overlapping them.
             for n in 0..if F::COMBINES { N } else { 0 } {
-                let (operand, mut part) = (load!(operand.add(offset + n * lanes)), zero);
+                let (operand, mut part) = (zero.read(operand.add(offset + n * lanes)), zero);
                 for m in 0..M {
-                    sums[m][n] = F::finish(sums[m][n], load!(corner.add(m * row_len + n * lanes)), operand);
+                    sums[m][n] = F::finish(sums[m][n], zero.read(corner.add(m * row_len + n * lanes)), operand);
                     part = if m == 0 { sums[m][n] } else { part + sums[m][n] };
                 }
                 total = total + part;

@@ -8,6 +8,8 @@ use super::{Activation, Architecture, Bias, DerivativeAt, Dropout, Output};
 use crate::math::{Level, Product, Real, Start, Tensor, transpose};
 
 /// Networks of one shape, one in each lane.
+///
+/// Products with the weights may skip zeros, because a run with a weight that is not finite has diverged in any case.
 pub struct Network<T> {
     pub(super) level: Level,
     pub(super) layers: Vec<Dense<T>>,
@@ -110,7 +112,8 @@ impl<T: Real> Network<T> {
             let left = before.last().map_or(inputs.view(), |before| before.outputs.view(rows));
             let (right, biases) = layer.parameters.view(layer.inputs + 1).split_at(Axis(0), layer.inputs);
             let start = if self.bias == Bias::Absent { Start::Zero } else { Start::Row(biases) };
-            Product { left, right, depth: layer.inputs, start }.store(level, layer.outputs.view_mut(rows));
+            Product { left, right, depth: layer.inputs, start, may_skip_zeros: true }
+                .store(level, layer.outputs.view_mut(rows));
             if after.is_empty() {
                 break;
             }
@@ -125,6 +128,8 @@ impl<T: Real> Network<T> {
     /// Follows `seed_deltas`. `dropped` says whether `forward` had dropout.
     pub fn backward(&mut self, inputs: ArrayView3<T>, dropped: bool, gradient: Gradient<T>) {
         let (level, rows) = (self.level, inputs.dim().0);
+        // A delta that is not finite must spoil some parameter even where all inputs are zero. A bias sees to that.
+        let may_skip_zeros = self.bias == Bias::Learned;
         let (ones, mut is_finite) = (self.ones.view(), true);
         for index in (0..self.layers.len()).rev() {
             let (before, [layer, ..]) = self.layers.split_at_mut(index) else { unreachable!() };
@@ -141,9 +146,14 @@ impl<T: Real> Network<T> {
             let (weights, biases) = target.view_mut(layer.inputs + 1).split_at(Axis(0), layer.inputs);
             let right = layer.deltas.view(rows);
             let start = || if let Gradient::Continue = gradient { Start::Result } else { Start::Zero };
-            let of_weights = Product { left: seen.view(), right, depth: rows, start: start() };
-            let of_biases =
-                (self.bias == Bias::Learned).then(|| Product { left: ones, right, depth: rows, start: start() });
+            let of_weights = Product { left: seen.view(), right, depth: rows, start: start(), may_skip_zeros };
+            let of_biases = (self.bias == Bias::Learned).then(|| Product {
+                left: ones,
+                right,
+                depth: rows,
+                start: start(),
+                may_skip_zeros,
+            });
             if let Gradient::Descend(steps) = gradient {
                 is_finite &= of_weights.finish::<PlainStep>(level, weights, &steps[index]);
                 is_finite &= of_biases.is_none_or(|product| product.finish::<PlainStep>(level, biases, &steps[index]));
@@ -196,11 +206,13 @@ impl<T: Real> Dense<T> {
         if let Some(transposed) = &mut self.transposed {
             transpose(level, &self.parameters, self.inputs, self.units, transposed);
             let right = transposed.view(self.units);
-            Product { left: deltas, right, depth: self.units, start: Start::Zero }.store(level, to.view_mut(rows));
+            Product { left: deltas, right, depth: self.units, start: Start::Zero, may_skip_zeros: true }
+                .store(level, to.view_mut(rows));
         } else {
             let mut right = self.parameters.view(self.inputs);
             right.swap_axes(0, 1);
-            Product { left: deltas, right, depth: self.units, start: Start::Zero }.store(level, to.view_mut(rows));
+            Product { left: deltas, right, depth: self.units, start: Start::Zero, may_skip_zeros: true }
+                .store(level, to.view_mut(rows));
         }
     }
 }

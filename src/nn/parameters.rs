@@ -14,11 +14,11 @@ pub(super) fn put<T: Real>(tensor: &mut Tensor<T>, (rows, units): (usize, usize)
     }
 }
 
-/// Appends a lane's `[row, unit]` values.
+/// Appends a lane's `[row, unit]` values. Adding 0 drops the sign of a zero, which products need not agree on.
 pub(super) fn take<T: Real>(tensor: &Tensor<T>, (rows, units): (usize, usize), lane: usize, values: &mut Vec<f64>) {
     let lanes = tensor.lanes();
     for row in tensor.rows(rows).chunks_exact(tensor.row_len()) {
-        values.extend((0..units).map(|unit| row[unit * lanes + lane].to_f64()));
+        values.extend((0..units).map(|unit| row[unit * lanes + lane].to_f64() + 0.0));
     }
 }
 
@@ -94,6 +94,6 @@ impl<T: Real> Network<T> {
                 }
             });
         }
-        norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
+        norms.iter_mut().for_each(|norm| *norm = if norm.is_nan() { f64::INFINITY } else { norm.sqrt() });
     }
 }

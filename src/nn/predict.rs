@@ -36,7 +36,8 @@ fn predict_in<T: Real>(architecture: &Architecture, layers: &[Layer], inputs: Ar
         network.forward(chunk.view(rows), None);
         network.activate_outputs(rows);
         let computed = network.outputs().view(rows);
-        outputs.zip_mut_with(&computed.slice(s![.., ..architecture.outputs(), 0]), |to, from| *to = from.to_f64());
+        outputs
+            .zip_mut_with(&computed.slice(s![.., ..architecture.outputs(), 0]), |to, from| *to = from.to_f64() + 0.0);
     }
     outputs
 }

@@ -128,6 +128,9 @@ impl<'a, T: Real> Feed<'a, T> {
                 let rows = places
                     .clone()
                     .map(|place| fold.rows[split as usize][order.get(place).map_or(place, |&place| place as usize)]);
+                if !order.is_empty() {
+                    fold.prefetch(rows.clone());
+                }
                 self.passing_records.extend(self.level, self.recipe, fold, rows);
             }
             self.picks.extend(0..(readers.len() * places.len()) as u32);

@@ -78,7 +78,7 @@ impl Recipe {
 
     /// An output in the units of its target.
     pub(super) fn unscale_output(&self, fold: &Fold, output: usize, value: f64) -> f64 {
-        if self.scales_target { value * fold.target_scale[output] + fold.target_shift[output] } else { value }
+        if self.scales_target { value * fold.target_scale[output] + fold.target_shift[output] } else { value + 0.0 }
     }
 
     /// `[row, output]` in the targets' units, for `[row, input]` as the fold scales them.

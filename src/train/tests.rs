@@ -215,13 +215,24 @@ fn a_run_has_the_same_bits_alone_in_a_pack_repacked_and_at_every_level() {
 }
 
 #[test]
-fn large_batches_and_wide_layers_have_the_same_bits_in_both_arrangements() {
-    let plan = plan(
-        "data.generator='teacher' data.rows=4000 data.inputs=50 model.hidden=[270] train.precision='f32' \
-         train.batch_size='full' train.epochs=2 train.seeds=2",
-    );
-    let runs: Vec<Run> = plan.runs().collect();
-    let [alone, packed] =
-        [1, 2].map(|size| train(&runs, Level::available()[0], size, Pauses(u32::MAX), Recording::default(), None));
-    assert!(alone[1].parameters.is_some() && alone[1].parameters == packed[1].parameters);
+fn large_batches_wide_layers_and_skipped_zeros_give_the_same_bits_in_both_arrangements() {
+    for settings in [
+        "data.generator='teacher' data.rows=4000 data.inputs=50 model.hidden=[270] train.batch_size='full'",
+        "data.generator='blobs' data.rows=300 data.inputs=5 model.hidden=[150,140] train.batch_size=70",
+    ] {
+        let plan = plan(&format!(
+            "{settings} train.precision='f32' train.epochs=2 sweep.train.learning_rate=[0.01,1e19,1e36]"
+        ));
+        let runs: Vec<Run> = plan.runs().collect();
+        let recording = Recording { points: CurvePoints::All, extras: Extra::GradNorm as u8 };
+        let [alone, packed] = [1, 3].map(|size| {
+            let results = train(&runs, Level::available()[0], size, Pauses(u32::MAX), recording, None);
+            assert!(results[0].parameters.is_some() && results[2].parameters.is_none());
+            results
+                .iter()
+                .map(|run| format!("{:?} {:?} {:?}", run.outcome, run.curve, run.parameters))
+                .collect::<Vec<_>>()
+        });
+        assert!(alone == packed, "{settings}");
+    }
 }
