@@ -100,9 +100,3 @@ impl fmt::Display for Diagnostic {
         formatter.write_str(&Renderer::plain().render(&report))
     }
 }
-
-impl From<crate::data::DataError> for Error {
-    fn from(error: crate::data::DataError) -> Self {
-        Self::invalid(error.message, error.help)
-    }
-}

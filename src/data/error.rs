@@ -36,3 +36,9 @@ impl DataError {
 pub(super) fn require_memory(bytes: f64, key: &'static str, subject: &str, help: &str) -> Result<()> {
     memory::require(bytes).map_err(|need| DataError::new(key, format!("{subject} {need}"), help))
 }
+
+impl From<DataError> for crate::error::Error {
+    fn from(error: DataError) -> Self {
+        Self::invalid(error.message, error.help)
+    }
+}
