@@ -104,12 +104,14 @@ impl<'a> Workload<'a> {
 
     /// How many of `runs` to train together.
     pub fn pack_size(&self, runs: usize) -> usize {
-        let widths = (0..=WIDEST_PACK_REGISTERS.ilog2()).map(|doublings| (self.width() << doublings).min(runs));
         let per_run = |size: usize| self.step_cycles(size) / size as f64;
         // A wider pack must pay clearly: it is harder to share out among threads, and more to lose in a kill.
-        widths
-            .filter(|&size| self.bytes(size) < 1e8)
-            .fold(1, |best, size| if per_run(size) < 0.98 * per_run(best) { size } else { best })
+        let pays = |wider: usize, size: usize| self.bytes(wider) < 1e8 && per_run(wider) < 0.98 * per_run(size);
+        let mut size = self.width().min(runs);
+        while size < WIDEST_PACK_REGISTERS * self.width() && pays((2 * size).min(runs), size) {
+            size = (2 * size).min(runs);
+        }
+        if pays(size, 1) { size } else { 1 }
     }
 
     /// Like `pack_size`, for a number of packs that `threads` can share evenly.
