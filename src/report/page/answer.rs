@@ -64,14 +64,13 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
     };
     let scores: Vec<_> =
         plan.scores.iter().filter(is_telling).filter(|&score| plan.objective != Objective::Mean(score)).collect();
-    let has_rivals = groups.iter().any(|group| group.len() > 1);
+    let columns = plan.experiment.axes().len() + 1 + scores.len();
     html! {
         div.scroll tabindex="0" { table #winners {
             thead { tr {
                 @for axis in plan.experiment.axes() { th { (axis.label) } }
                 th { (measure.label()) }
                 @for score in &scores { th { (score) } }
-                @if has_rivals { th { "runner-up" } }
             } }
             tbody { @for group in groups {
                 @let summary = survey.findings.summary(group[0].config);
@@ -79,11 +78,9 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
                     @for axis in 0..plan.experiment.axes().len() { td { (short(summary.config.value(axis))) } }
                     td { strong { (measure.describe(summary)) } }
                     @for &score in &scores { td { (spread(summary, score)) } }
-                    @if has_rivals {
-                        td.prose {
-                            @if let [winner, rival, ..] = group { (runner_up(survey, winner.config, rival.config)) }
-                        }
-                    }
+                }
+                @if let [winner, rival, ..] = group {
+                    tr { td.prose colspan=(columns) { "The runner-up has " (runner_up(survey, winner.config, rival.config)) } }
                 }
             } }
         } }
