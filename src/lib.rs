@@ -49,6 +49,7 @@ mod search;
 mod starter;
 mod store;
 mod sweep;
+mod sync;
 mod text;
 mod train;
 

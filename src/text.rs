@@ -13,14 +13,31 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// 1,048,576
+pub fn grouped(number: usize) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// "1 run", "2,000 runs"
+pub fn counted(number: usize, noun: &str) -> String {
+    count(number, noun).replacen(&number.to_string(), &grouped(number), 1)
+}
+
+pub fn significant(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
+}
+
+pub fn with_digits(number: f64, digits: usize) -> String {
+    match significant(number, digits) {
+        short if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
+        short => format!("{short:e}"),
+    }
+}
+
 /// Four significant digits, for people.
 pub fn rounded(number: f64) -> String {
-    let scientific = format!("{number:.3e}");
-    match scientific.parse::<f64>() {
-        Ok(short) if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
-        Ok(short) if short.is_finite() => format!("{short:e}"),
-        _ => scientific.to_lowercase(),
-    }
+    // Rounding the very largest floats up would overflow.
+    if significant(number, 4).is_finite() { with_digits(number, 4) } else { format!("{number:.3e}").to_lowercase() }
 }
 
 /// Without the control characters that would steer a terminal or start a new line in a log.

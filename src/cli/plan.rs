@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use indicatif::{HumanCount, HumanDuration};
+use indicatif::HumanDuration;
 
 use super::args;
 use super::console::{Console, print, quoted, stdout_error};
@@ -14,7 +14,7 @@ use crate::plan::Plan;
 use crate::report::short;
 use crate::store::{Folder, Manifest, write_plan};
 use crate::sweep::{Sweep, level};
-use crate::text::{count, printable};
+use crate::text::{count, counted, printable};
 
 const MOST_DATASETS: usize = 4;
 
@@ -115,12 +115,10 @@ fn totals(plan: &Plan) -> String {
     let configs = if plan.expected_runs() > plan.run_count() as u64 { search.trials } else { plan.config_count() };
     let drawn = if search.method == Method::Grid { String::new() } else { format!(" drawn by {}", search.method) };
     let within = for_each_problem(plan);
-    let plural =
-        |number: u64, noun: &str| format!("{} {noun}{}", HumanCount(number), if number == 1 { "" } else { "s" });
     let mut text = format!(
         "{}{drawn}, {}, ranked by {}{within}.",
-        plural(configs as u64, "configuration"),
-        plural(plan.expected_runs(), "run"),
+        counted(configs, "configuration"),
+        counted(plan.expected_runs() as usize, "run"),
         plan.objective
     );
     if let Some(halving) = search.halving {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::console::tell;
 use crate::runner::Event;
+use crate::sync::lock;
 use crate::text::{printable, rounded};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
@@ -76,10 +77,6 @@ impl Progress {
         Self { is_quiet, is_verbose, bars, state: Mutex::new(State::new()) }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn line(&self, text: &str) {
         self.bars.as_ref().map_or_else(|| tell(text), |bars| bars.suspend(|| tell(text)));
     }
@@ -88,7 +85,7 @@ impl Progress {
         if self.is_quiet {
             return;
         }
-        let state = &mut *self.state();
+        let state = &mut *lock(&self.state);
         match (event, &self.bars) {
             (Event::Notice(text), _) => self.line(&format!("notice: {}", printable(text))),
             (Event::Started { runs }, _) => {
@@ -130,7 +127,7 @@ impl Progress {
 
     /// Removes the bars, and starts counting anew.
     pub fn clear(&self) {
-        let state = std::mem::replace(&mut *self.state(), State::new());
+        let state = std::mem::replace(&mut *lock(&self.state), State::new());
         state
             .packs
             .into_values()

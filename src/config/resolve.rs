@@ -85,8 +85,7 @@ pub fn resolve(tiers: [&[Assignment]; 3], catalog: &Catalog, memo: &mut Memo) ->
     let reader = &mut Reader::new(tiers);
     let seeds = seeds(reader)?;
     let data = data_settings(reader, memo)?;
-    let facts =
-        catalog.facts(&data, seeds.get(0)).map_err(|error| reader.error(error.key, error.message, error.help))?;
+    let facts = catalog.facts(&data).map_err(|error| reader.error(error.key, error.message, error.help))?;
     reader.note("data.task", None, Some(Value::text(facts.task.into())));
     if facts.uses_seed {
         reader.value_or("data.seed", Value::Number(0.0));

@@ -1,10 +1,11 @@
 //! A bounded cache in which each value is made once, however many threads ask.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::error::Result;
 use crate::memory;
+use crate::sync::lock;
 
 /// A cache may always hold this much.
 const ALLOWANCE: usize = 32 << 20;
@@ -31,11 +32,6 @@ impl<V, const KEPT: usize> Default for Cache<V, KEPT> {
     fn default() -> Self {
         Self(Mutex::new(Entries { by_key: HashMap::new(), bytes: 0, clock: 0, evicted: false }))
     }
-}
-
-/// Nothing that is guarded here can be left half changed.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<V, const KEPT: usize> Cache<V, KEPT> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::cache::{Cache, lock};
+use super::cache::Cache;
 use super::dataset::Dataset;
 use super::error::{DataError, Result};
 use super::facts::Facts;
@@ -21,6 +21,7 @@ use super::read::read_table;
 use super::settings::{DataSeed, DataSettings, FileSource, Holdout, Scale, Source};
 use super::split::{self, Split};
 use super::table::Table;
+use crate::sync::lock;
 
 struct Loaded {
     dataset: Arc<Dataset>,
@@ -56,7 +57,7 @@ impl Catalog {
 
     /// Validates the data and all its folds. Data that follows each run's seed is described as it is with seed 0,
     /// so that a thousand seeds have one set of facts.
-    pub fn facts(&self, settings: &DataSettings, _run_seed: u64) -> Result<Arc<Facts>> {
+    pub fn facts(&self, settings: &DataSettings) -> Result<Arc<Facts>> {
         let key = format!("{:032x}", settings_key(settings));
         if let Some(facts) = lock(&self.facts).get(&key) {
             return Ok(facts.clone());
@@ -71,7 +72,7 @@ impl Catalog {
     pub fn fold(&self, settings: &DataSettings, run_seed: u64, fold: u32) -> Result<Arc<Fold>> {
         let seed = data_seed(settings, run_seed);
         self.folds.get(hash((settings_key(settings), seed, fold)), Fold::bytes, || {
-            let facts = self.facts(settings, run_seed)?;
+            let facts = self.facts(settings)?;
             let loaded = self.dataset(settings, seed)?;
             if digest(&loaded, settings) != facts.digest {
                 let message = "the data has changed since these results were made";

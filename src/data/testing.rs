@@ -49,11 +49,11 @@ pub fn named(names: &[&str]) -> Vec<Column> {
 }
 
 pub fn facts(settings: &DataSettings) -> Facts {
-    (*Catalog::default().facts(settings, 0).unwrap()).clone()
+    (*Catalog::default().facts(settings).unwrap()).clone()
 }
 
 pub fn refusal(settings: &DataSettings) -> DataError {
-    Catalog::default().facts(settings, 0).unwrap_err()
+    Catalog::default().facts(settings).unwrap_err()
 }
 
 pub fn inputs(fold: &Fold, split: usize) -> Vec<Vec<f64>> {

@@ -17,3 +17,10 @@ pub use product::{Product, Start};
 pub use tensor::Tensor;
 pub use tiles::Finish;
 pub use transpose::{transpose, transposed};
+
+/// An integer that orders as `value` does, with -0 equal to 0. Integers sort faster than floats.
+#[inline]
+pub fn sortable(value: f64) -> i64 {
+    let bits = (value + 0.0).to_bits() as i64;
+    bits ^ ((bits >> 63) & i64::MAX)
+}

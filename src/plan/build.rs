@@ -153,7 +153,7 @@ impl Plan {
         }
         drop(rules);
         Ok(Self {
-            scores: families.iter().flatten().fold(Default::default(), |scores, family| scores | family.spec.scores()),
+            scores: Default::default(),
             experiment,
             catalog,
             grid,

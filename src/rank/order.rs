@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{Results, Summary};
 use crate::config::Objective;
+use crate::math::sortable;
 use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug)]
@@ -73,10 +74,4 @@ fn groups(plan: &Plan, configs: &[u32]) -> Vec<u32> {
         last.1
     };
     if plan.per.is_empty() { Vec::new() } else { configs.iter().map(group).collect() }
-}
-
-/// An integer that orders as `value` does.
-fn sortable(value: f64) -> i64 {
-    let bits = value.to_bits() as i64;
-    bits ^ ((bits >> 63) & i64::MAX)
 }

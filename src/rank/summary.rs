@@ -85,7 +85,7 @@ impl<'a> Summary<'a> {
     pub fn badness(self, objective: Objective) -> [f64; 2] {
         match objective {
             Objective::Epochs => [-f64::from(self.converged) / f64::from(self.runs), self.epochs_median()],
-            Objective::Mean(score) => [score.metric.badness(self.figure(objective)) + 0.0, 0.0],
+            Objective::Mean(score) => [score.metric.badness(self.figure(objective)), 0.0],
         }
     }
 }

@@ -4,9 +4,10 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::chart::{Axis, Scale};
-use super::wording::{short, told_apart, with_digits};
+use super::wording::{short, told_apart};
 use crate::config::{Method, Value};
 use crate::plan::{Config, Plan};
+use crate::text::with_digits;
 
 /// Up to so many values get a tick or a line each.
 pub const FEW_LEVELS: usize = 8;

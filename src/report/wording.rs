@@ -2,7 +2,7 @@
 
 use crate::config::Value;
 use crate::rank::Summary;
-use crate::text::rounded;
+use crate::text::{rounded, significant, with_digits};
 use crate::train::Score;
 
 pub fn short(value: &Value) -> String {
@@ -20,27 +20,6 @@ pub fn spread(summary: Summary, score: Score) -> String {
         (mean, _) if mean.is_nan() => "-".into(),
         (mean, deviation) if deviation.is_nan() => rounded(mean),
         (mean, deviation) => format!("{} ± {}", rounded(mean), with_digits(deviation, 2)),
-    }
-}
-
-/// 1,048,576
-pub fn grouped(number: usize) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
-}
-
-/// "1 run", "2,000 runs"
-pub fn counted(number: usize, noun: &str) -> String {
-    crate::text::count(number, noun).replacen(&number.to_string(), &grouped(number), 1)
-}
-
-pub fn significant(number: f64, digits: usize) -> f64 {
-    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
-}
-
-pub fn with_digits(number: f64, digits: usize) -> String {
-    match significant(number, digits) {
-        short if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
-        short => format!("{short:e}"),
     }
 }
 

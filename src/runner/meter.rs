@@ -2,8 +2,9 @@
 
 use std::sync::Mutex;
 
-use super::{Event, lock};
+use super::Event;
 use crate::plan::Group;
+use crate::sync::lock;
 
 pub struct Meter<'a> {
     events: &'a (dyn Fn(Event) + Sync),

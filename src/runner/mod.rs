@@ -7,8 +7,8 @@ mod replay;
 mod worker;
 
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use event::Event;
 pub use replay::Replayed;
@@ -21,6 +21,7 @@ use crate::error::{Error, Result};
 use crate::math::Level;
 use crate::plan::{Plan, Run};
 use crate::store::{Journal, Record, Stored};
+use crate::sync::lock;
 use crate::train::{Position, Recording};
 
 /// The means to train. It uses all threads of the rayon pool that it is called in.
@@ -49,10 +50,6 @@ enum Destination<'a> {
     /// With what it held before, from which runs continue.
     Journal(&'a Journal, &'a Stored),
     Caller(Receiver<'a>),
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Runner<'_> {

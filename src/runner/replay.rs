@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::{Destination, Event, Order, Runner, lock};
+use super::{Destination, Event, Order, Runner};
 use crate::data::Fold;
 use crate::error::{Error, Result};
 use crate::nn::Knob;
 use crate::plan::{Plan, Run};
 use crate::store::{Findings, Record};
+use crate::sync::lock;
 use crate::train::{Curve, Interrupted, Job, Length, Member, Outcome, Position, Recipe, Recording, Unwatched, advance};
 
 /// A run's outcome and, unless it diverged, the parameters that the outcome measures.

@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use super::meter::Meter;
 use super::queue::{Batch, Queue, Waiting, is_meeting_point};
-use super::{Destination, Event, Order, Runner, lock};
+use super::{Destination, Event, Order, Runner};
 use crate::data::{DataSeed, Fold};
 use crate::error::{Error, Result};
 use crate::plan::{Group, MANY_RUNS, Run};
 use crate::store::Record;
+use crate::sync::lock;
 use crate::train::{Interrupted, Job, Member, Score, Status, Watch, advance};
 
 /// Repacking costs about as much as a few epochs.

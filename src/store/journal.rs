@@ -10,6 +10,7 @@ use super::record::{Decoder, Head};
 use super::{Record, frame, replace_file};
 use crate::error::{Error, Result};
 use crate::plan::Id;
+use crate::sync::lock;
 use crate::train::Advanced;
 
 const RECORDS: &str = "records";
@@ -47,10 +48,6 @@ impl Journal {
         Self { folder, is_fresh, writer: Mutex::new(None) }
     }
 
-    fn writer(&self) -> std::sync::MutexGuard<'_, Option<Writer>> {
-        self.writer.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-
     /// Appends results, and the states of runs that wait for a later round. A paused run's state is not kept.
     pub fn append(&self, records: &[Record]) -> Result<()> {
         let mut bytes = Vec::with_capacity(128 * records.len());
@@ -60,7 +57,7 @@ impl Journal {
         {
             frame::write(&mut bytes, |bytes| record.encode(bytes, true, record.advanced.outcome.is_some()));
         }
-        let mut writer = self.writer();
+        let mut writer = lock(&self.writer);
         let writer = match &mut *writer {
             Some(writer) => writer,
             none => none.insert(self.create().map_err(Error::io("write in", &self.folder))?),
@@ -82,7 +79,7 @@ impl Journal {
     }
 
     pub fn sync(&self) -> Result<()> {
-        self.writer().as_mut().map_or(Ok(()), Writer::sync)
+        lock(&self.writer).as_mut().map_or(Ok(()), Writer::sync)
     }
 
     fn checkpoint_path(&self, id: Id) -> PathBuf {
@@ -102,7 +99,7 @@ impl Journal {
 
     fn paths(&self) -> Result<Vec<PathBuf>> {
         if self.is_fresh {
-            return Ok(self.writer().iter().map(|writer| writer.path.clone()).collect());
+            return Ok(lock(&self.writer).iter().map(|writer| writer.path.clone()).collect());
         }
         let entries = match std::fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),

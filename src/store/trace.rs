@@ -4,19 +4,20 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tracing::Dispatch;
 
 use crate::error::{Error, Result};
 use crate::plan::Id;
+use crate::sync::lock;
 
 /// The first failure ends the writing, and is kept for `flush`: `tracing` has no way to report it.
 struct Sink(Mutex<io::Result<BufWriter<File>>>);
 
 impl Write for &Sink {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        let mut sink = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sink = lock(&self.0);
         if let Some(error) = sink.as_mut().ok().and_then(|file| file.write_all(line).err()) {
             *sink = Err(error);
         }
@@ -24,7 +25,7 @@ impl Write for &Sink {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        match &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *lock(&self.0) {
             Ok(file) => file.flush(),
             Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
         }

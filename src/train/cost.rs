@@ -9,6 +9,11 @@ const L2_BYTES: usize = 768 << 10;
 const L3_BYTES: usize = 8 << 20;
 const WIDEST_PACK_REGISTERS: usize = 32;
 
+/// A run alone has one lane, and more fill whole registers of `width`.
+pub(super) fn lanes_for(runs: usize, width: usize) -> usize {
+    if runs == 1 { 1 } else { runs.next_multiple_of(width) }
+}
+
 /// How many rows to take through the network at a time, so that their activations stay in cache.
 pub(super) fn chunk_rows(recipe: &Recipe, width: usize, lanes: usize, batch_rows: usize) -> usize {
     let bytes = |units: usize| (units * lanes).next_multiple_of(width) * recipe.precision.bytes();
@@ -45,7 +50,7 @@ impl<'a> Workload<'a> {
     }
 
     fn lanes(&self, runs: usize) -> usize {
-        if runs == 1 { 1 } else { runs.next_multiple_of(self.width()) }
+        lanes_for(runs, self.width())
     }
 
     /// The cycles of one step of a pack of `runs`.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::cost::chunk_rows;
+use super::cost::{chunk_rows, lanes_for};
 use super::feed::{Feed, Source};
 use super::tally::{Detail, Tally};
 use super::{Interrupted, Job, Member, Position, Recipe, Reduction, Split};
@@ -46,7 +46,7 @@ impl<'a, T: Real> Pack<'a, T> {
     /// With zero weights. Spare lanes repeat the last member.
     pub fn new(job: &Job<'a>, members: &[Member<'a>], rereads: bool) -> Self {
         let (level, recipe) = (job.level, job.recipe);
-        let lanes = if members.len() == 1 { 1 } else { members.len().next_multiple_of(level.width::<T>()) };
+        let lanes = lanes_for(members.len(), level.width::<T>());
         let members: Vec<_> = (0..lanes).map(|lane| &members[lane.min(members.len() - 1)]).collect();
         let knobs: Vec<_> = members.iter().map(|member| &member.knobs).collect();
         let rows = members[0].fold.rows.each_ref().map(Vec::len);

@@ -1,5 +1,7 @@
 //! The metrics that depend only on the order of a two-class model's outputs.
 
+use crate::math::sortable;
+
 /// The area under the ROC curve and the average precision, with ties as in scikit-learn; NaN where undefined.
 pub fn auc_and_average_precision(rows: impl Iterator<Item = (f64, bool)>) -> [f64; 2] {
     let mut keys = [Vec::new(), Vec::new()];
@@ -7,9 +9,8 @@ pub fn auc_and_average_precision(rows: impl Iterator<Item = (f64, bool)>) -> [f6
         if output.is_nan() {
             return [f64::NAN; 2];
         }
-        // Integers that sort from the largest output down, which is quicker than comparing floats. -0 joins +0.
-        let bits = (output + 0.0).to_bits() as i64;
-        keys[usize::from(is_positive)].push(!(bits ^ ((bits >> 63) & i64::MAX)));
+        // From the largest output down.
+        keys[usize::from(is_positive)].push(!sortable(output));
     }
     keys.iter_mut().for_each(|keys| keys.sort_unstable());
     let [negatives, positives] = keys;

@@ -11,12 +11,12 @@ use super::input::require_memory_for;
 use super::layout::{Layout, is_filler};
 use super::regular;
 use super::text::Text;
-use crate::data::cache::lock;
 use crate::data::error::{DataError, Result};
 use crate::data::settings::Dialect;
 use crate::data::spelling::trim;
 use crate::data::table::{Table, TableBuilder};
 use crate::data::wording::{count, quote};
+use crate::sync::lock;
 
 /// The delimiter and the layout are found in a start of at least so many lines, unless those are very long.
 const SAMPLE_LINES: usize = 30;

@@ -26,12 +26,12 @@ fn the_digest_follows_cells_and_settings_that_matter() {
 fn known_facts_need_no_file_and_guard_against_a_changed_one() {
     let (folder, catalog) = (Folder::new(), Catalog::default());
     let settings = folder.settings(TABLE, |_| ());
-    let original = catalog.facts(&settings, 0).unwrap();
+    let original = catalog.facts(&settings).unwrap();
     assert_eq!(catalog.file_hashes().len(), 1);
     let manifest = serde_json::to_string(&catalog.known()).unwrap();
     folder.write("data.csv", TABLE.replace('3', "5"));
     let reopened = Catalog::with_known(serde_json::from_str(&manifest).unwrap());
-    assert_eq!(reopened.facts(&settings, 0).unwrap(), original);
+    assert_eq!(reopened.facts(&settings).unwrap(), original);
     assert!(reopened.file_hashes().is_empty());
     assert!(reopened.fold(&settings, 0, 0).unwrap_err().message.contains("has changed"));
 }
@@ -40,7 +40,12 @@ fn known_facts_need_no_file_and_guard_against_a_changed_one() {
 fn data_that_follows_the_run_seed_has_one_digest_and_bounded_memory() {
     let source = Source::Generated { generator: Generator::Noise, rows: 1000, inputs: 100, noise: 0.0 };
     let (settings, catalog) = (DataSettings { seed: DataSeed::Run, ..plain(source) }, Catalog::default());
-    assert_eq!(catalog.facts(&settings, 1).unwrap(), Catalog::default().facts(&settings, 2).unwrap());
+    let facts_after = |seed| {
+        let catalog = Catalog::default();
+        catalog.fold(&settings, seed, 0).unwrap();
+        catalog.facts(&settings).unwrap()
+    };
+    assert_eq!(facts_after(1), facts_after(2));
     let first = Arc::downgrade(&catalog.fold(&settings, 0, 0).unwrap());
     let first_inputs = inputs(&first.upgrade().unwrap(), 0);
     for seed in 1..50 {

@@ -3,7 +3,7 @@
 use libm::{exp10, log10};
 
 use super::scale::{Kind, Scale};
-use crate::report::wording::grouped;
+use crate::text::grouped;
 
 pub struct Tick {
     /// As `Scale::share` gives it.

@@ -5,7 +5,7 @@ use crate::rank::Standing;
 use crate::report::chart::{Figure, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
 use crate::report::survey::{Survey, evenly};
-use crate::report::wording::{counted, grouped};
+use crate::text::{counted, grouped};
 
 pub const MOST_PANELS: usize = 6;
 const MOST_LINES: usize = 13;

@@ -4,7 +4,7 @@ use super::metric_plot::MetricPlot;
 use crate::report::chart::{Figure, Mark, Shape, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
 use crate::report::survey::Survey;
-use crate::report::wording::grouped;
+use crate::text::grouped;
 
 const MOST_POINTS: usize = 256;
 /// Longer lines have no dots and no error bars.

@@ -8,8 +8,7 @@ use crate::nn::Layer;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::FEW_LEVELS;
 use crate::report::survey::evenly;
-use crate::report::wording::grouped;
-use crate::text::rounded;
+use crate::text::{grouped, rounded};
 use crate::train::Recipe;
 
 const MOST_DOTS: usize = 1000;

@@ -6,7 +6,7 @@ use crate::report::chart::{Bitmap, Colour, ColourScale, Figure, Legend, Mark, Pa
 use crate::report::factor::{FEW_LEVELS, Factor};
 use crate::report::measure::{Fate, Measure, Reading};
 use crate::report::survey::Survey;
-use crate::report::wording::with_digits;
+use crate::text::with_digits;
 
 const MOST_SIDE: usize = 1024;
 /// Larger maps are bitmaps.

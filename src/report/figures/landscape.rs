@@ -7,8 +7,7 @@ use crate::data::{Kind, Targets};
 use crate::report::chart::{Axis, Bitmap, Colour, ColourScale, Figure, Mark, Panel, Scale, Shape, Symbol};
 use crate::report::factor::FEW_LEVELS;
 use crate::report::survey::evenly;
-use crate::report::wording::grouped;
-use crate::text::rounded;
+use crate::text::{grouped, rounded};
 
 const SIDE: usize = 150;
 const MOST_DOTS: usize = 600;

@@ -11,8 +11,8 @@ use crate::report::chart::{Axis, Colour, Figure, Legend, Mark, Panel, Scale, Str
 use crate::report::factor::FEW_LEVELS;
 use crate::report::series::{Bundle, Column, epoch_scale};
 use crate::report::survey::Survey;
-use crate::report::wording::counted;
 use crate::store::parameter_names;
+use crate::text::counted;
 use crate::train::Extra;
 
 /// A column of the curve.

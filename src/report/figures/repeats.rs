@@ -4,7 +4,7 @@ use super::convergence::{LEAST_RUNS, shares, staircase};
 use crate::config::Objective;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Stroke};
 use crate::report::survey::Survey;
-use crate::report::wording::grouped;
+use crate::text::grouped;
 
 pub fn figure(survey: &Survey) -> Option<Figure> {
     let (findings, measure) = (survey.findings, &survey.measure);

@@ -13,7 +13,7 @@ use crate::report::factor::{FEW_LEVELS, Factor};
 use crate::report::measure::Fate;
 use crate::report::series::{Bundle, Column};
 use crate::report::survey::{Survey, evenly};
-use crate::report::wording::{counted, grouped};
+use crate::text::{counted, grouped};
 use crate::train::{Metric, Score};
 
 const MOST_DOTS: usize = 1000;

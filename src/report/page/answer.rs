@@ -8,7 +8,8 @@ use crate::rank::Standing;
 use crate::report::factor::Factor;
 use crate::report::measure::Fate;
 use crate::report::survey::Survey;
-use crate::report::wording::{counted, grouped, short, spread};
+use crate::report::wording::{short, spread};
+use crate::text::{counted, grouped};
 use crate::train::{Metric, Score, Split, Status};
 
 const MOST_GROUPS: usize = 20;

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::plan::Run;
 use crate::report::series::{self, Column, Series};
 use crate::report::survey::Survey;
-use crate::report::wording::{counted, grouped, short, significant};
+use crate::report::wording::short;
+use crate::text::{counted, grouped, significant};
 use crate::train::Score;
 
 const MOST_ROWS: usize = 2000;
