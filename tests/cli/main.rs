@@ -9,6 +9,7 @@ mod gallery;
 mod gate;
 mod jobs;
 mod planning;
+mod released;
 mod repeatable;
 mod report;
 mod resume;
