@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::config::Value;
-use crate::data::{Column, ColumnSummary, Dialect, inspect};
+use crate::data::{Column, ColumnSummary, Dialect, read_table};
 use crate::error::{Error, Result};
 
 pub const EXAMPLE: &str = r#"description = "How the best learning rate moves with the input size"
@@ -47,8 +47,9 @@ fn written(column: &Column) -> Value {
 
 /// `path` is how the experiment is to name `data`.
 pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String> {
-    let table = inspect(data, &Dialect::default())?;
-    let mut columns: Vec<ColumnSummary> = (0..table.width()).map(|position| table.column(position)).collect();
+    let (table, _) = read_table(data, &Dialect::default())?;
+    let mut columns: Vec<ColumnSummary> =
+        (0..table.header.width()).map(|position| ColumnSummary::new(&table, position)).collect();
     let Some(target) = target else {
         let names: Vec<_> = columns.iter().take(30).map(|summary| written(&summary.column).to_string()).collect();
         return Err(Error::invalid(
@@ -56,13 +57,12 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
             format!("add --target with one of: {}", names.join(", ")),
         ));
     };
-    let by_position =
-        |error| target.parse().map_or(Err(error), |position| table.find_target(&Column::Position(position)));
-    let target = columns.remove(table.find_target(&Column::Name(target.into())).or_else(by_position)?);
-    let has_text = |summary: &ColumnSummary| summary.rarest_text.is_some();
-    let has_classes = has_text(&target) || (target.whole && target.distinct <= MOST_CLASSES);
+    let find = |column: Column| table.header.find(&column, "data.target");
+    let by_position = |error| target.parse().map_or(Err(error), |position| find(Column::Position(position)));
+    let target = columns.remove(find(Column::Name(target.into())).or_else(by_position)?);
+    let has_classes = target.has_text || (target.whole && target.distinct <= MOST_CLASSES);
     let (dropped, kept): (Vec<_>, Vec<_>) = columns.iter().partition(|summary| summary.must_drop);
-    let inputs: usize = kept.iter().map(|summary| if has_text(summary) { summary.distinct } else { 1 }).sum();
+    let inputs: usize = kept.iter().map(|summary| if summary.has_text { summary.distinct } else { 1 }).sum();
 
     let rows = table.rows();
     let mut text = format!(
@@ -74,7 +74,7 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
         ))
     );
     text += &format!("path = {}\ntarget = {}\n", Value::text(path), written(&target.column));
-    if !has_text(&target) {
+    if !target.has_text {
         let (task, other) =
             if has_classes { ("classification", "regression") } else { ("regression", "classification") };
         text += &format!(

@@ -1,6 +1,7 @@
 //! Numbers and users' text, made fit for people and for other programs.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 /// Puts an apostrophe before a cell that a spreadsheet would run as a formula. Numbers stay as they are.
 pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
@@ -43,6 +44,27 @@ pub fn rounded(number: f64) -> String {
 /// Without the control characters that would steer a terminal or start a new line in a log.
 pub fn printable(text: &str) -> String {
     text.chars().map(|letter| if letter.is_control() { '\u{fffd}' } else { letter }).collect()
+}
+
+/// Text from a file, in backticks, cut short and safe to print on a terminal.
+pub fn quote(text: impl Display) -> String {
+    const LONGEST: usize = 40;
+    let text = text.to_string();
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}...`", printable(&text[..end])),
+        None => format!("`{}`", printable(&text)),
+    }
+}
+
+/// "`a`, `b` and 7 more"
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    const MOST: usize = 8;
+    let mut items = items.into_iter();
+    let shown = items.by_ref().take(MOST).map(quote).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }
 
 #[cfg(test)]

@@ -8,25 +8,28 @@ use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::cache::Cache;
+use super::column::Feature;
 use super::dataset::Dataset;
+use super::digest::{digest, rows_digest};
+use super::encode::features_seen;
 use super::error::{DataError, Result};
 use super::facts::Facts;
-use super::feature::Feature;
-use super::file::{self, Request};
-use super::fit::features_seen;
-use super::fold::Fold;
-use super::generate::Recipe;
-use super::inline;
 use super::read::read_table;
 use super::settings::{DataSeed, DataSettings, FileSource, Holdout, Scale, Source};
-use super::split::{self, Split};
-use super::table::Table;
+use super::source::{Request, Synthetic, inline_dataset, requests, table_dataset};
+use super::split::{Fold, Partition, is_shuffled};
+use super::table::RawTable;
 use crate::sync::lock;
 
 struct Loaded {
     dataset: Arc<Dataset>,
-    /// Stands for the rows in a digest.
-    content: String,
+    rows_digest: String,
+}
+
+impl Loaded {
+    fn digest(&self, settings: &DataSettings) -> String {
+        digest(&self.rows_digest, settings, uses_seed(settings))
+    }
 }
 
 /// Reads each file once, and caches what is made of it in bounded memory.
@@ -34,7 +37,7 @@ struct Loaded {
 pub struct Catalog {
     facts: Mutex<BTreeMap<String, Arc<Facts>>>,
     file_hashes: Mutex<BTreeMap<PathBuf, String>>,
-    tables: Cache<Table, 8>,
+    tables: Cache<RawTable, 8>,
     datasets: Cache<Loaded, 4>,
     folds: Cache<Fold, 64>,
 }
@@ -64,8 +67,8 @@ impl Catalog {
         }
         let seed = data_seed(settings, 0);
         let loaded = self.dataset(settings, seed)?;
-        let (split, features) = divide(&loaded.dataset, settings, seed)?;
-        let facts = Facts::new(&loaded.dataset, &split, &features, digest(&loaded, settings), uses_seed(settings))?;
+        let (partition, features) = divide(&loaded.dataset, settings, seed)?;
+        let facts = Facts::new(&loaded.dataset, &partition, &features, loaded.digest(settings), uses_seed(settings))?;
         Ok(lock(&self.facts).entry(key).or_insert(Arc::new(facts)).clone())
     }
 
@@ -74,7 +77,7 @@ impl Catalog {
         self.folds.get(hash((settings_key(settings), seed, fold)), Fold::bytes, || {
             let facts = self.facts(settings)?;
             let loaded = self.dataset(settings, seed)?;
-            if digest(&loaded, settings) != facts.digest {
+            if loaded.digest(settings) != facts.digest {
                 let message = "the data has changed since these results were made";
                 return Err(DataError::in_file(message, "restore the data, or run the experiment again"));
             }
@@ -82,13 +85,13 @@ impl Catalog {
                 let help = format!("use 0 to {}", facts.folds - 1);
                 return Err(DataError::new("data.folds", format!("there is no fold {fold}"), help));
             }
-            let (split, features) = divide(&loaded.dataset, settings, seed)?;
-            Ok(Fold::new(loaded.dataset.clone(), features, split.rows(fold), settings.scale))
+            let (partition, features) = divide(&loaded.dataset, settings, seed)?;
+            Ok(Fold::new(loaded.dataset.clone(), features, partition.rows(fold), settings.scale))
         })
     }
 
     fn dataset(&self, settings: &DataSettings, seed: u64) -> Result<Arc<Loaded>> {
-        let generator_seed = if recipe(settings).is_some_and(Recipe::uses_seed) { seed } else { 0 };
+        let generator_seed = if Synthetic::of(&settings.source).is_some_and(Synthetic::uses_seed) { seed } else { 0 };
         let before_splitting = DataSettings {
             rows: None,
             scale: Scale::None,
@@ -111,20 +114,17 @@ impl Catalog {
 
     fn load(&self, settings: &DataSettings, seed: u64) -> Result<Loaded> {
         let dataset = match &settings.source {
-            Source::Inline(rows) => inline::dataset(rows, settings)?,
+            Source::Inline(rows) => inline_dataset(rows, settings)?,
             Source::File(source) => self.read(source, settings)?,
             &Source::Generated { generator, rows, inputs, noise } => {
-                let recipe = Recipe { generator, rows, inputs, noise };
-                let dataset = Arc::new(recipe.dataset(settings.task, seed)?);
-                let content = format!("{} {}", recipe.identity(), dataset.labels.class_names().len());
-                return Ok(Loaded { dataset, content });
+                Synthetic { generator, rows, inputs, noise }.dataset(settings.task, seed)?
             }
         };
-        Ok(Loaded { content: format!("{:x}", dataset.content_hash()), dataset: Arc::new(dataset) })
+        Ok(Loaded { rows_digest: rows_digest(&settings.source, &dataset), dataset: Arc::new(dataset) })
     }
 
     fn read(&self, source: &FileSource, settings: &DataSettings) -> Result<Dataset> {
-        let (main, others) = file::requests(source);
+        let (main, others) = requests(source);
         let (table, [targets, test, test_targets]) = std::thread::scope(|scope| {
             let others =
                 others.each_ref().map(|request| request.as_ref().map(|request| scope.spawn(|| self.table(request))));
@@ -134,17 +134,17 @@ impl Catalog {
             };
             (table, others.map(|thread| thread.map(join).transpose()))
         });
-        file::dataset(&*table?, &[targets?, test?, test_targets?], source, settings)
+        table_dataset(&*table?, &[targets?, test?, test_targets?], source, settings)
     }
 
-    fn table(&self, request: &Request) -> Result<Arc<Table>> {
+    fn table(&self, request: &Request) -> Result<Arc<RawTable>> {
         let read = || {
             let (table, hash) = read_table(request.path, &request.dialect)?;
             lock(&self.file_hashes).insert(request.path.to_owned(), hash);
             Ok(table)
         };
         self.tables
-            .get(hash((request.path, &request.dialect)), Table::bytes, read)
+            .get(hash((request.path, &request.dialect)), RawTable::bytes, read)
             .map_err(|error| error.for_file(request.key))
     }
 }
@@ -158,15 +158,8 @@ fn settings_key(settings: &DataSettings) -> u128 {
     serde_json::to_vec(settings).map_or_else(|_| hash(settings), |json| xxh3_128(&json))
 }
 
-fn recipe(settings: &DataSettings) -> Option<Recipe> {
-    match settings.source {
-        Source::Generated { generator, rows, inputs, noise } => Some(Recipe { generator, rows, inputs, noise }),
-        _ => None,
-    }
-}
-
 fn uses_seed(settings: &DataSettings) -> bool {
-    split::uses_seed(settings) || recipe(settings).is_some_and(Recipe::uses_seed)
+    is_shuffled(settings) || Synthetic::of(&settings.source).is_some_and(Synthetic::uses_seed)
 }
 
 fn data_seed(settings: &DataSettings, run_seed: u64) -> u64 {
@@ -178,14 +171,8 @@ fn data_seed(settings: &DataSettings, run_seed: u64) -> u64 {
 }
 
 /// Every fold and seed gets the same inputs: one for each category that can be in their training rows.
-fn divide(dataset: &Dataset, settings: &DataSettings, seed: u64) -> Result<(Split, Vec<Feature>)> {
-    let split = Split::new(dataset, settings, seed)?;
-    let features = features_seen(dataset, |row| settings.seed == DataSeed::Run || split.ever_trains(row));
-    Ok((split, features))
-}
-
-fn digest(loaded: &Loaded, settings: &DataSettings) -> String {
-    let DataSettings { rows, scale, holdout, test, seed, .. } = settings;
-    let parts = serde_json::json!([loaded.content, rows, scale, holdout, test, uses_seed(settings).then_some(seed)]);
-    format!("{:032x}", xxh3_128(parts.to_string().as_bytes()))
+fn divide(dataset: &Dataset, settings: &DataSettings, seed: u64) -> Result<(Partition, Vec<Feature>)> {
+    let partition = Partition::new(dataset, settings, seed)?;
+    let features = features_seen(dataset, |row| settings.seed == DataSeed::Run || partition.ever_trains(row));
+    Ok((partition, features))
 }

@@ -1,15 +1,14 @@
 //! Features and targets of every row, before any split or scaling.
 
 use ndarray::Array2;
-use xxhash_rust::xxh3::Xxh3;
 
+use super::column::{Feature, FeatureKind};
 use super::error::{DataError, Result};
-use super::feature::{Feature, Kind};
-use super::matrix::{Matrix, hash_all};
-use super::wording::list;
+use super::table::Matrix;
+use crate::text::list;
 
 #[derive(Debug)]
-pub enum Labels {
+pub enum TargetValues {
     /// `[row, output]`, row after row.
     Numbers(Array2<f64>),
     Classes {
@@ -21,9 +20,9 @@ pub enum Labels {
 #[derive(Debug)]
 pub struct Dataset {
     pub features: Vec<Feature>,
-    /// A column for each feature: NaN where a number is missing, and a category's place among its levels.
+    /// A column for each feature: NaN where a number is missing, and a category's place among its categories.
     pub matrix: Matrix,
-    pub labels: Labels,
+    pub targets: TargetValues,
     pub target_names: Vec<String>,
     /// Each row's group, numbered as they appear. Rows of a test file have none.
     pub groups: Option<Vec<u32>>,
@@ -37,7 +36,7 @@ pub struct Dataset {
     pub notices: Vec<String>,
 }
 
-impl Labels {
+impl TargetValues {
     pub fn classes(of_row: Vec<u32>, names: Vec<String>) -> Result<Self> {
         if names.len() < 2 {
             let message = format!("classification needs two classes, and the target holds only {}", list(&names));
@@ -63,21 +62,21 @@ impl Labels {
 }
 
 /// `y`, or `y0`, `y1` and so on.
-pub fn numbered(stem: &str, count: usize) -> Vec<String> {
+fn numbered(stem: &str, count: usize) -> Vec<String> {
     (0..count).map(|index| if count == 1 { stem.to_owned() } else { format!("{stem}{index}") }).collect()
 }
 
 impl Dataset {
     /// Inline or generated rows, which are all numbers and have no gaps.
-    pub fn of_numbers(width: usize, values: Vec<f64>, labels: Labels) -> Self {
+    pub fn of_numbers(width: usize, values: Vec<f64>, targets: TargetValues) -> Self {
         let matrix = Matrix::of_numbers(width, values);
-        let feature = |(position, name)| Feature { name, position, kind: Kind::Number };
-        let outputs = if let Labels::Numbers(numbers) = &labels { numbers.ncols() } else { 1 };
+        let feature = |(position, name)| Feature { name, position, kind: FeatureKind::Number };
+        let outputs = if let TargetValues::Numbers(numbers) = &targets { numbers.ncols() } else { 1 };
         Self {
             features: numbered("x", width).into_iter().enumerate().map(feature).collect(),
             own_rows: matrix.rows(),
             matrix,
-            labels,
+            targets,
             target_names: numbered("y", outputs),
             groups: None,
             named: false,
@@ -91,21 +90,5 @@ impl Dataset {
     pub fn bytes(&self) -> usize {
         let target_bytes = 8 * self.matrix.rows() * self.target_names.len();
         self.matrix.bytes() + target_bytes + self.features.len() * 2 * size_of::<Feature>()
-    }
-
-    /// Covers what training sees, and so no names.
-    pub fn content_hash(&self) -> u128 {
-        let mut hasher = Xxh3::new();
-        self.matrix.hash_into(&mut hasher);
-        let is_category = |feature: &Feature| u8::from(matches!(feature.kind, Kind::Category { .. }));
-        hasher.update(&self.features.iter().map(is_category).collect::<Vec<_>>());
-        let sizes = [self.own_rows, self.target_names.len(), self.labels.class_names().len()];
-        hash_all(&mut hasher, [&sizes[..]], |size| (size as u64).to_le_bytes());
-        match &self.labels {
-            Labels::Numbers(numbers) => hash_all(&mut hasher, numbers.as_slice(), f64::to_le_bytes),
-            Labels::Classes { of_row, .. } => hash_all(&mut hasher, [&of_row[..]], u32::to_le_bytes),
-        }
-        hash_all(&mut hasher, self.groups.as_deref(), u32::to_le_bytes);
-        hasher.digest128()
     }
 }

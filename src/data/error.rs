@@ -13,7 +13,7 @@ pub struct DataError {
     pub help: String,
 }
 
-pub(super) type Result<T> = std::result::Result<T, DataError>;
+pub type Result<T> = std::result::Result<T, DataError>;
 
 const FILE_KEY: &str = "data.path";
 
@@ -33,7 +33,7 @@ impl DataError {
     }
 }
 
-pub(super) fn require_memory(bytes: f64, key: &'static str, subject: &str, help: &str) -> Result<()> {
+pub fn require_memory(bytes: f64, key: &'static str, subject: &str, help: &str) -> Result<()> {
     memory::require(bytes).map_err(|need| DataError::new(key, format!("{subject} {need}"), help))
 }
 

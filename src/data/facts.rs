@@ -2,13 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dataset::{Dataset, Labels};
+use super::column::{Feature, unseen_categories};
+use super::dataset::{Dataset, TargetValues};
 use super::error::{Result, require_memory};
-use super::feature::{Feature, Kind, positions};
-use super::fold::{class_counts, target_scaling};
 use super::settings::Task;
-use super::split::Split;
-use super::wording::{count, list, quote};
+use super::split::{Partition, class_counts, target_scaling};
+use crate::text::{count, list, quote};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -24,7 +23,7 @@ pub struct Facts {
     pub folds: u32,
     /// Training, validation and test rows of the first fold.
     pub rows: [usize; 3],
-    /// The seed drives a generator or a split.
+    /// The seed drives a generator or a partition.
     pub uses_seed: bool,
     /// Each column of the file, and how it was understood.
     pub columns: Vec<(String, String)>,
@@ -37,10 +36,10 @@ pub struct Facts {
 const MOST_NOTICES: usize = 30;
 
 impl Facts {
-    /// `features` have the levels that become inputs.
-    pub(super) fn new(
+    /// `features` have the categories that become inputs.
+    pub fn new(
         dataset: &Dataset,
-        split: &Split,
+        partition: &Partition,
         features: &[Feature],
         digest: String,
         uses_seed: bool,
@@ -53,13 +52,13 @@ impl Facts {
             let bytes = 8.0 * inputs as f64 * dataset.matrix.rows() as f64;
             require_memory(bytes, "data.path", &subject, "list the column in `data.drop`, or merge its rare values")?;
         }
-        let classes = dataset.labels.class_names().to_vec();
-        let first = split.rows(0);
+        let classes = dataset.targets.class_names().to_vec();
+        let first = partition.rows(0);
         let mut notices = dataset.notices.clone();
-        notices.extend(unseen_levels(&dataset.features, features));
+        notices.extend(unseen_categories(&dataset.features, features));
         notices.extend(constant_columns(dataset, &first[0]));
-        if !dataset.labels.class_names().is_empty() && first[0].len() < dataset.matrix.rows() {
-            notices.extend(rare_classes(dataset, split));
+        if !dataset.targets.class_names().is_empty() && first[0].len() < dataset.matrix.rows() {
+            notices.extend(rare_classes(dataset, partition));
         }
         if notices.len() > MOST_NOTICES {
             let more = notices.split_off(MOST_NOTICES).len();
@@ -71,30 +70,30 @@ impl Facts {
             inputs,
             targets: if classes.is_empty() { dataset.target_names.len() } else { classes.len() },
             classes,
-            folds: split.folds,
+            folds: partition.folds,
             rows: first.each_ref().map(Vec::len),
             uses_seed,
             columns: dataset.columns.clone(),
             notices,
-            naive: naive_scores(&dataset.labels, split),
+            naive: naive_scores(&dataset.targets, partition),
         })
     }
 }
 
-fn naive_scores(labels: &Labels, split: &Split) -> [Option<f64>; 3] {
+fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 3] {
     let mut sums = [0.0; 3];
-    for fold in 0..split.folds {
-        let rows = split.rows(fold);
-        let counts = class_counts(labels, &rows[0]);
+    for fold in 0..partition.folds {
+        let rows = partition.rows(fold);
+        let counts = class_counts(targets, &rows[0]);
         let commonest = (0..counts.len()).rev().max_by_key(|&class| counts[class]);
-        let (means, _) = target_scaling(labels, &rows[0]);
+        let (means, _) = target_scaling(targets, &rows[0]);
         for (sum, rows) in sums.iter_mut().zip(&rows) {
-            *sum += match labels {
-                Labels::Classes { .. } => {
-                    rows.iter().filter(|&&row| Some(labels.class(row as usize)) == commonest).count() as f64
+            *sum += match targets {
+                TargetValues::Classes { .. } => {
+                    rows.iter().filter(|&&row| Some(targets.class(row as usize)) == commonest).count() as f64
                         / rows.len() as f64
                 }
-                Labels::Numbers(numbers) => {
+                TargetValues::Numbers(numbers) => {
                     let errors = rows.iter().flat_map(|&row| numbers.row(row as usize).into_iter().zip(&means));
                     let squares: f64 = errors.map(|(target, mean)| (target - mean) * (target - mean)).sum();
                     (squares / (rows.len() * means.len()) as f64).sqrt()
@@ -103,20 +102,7 @@ fn naive_scores(labels: &Labels, split: &Split) -> [Option<f64>; 3] {
         }
     }
     // An empty split gives NaN.
-    sums.map(|sum| sum.is_finite().then(|| sum / f64::from(split.folds)))
-}
-
-/// Notices of the levels that were read and are no inputs.
-pub(super) fn unseen_levels<'a>(read: &'a [Feature], known: &'a [Feature]) -> impl Iterator<Item = String> {
-    read.iter().zip(known).filter_map(|(read, known)| {
-        let (Kind::Category { levels: all }, Kind::Category { levels }) = (&read.kind, &known.kind) else {
-            return None;
-        };
-        let position = positions(levels);
-        let unseen = list(all.iter().filter(|level| position(level).is_none()));
-        (!unseen.is_empty())
-            .then(|| format!("no training row has {unseen} in {}: encoded as all zeros", quote(&known.name)))
-    })
+    sums.map(|sum| sum.is_finite().then(|| sum / f64::from(partition.folds)))
 }
 
 fn constant_columns(dataset: &Dataset, training: &[u32]) -> Option<String> {
@@ -136,12 +122,12 @@ fn constant_columns(dataset: &Dataset, training: &[u32]) -> Option<String> {
     Some(format!("constant in the training rows, so nothing is learned from: {names}"))
 }
 
-fn rare_classes(dataset: &Dataset, split: &Split) -> Option<String> {
-    let names = dataset.labels.class_names();
+fn rare_classes(dataset: &Dataset, partition: &Partition) -> Option<String> {
+    let names = dataset.targets.class_names();
     let mut rare = vec![false; names.len()];
-    for fold in 0..split.folds {
-        for rows in split.rows(fold).iter().filter(|rows| !rows.is_empty()) {
-            rare.iter_mut().zip(class_counts(&dataset.labels, rows)).for_each(|(rare, count)| *rare |= count == 0);
+    for fold in 0..partition.folds {
+        for rows in partition.rows(fold).iter().filter(|rows| !rows.is_empty()) {
+            rare.iter_mut().zip(class_counts(&dataset.targets, rows)).for_each(|(rare, count)| *rare |= count == 0);
         }
     }
     let rare = list(names.iter().zip(rare).filter(|(_, rare)| *rare).map(|(name, _)| name));

@@ -1,48 +1,42 @@
 //! Reads, generates, encodes and splits datasets.
 //!
-//! A file becomes a `Table` of numbers and words, the chosen columns become a `Dataset`, and a `Split` of that with
-//! preprocessing fitted to its training rows is a [`Fold`]. The [`Catalog`] caches each step.
+//! Each step imports only from those above it, and all from `settings` and `error`.
+//!
+//! | Module | Makes |
+//! |---|---|
+//! | `table/` | A `RawTable`: cells as numbers and words |
+//! | `read/` | That table, from a file |
+//! | `column/` | Each column's type and role, and from those the features |
+//! | `dataset`, `source/` | A `Dataset`: every row's features and targets, from tables, inline rows or a generator |
+//! | `encode/` | An [`Encoding`], fitted to training rows, that turns features into a network's inputs |
+//! | `split/` | A `Partition` of the rows, and each [`Fold`] of it with its encoding |
+//! | `digest`, `facts` | The [`Facts`] that planning and reporting need, without the rows |
+//! | `cache`, `catalog` | The [`Catalog`], which takes these steps and keeps their results |
 
 mod cache;
 mod catalog;
+mod column;
 mod dataset;
-mod decode;
-mod describe;
-mod encoding;
+mod digest;
+mod encode;
 mod error;
 mod facts;
-mod feature;
-mod file;
-mod fit;
-mod fold;
-mod generate;
-mod header;
-mod inline;
-mod inspect;
-mod matrix;
-mod part;
-mod profile;
 mod read;
-mod select;
 mod settings;
-mod spelling;
+mod source;
 mod split;
-mod stream;
 mod table;
-mod target;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
-mod wording;
 
 pub use catalog::Catalog;
-pub use decode::decode;
-pub use encoding::Encoding;
+pub use column::{Category, ColumnSummary, FeatureKind};
+pub use dataset::TargetValues;
+pub use encode::{Encoding, RowStream};
 pub use error::DataError;
 pub use facts::Facts;
-pub use feature::{Kind, Level};
-pub use fold::{Fold, Targets};
-pub use inspect::{ColumnSummary, inspect};
+pub use read::{decode, read_table};
 pub use settings::*;
-pub use stream::RowStream;
+pub use split::Fold;

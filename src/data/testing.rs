@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Catalog, Column, DataError, DataSeed, DataSettings, Facts, FileSource, Fold, Holdout, Scale, Source};
+use super::{
+    Catalog, Column, DataError, DataSeed, DataSettings, Facts, FileSource, Fold, Holdout, Scale, Source, TargetValues,
+};
 
 pub struct Folder(tempfile::TempDir);
 
@@ -68,6 +70,11 @@ pub fn inputs(fold: &Fold, split: usize) -> Vec<Vec<f64>> {
 /// Of the first fold.
 pub fn inputs_of(settings: &DataSettings, split: usize) -> Vec<Vec<f64>> {
     inputs(&Catalog::default().fold(settings, 0, 0).unwrap(), split)
+}
+
+pub fn class_of_rows(fold: &Fold) -> &[u32] {
+    let TargetValues::Classes { of_row, .. } = fold.targets() else { panic!("the targets are numbers") };
+    of_row
 }
 
 #[track_caller]

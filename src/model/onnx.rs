@@ -5,7 +5,7 @@ use prost::Message;
 use super::graph::{Graph, INPUT};
 use super::protobuf::{BOOL, INT64, ModelProto, OperatorSetIdProto, StringStringEntryProto};
 use super::trained::{Description, METADATA_KEY, Model, TargetScaling};
-use crate::data::{Encoding, Kind, Level};
+use crate::data::{Category, Encoding, FeatureKind};
 use crate::nn::{Activation, Bias, Layer, Output, Precision};
 
 const IR_VERSION: i64 = 8;
@@ -66,25 +66,25 @@ impl Model {
 fn input_layout(encoding: &Encoding, precision: Precision) -> (Vec<String>, Vec<Source>) {
     let (mut columns, mut sources) = (Vec::new(), Vec::new());
     let unscaled = |column, fill, level| Source { column, fill, shift: 0.0, factor: 1.0, level };
-    let as_given = |level: &Level| match *level {
-        Level::Number(number) if precision == Precision::F32 => Some(f64::from(number as f32)),
-        Level::Number(number) => Some(number),
-        Level::Missing => Some(MISSING_LEVEL),
-        Level::Text(_) => None,
+    let as_given = |level: &Category| match *level {
+        Category::Number(number) if precision == Precision::F32 => Some(f64::from(number as f32)),
+        Category::Number(number) => Some(number),
+        Category::Missing => Some(MISSING_LEVEL),
+        Category::Text(_) => None,
     };
     for (index, feature) in encoding.features.iter().enumerate() {
         let column = columns.len();
         match &feature.kind {
-            Kind::Number | Kind::Boolean => {
+            FeatureKind::Number | FeatureKind::Boolean => {
                 let (fill, shift, factor) = (encoding.fill[index], encoding.shift[index], encoding.factor[index]);
                 sources.push(Source { column, fill, shift, factor, level: None });
                 columns.push(feature.name.clone());
             }
-            Kind::Category { levels } if levels.iter().all(|level| as_given(level).is_some()) => {
+            FeatureKind::Categorical { categories: levels } if levels.iter().all(|level| as_given(level).is_some()) => {
                 sources.extend(levels.iter().map(|level| unscaled(column, MISSING_LEVEL, as_given(level))));
                 columns.push(feature.name.clone());
             }
-            Kind::Category { levels } => {
+            FeatureKind::Categorical { categories: levels } => {
                 sources.extend((0..levels.len()).map(|level| unscaled(column + level, 0.0, None)));
                 columns.extend(levels.iter().map(|level| format!("{}={level}", feature.name)));
             }

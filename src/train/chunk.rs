@@ -45,10 +45,10 @@ impl<T: Real> Records<T> {
             let (targets, weight) = rest.split_at_mut(self.outputs);
             fold.gather(row, inputs, T::from_f64);
             match fold.targets() {
-                data::Targets::Numbers(numbers) => for (output, target) in targets.iter_mut().enumerate() {
+                data::TargetValues::Numbers(numbers) => for (output, target) in targets.iter_mut().enumerate() {
                     *target = T::from_f64(recipe.scale_target(fold, output, numbers[[row as usize, output]]));
                 },
-                data::Targets::Classes(classes) => {
+                data::TargetValues::Classes { of_row: classes, .. } => {
                     // A lone output stands for the second of two classes.
                     let (class, skipped) = (classes[row as usize] as usize, usize::from(self.outputs == 1));
                     targets.iter_mut().enumerate().for_each(|(unit, target)| *target = T::from(unit + skipped == class));

@@ -176,7 +176,7 @@ impl<'a, T: Real> Tally<'a, T> {
                 }
                 set(Metric::Accuracy, correct / rows);
                 set(Metric::BalancedAccuracy, recalls / present);
-                if let (data::Targets::Classes(classes), 2, true) =
+                if let (data::TargetValues::Classes { of_row: classes, .. }, 2, true) =
                     (fold.targets(), self.classes, self.detail >= Detail::All)
                 {
                     let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
@@ -226,12 +226,12 @@ fn add_rows<T: Real>(level: Level, sums: &mut [f64], left: &[T], right: &[T], te
 fn reference(fold: &Fold, split: Split) -> Reference {
     let rows = fold.rows[split as usize].iter().map(|&row| row as usize);
     match fold.targets() {
-        data::Targets::Classes(classes) => {
+        data::TargetValues::Classes { of_row: classes, .. } => {
             let mut counts = vec![0; fold.class_counts.len()];
             rows.for_each(|row| counts[classes[row] as usize] += 1);
             Reference::ClassCounts(counts)
         }
-        data::Targets::Numbers(numbers) => {
+        data::TargetValues::Numbers(numbers) => {
             let spread = |output: usize| {
                 // Measured from the first target, equal targets have a spread of exactly 0.
                 let origin = rows.clone().next().map_or(0.0, |row| numbers[[row, output]]);

@@ -6,10 +6,9 @@ use ndarray::{ArrayView, IxDyn, ShapeBuilder};
 
 use super::input::{COLUMN_BYTES, Input, require_memory_for};
 use crate::data::error::{DataError, Result};
-use crate::data::header::Header;
-use crate::data::spelling::{LARGEST, Notation, number_text};
-use crate::data::table::{Table, TableBuilder};
-use crate::data::wording::quote;
+use crate::data::table::spelling::{LARGEST, Notation, number_text};
+use crate::data::table::{Header, RawTable, RawTableBuilder};
+use crate::text::quote;
 
 pub const NPY_SIGNATURE: &[u8] = b"\x93NUMPY";
 
@@ -52,7 +51,7 @@ fn read_exactly(input: &mut Input, length: usize) -> Result<Vec<u8>> {
     if bytes.len() < length { Err(damaged(input, "is shorter than its header says")) } else { Ok(bytes) }
 }
 
-pub fn read_idx(input: &mut Input) -> Result<Table> {
+pub fn read_idx(input: &mut Input) -> Result<RawTable> {
     let start = read_exactly(input, 4)?;
     let element = idx_element(start[2]).ok_or_else(|| damaged(input, "has an unknown element type"))?;
     let sizes = read_exactly(input, 4 * usize::from(start[3]))?;
@@ -60,7 +59,7 @@ pub fn read_idx(input: &mut Input) -> Result<Table> {
     read_elements(input, &Format { element, big_endian: true, column_major: false, shape })
 }
 
-pub fn read_npy(input: &mut Input) -> Result<Table> {
+pub fn read_npy(input: &mut Input) -> Result<RawTable> {
     const LONGEST_HEADER: usize = 1 << 20;
     let version = read_exactly(input, 8)?[6];
     let length = unsigned(&read_exactly(input, if version == 1 { 2 } else { 4 })?, false) as usize;
@@ -82,7 +81,7 @@ pub fn read_npy(input: &mut Input) -> Result<Table> {
     read_elements(input, &Format { element, big_endian: description.starts_with('>'), column_major, shape })
 }
 
-fn read_elements(input: &mut Input, format: &Format) -> Result<Table> {
+fn read_elements(input: &mut Input, format: &Format) -> Result<RawTable> {
     let (Element::Unsigned(size) | Element::Signed(size) | Element::Float(size)) = format.element;
     if format.shape.is_empty() || format.shape.contains(&0) {
         return Err(DataError::in_file(format!("{} holds no rows", input.file), "save an array of rows"));
@@ -99,13 +98,13 @@ fn read_elements(input: &mut Input, format: &Format) -> Result<Table> {
     }
     let header = Arc::new(Header::new(input.file.clone(), width, None, Notation::POINT));
     if stays_bytes {
-        return Ok(Table::of_bytes(header, bytes));
+        return Ok(RawTable::of_bytes(header, bytes));
     }
     let elements: Vec<f64> = bytes.chunks_exact(size).map(|bytes| format.value(bytes)).collect();
     drop(bytes);
     let array = ArrayView::from_shape(IxDyn(&format.shape).set_f(format.column_major), &elements)
         .map_err(|_| damaged(input, "does not match its shape"))?;
-    let mut table = TableBuilder::new(header);
+    let mut table = RawTableBuilder::new(header);
     array.iter().for_each(|&value| {
         if value.abs() <= LARGEST { table.push_number(value + 0.0) } else { table.push_word(&number_text(value)) }
     });

@@ -9,14 +9,14 @@ use csv::StringRecord;
 use super::blocks::{Block, Blocks};
 use super::input::require_memory_for;
 use super::layout::{Layout, is_filler};
-use super::regular;
+use super::regular::parse_regular;
 use super::text::Text;
 use crate::data::error::{DataError, Result};
 use crate::data::settings::Dialect;
-use crate::data::spelling::trim;
-use crate::data::table::{Table, TableBuilder};
-use crate::data::wording::{count, quote};
+use crate::data::table::spelling::trim;
+use crate::data::table::{RawTable, RawTableBuilder};
 use crate::sync::lock;
+use crate::text::{count, quote};
 
 /// The delimiter and the layout are found in a start of at least so many lines, unless those are very long.
 const SAMPLE_LINES: usize = 30;
@@ -52,7 +52,7 @@ impl Delimited {
     }
 
     /// Workers take turns to read, parse side by side, and append in the file's order.
-    pub fn read_all(&mut self) -> Result<Table> {
+    pub fn read_all(&mut self) -> Result<RawTable> {
         let layout = self.layout.clone();
         let assembly = Mutex::new(Assembly::new(&layout));
         let blocks = std::iter::from_fn(|| Some((self.next_block().transpose()?, self.blocks.text.input.share_read())));
@@ -73,7 +73,7 @@ impl Delimited {
 }
 
 struct Parsed {
-    rows: TableBuilder,
+    rows: RawTableBuilder,
     text_bytes: usize,
     /// Of the file, when this block had been read.
     share_read: f64,
@@ -81,7 +81,7 @@ struct Parsed {
 
 struct Assembly {
     /// Or the file's first fault, whichever worker is faster.
-    table: Result<TableBuilder>,
+    table: Result<RawTableBuilder>,
     waiting: BTreeMap<usize, Result<Parsed>>,
     next: usize,
     text_bytes: usize,
@@ -89,7 +89,12 @@ struct Assembly {
 
 impl Assembly {
     fn new(layout: &Layout) -> Self {
-        Self { table: Ok(TableBuilder::new(layout.header.clone())), waiting: BTreeMap::new(), next: 0, text_bytes: 0 }
+        Self {
+            table: Ok(RawTableBuilder::new(layout.header.clone())),
+            waiting: BTreeMap::new(),
+            next: 0,
+            text_bytes: 0,
+        }
     }
 
     fn add(&mut self, index: usize, parsed: Result<Parsed>, file: &str) -> ControlFlow<()> {
@@ -133,11 +138,11 @@ fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
 }
 
 impl Layout {
-    pub fn parse(&self, block: &Block) -> Result<TableBuilder> {
-        if let Some(table) = regular::parse(self, block) {
+    pub fn parse(&self, block: &Block) -> Result<RawTableBuilder> {
+        if let Some(table) = parse_regular(self, block) {
             return Ok(table);
         }
-        let mut table = TableBuilder::new(self.header.clone());
+        let mut table = RawTableBuilder::new(self.header.clone());
         self.rows(block, |line, record| {
             table.push_line(line);
             record.iter().take(self.header.width()).for_each(|cell| table.push_text(trim(cell)));

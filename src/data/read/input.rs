@@ -43,7 +43,7 @@ fn peeked<R>(reader: &Peeked<R>) -> &[u8] {
     reader.get_ref().0.get_ref()
 }
 
-enum Stream {
+enum Compression {
     Plain(Box<Peeked<Hashed>>),
     Gzip(Box<Peeked<MultiGzDecoder<BufReader<Peeked<Hashed>>>>>),
 }
@@ -51,7 +51,7 @@ enum Stream {
 pub struct Input {
     /// The path, for messages.
     pub file: String,
-    stream: Stream,
+    reader: Compression,
     stored_bytes: u64,
 }
 
@@ -78,29 +78,29 @@ impl Input {
             let handle = File::open(path)?;
             let stored_bytes = handle.metadata()?.len();
             let stored = peek(Hashed { file: handle, hasher: Xxh3::new(), consumed: 0 })?;
-            let stream = if peeked(&stored).starts_with(GZIP) {
-                Stream::Gzip(Box::new(peek(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, stored)))?))
+            let reader = if peeked(&stored).starts_with(GZIP) {
+                Compression::Gzip(Box::new(peek(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, stored)))?))
             } else {
-                Stream::Plain(Box::new(stored))
+                Compression::Plain(Box::new(stored))
             };
-            Ok(Self { file: file.clone(), stream, stored_bytes })
+            Ok(Self { file: file.clone(), reader, stored_bytes })
         };
         open().map_err(|error| unreadable(&file, &error))
     }
 
     /// The first bytes of the unpacked content.
     pub fn signature(&self) -> &[u8] {
-        match &self.stream {
-            Stream::Plain(reader) => peeked(reader),
-            Stream::Gzip(reader) => peeked(reader),
+        match &self.reader {
+            Compression::Plain(reader) => peeked(reader),
+            Compression::Gzip(reader) => peeked(reader),
         }
     }
 
     /// Up to `limit` more bytes, and fewer only at the end.
     pub fn read(&mut self, limit: usize) -> Result<Vec<u8>> {
-        let (reader, expected): (&mut dyn Read, _) = match &mut self.stream {
-            Stream::Plain(reader) => (reader, self.stored_bytes),
-            Stream::Gzip(reader) => (reader, self.stored_bytes * 2),
+        let (reader, expected): (&mut dyn Read, _) = match &mut self.reader {
+            Compression::Plain(reader) => (reader, self.stored_bytes),
+            Compression::Gzip(reader) => (reader, self.stored_bytes * 2),
         };
         let mut bytes = Vec::with_capacity(limit.min(expected as usize));
         reader.take(limit as u64).read_to_end(&mut bytes).map_err(|error| unreadable(&self.file, &error))?;
@@ -108,9 +108,9 @@ impl Input {
     }
 
     fn hashed(&self) -> &Hashed {
-        match &self.stream {
-            Stream::Plain(reader) => reader.get_ref().1,
-            Stream::Gzip(reader) => reader.get_ref().1.get_ref().get_ref().get_ref().1,
+        match &self.reader {
+            Compression::Plain(reader) => reader.get_ref().1,
+            Compression::Gzip(reader) => reader.get_ref().1.get_ref().get_ref().get_ref().1,
         }
     }
 

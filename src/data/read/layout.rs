@@ -8,10 +8,10 @@ use csv::StringRecord;
 use super::blocks::Block;
 use super::input::{COLUMN_BYTES, require_memory_for};
 use crate::data::error::{DataError, Result};
-use crate::data::header::Header;
 use crate::data::settings::Dialect;
-use crate::data::spelling::{Notation, canonical, is_grouped, is_quantity, may_be_missing, trim};
-use crate::data::wording::{count, quote};
+use crate::data::table::Header;
+use crate::data::table::spelling::{Notation, canonical, is_grouped, is_quantity, may_be_missing, trim};
+use crate::text::{count, quote};
 
 const SAMPLE_ROWS: usize = 100;
 

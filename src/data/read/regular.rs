@@ -3,14 +3,14 @@
 
 use super::blocks::Block;
 use super::layout::Layout;
-use crate::data::spelling::trim;
-use crate::data::table::TableBuilder;
+use crate::data::table::RawTableBuilder;
+use crate::data::table::spelling::trim;
 
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 /// Times a byte: that byte in every place.
 const EACH: u64 = u64::MAX / 255;
 
-pub fn parse(layout: &Layout, block: &Block) -> Option<TableBuilder> {
+pub fn parse_regular(layout: &Layout, block: &Block) -> Option<RawTableBuilder> {
     let (width, notation) = (layout.header.width(), layout.header.notation);
     if width == 1 || block.delimiter == b' ' {
         return None;
@@ -18,7 +18,7 @@ pub fn parse(layout: &Layout, block: &Block) -> Option<TableBuilder> {
     let skipped = layout.first_data_line.saturating_sub(block.first_line);
     let text = &block.text[block.text.split_inclusive('\n').take(skipped as usize).map(str::len).sum()..];
     let (bytes, mark) = (text.as_bytes(), if notation.decimal_comma { b',' } else { b'.' });
-    let mut table = TableBuilder::new(layout.header.clone());
+    let mut table = RawTableBuilder::new(layout.header.clone());
     table.reserve(bytes.len() / 2);
     let (mut line, mut start, mut cells, mut empty) = (block.first_line + skipped, 0, 0, 0);
     for (index, chunk) in bytes.chunks(64).enumerate() {

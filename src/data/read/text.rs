@@ -2,8 +2,8 @@
 
 use encoding_rs::Decoder;
 
+use super::charset::guess_charset;
 use super::input::Input;
-use crate::data::decode::guess_encoding;
 use crate::data::error::{DataError, Result};
 
 const PIECE_BYTES: usize = 1 << 18;
@@ -44,7 +44,7 @@ impl Text {
         if self.decoder.is_none() && bytes.is_ascii() {
             return String::from_utf8(bytes).map_err(|_| self.not_text());
         }
-        let decoder = self.decoder.get_or_insert_with(|| guess_encoding(&bytes).new_decoder());
+        let decoder = self.decoder.get_or_insert_with(|| guess_charset(&bytes).new_decoder());
         let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
         let (_, _, malformed) = decoder.decode_to_string(&bytes, &mut text, self.ended);
         if malformed { Err(self.not_text()) } else { Ok(text) }

@@ -8,10 +8,10 @@ use calamine::{DataRef, Reader, Xlsx};
 use super::input::{Input, require_memory_for};
 use crate::data::error::{DataError, Result};
 use crate::data::settings::Dialect;
-use crate::data::spelling::{canonical, number_text};
-use crate::data::wording::{list, quote};
+use crate::data::table::spelling::{canonical, number_text};
+use crate::text::{list, quote};
 
-pub const SIGNATURE: &[u8] = b"PK\x03\x04";
+pub const XLSX_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 pub struct Sheet {
     /// A line for each of the sheet's rows, so that line numbers are row numbers.

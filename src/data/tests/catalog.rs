@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::data::testing::*;
 use crate::data::*;
@@ -61,4 +62,24 @@ fn rayon_workers_share_one_fold() {
     let settings = folder.settings(format!("x;y\n{}", "0,1234567890123;a\n2;b\n".repeat(120_000)), |_| ());
     let folds: Vec<_> = (0..64).into_par_iter().map(|seed| catalog.fold(&settings, seed, 0).unwrap()).collect();
     assert!(folds.iter().all(|fold| Arc::ptr_eq(fold, &folds[0])));
+}
+
+#[test]
+fn the_digest_is_the_hash_of_its_documented_spelling() {
+    let moons = plain(Source::Generated { generator: Generator::Moons, rows: 50, inputs: 2, noise: 0.5 });
+    let parity = plain(Source::Generated { generator: Generator::Parity, rows: 50, inputs: 3, noise: 0.0 });
+    let cases = [
+        (parity.clone(), r#"["parity 0 3 0 2",null,"None",{"Share":0.0},0.0,null]"#),
+        (
+            DataSettings { scale: Scale::MinMax, holdout: Holdout::Folds(2), seed: DataSeed::Run, ..parity },
+            r#"["parity 0 3 0 2",null,"MinMax",{"Folds":2},0.0,"Run"]"#,
+        ),
+        (
+            DataSettings { scale: Scale::Divide(1e21), test: 1e-7, rows: Some(9), ..moons },
+            r#"["moons 50 2 3fe0000000000000 2",9,{"Divide":1e+21},{"Share":0.0},1e-7,{"Fixed":0}]"#,
+        ),
+    ];
+    for (settings, spelling) in cases {
+        assert_eq!(facts(&settings).digest, format!("{:032x}", xxh3_128(spelling.as_bytes())), "{spelling}");
+    }
 }

@@ -87,7 +87,7 @@ fn a_test_file_is_matched_by_name_and_shares_one_mapping() {
     });
     let fold = Catalog::default().fold(&settings, 0, 0).unwrap();
     assert_eq!(inputs(&fold, 2), [[4.0, 0.0, 1.0], [5.0, 0.0, 0.0]]);
-    assert!(matches!(fold.targets(), Targets::Classes([0, 1, 1, 1, 0])));
+    assert_eq!(class_of_rows(&fold), [0, 1, 1, 1, 0]);
     assert_notice(&facts(&settings), "`curly`");
     assert_notice(&facts(&settings), "`eel`");
 }
@@ -111,11 +111,16 @@ fn features_keep_the_file_order_and_inputs_counts_along_the_list() {
 }
 
 #[test]
-fn inspection_finds_the_columns_to_drop() {
+fn summaries_find_the_columns_to_drop() {
     let rows: String =
         (0..30).map(|row| format!("{},name{row},2024-01-0{},{}.5,{}\n", 7 * row, row % 3 + 1, row, row % 2)).collect();
     let folder = Folder::new();
-    let file = inspect(&folder.write("a.csv", format!("user_id,name,day,x,y\n{rows}")), &Dialect::default()).unwrap();
-    assert_eq!([0, 1, 2, 3, 4].map(|column| file.column(column).must_drop), [true, true, true, false, false]);
-    assert_eq!((file.rows(), file.column(4).distinct, file.column(4).whole), (30, 2, true));
+    let (file, _) =
+        read_table(&folder.write("a.csv", format!("user_id,name,day,x,y\n{rows}")), &Dialect::default()).unwrap();
+    assert_eq!(
+        [0, 1, 2, 3, 4].map(|column| ColumnSummary::new(&file, column).must_drop),
+        [true, true, true, false, false]
+    );
+    let target = ColumnSummary::new(&file, 4);
+    assert_eq!((file.rows(), target.distinct, target.whole), (30, 2, true));
 }

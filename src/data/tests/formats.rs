@@ -145,7 +145,7 @@ fn idx_images_take_their_labels_and_test_rows_from_other_files() {
     let fold = Catalog::default().fold(&settings, 0, 0).unwrap();
     assert_eq!([inputs(&fold, 0), inputs(&fold, 2)].concat(), [[0.0, 2.0], [1.0, 3.984375], [0.5, 0.25]]);
     assert_eq!(fold.classes(), ["9", "10"]);
-    assert!(matches!(fold.targets(), Targets::Classes([1, 0, 1])));
+    assert_eq!(class_of_rows(&fold), [1, 0, 1]);
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn targets_have_near_unit_variance_at_any_input_size() {
 fn parity_is_the_whole_truth_table() {
     let fold = Catalog::default().fold(&generated(Generator::Parity, 200, 2), 0, 0).unwrap();
     assert_eq!(inputs(&fold, 0), [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]);
-    assert!(matches!(fold.targets(), Targets::Classes([0, 1, 1, 0])));
+    assert_eq!(class_of_rows(&fold), [0, 1, 1, 0]);
     assert!(!facts(&generated(Generator::Parity, 200, 2)).uses_seed);
 }
 

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1};
 
 use super::landscape::landscape;
-use crate::data::{Fold, Targets};
+use crate::data::{Fold, TargetValues};
 use crate::nn::Layer;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::FEW_LEVELS;
@@ -37,8 +37,8 @@ pub fn likeliest(outputs: ArrayView1<f64>) -> (usize, f64) {
 impl Fit<'_> {
     pub fn figures(&self) -> Vec<Figure> {
         let agreement = match self.fold.targets() {
-            Targets::Classes(classes) => self.confusion(classes),
-            Targets::Numbers(targets) => {
+            TargetValues::Classes { of_row: classes, .. } => self.confusion(classes),
+            TargetValues::Numbers(targets) => {
                 Some(self.scatter(|row, output| targets[[row as usize, output]], targets.ncols()))
             }
         };

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::fit::{Fit, likeliest};
-use crate::data::{Kind, Targets};
+use crate::data::{FeatureKind, TargetValues};
 use crate::report::chart::{Axis, Bitmap, Colour, ColourScale, Figure, Mark, Panel, Scale, Shape, Symbol};
 use crate::report::factor::FEW_LEVELS;
 use crate::report::survey::evenly;
@@ -18,7 +18,7 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
     let fold = fit.fold;
     let encoding = (fold.inputs() == 2 && fold.classes().len() <= FEW_LEVELS).then(|| fold.encoding())?;
     let is_number = |input: usize| {
-        encoding.features.get(input).is_some_and(|feature| !matches!(feature.kind, Kind::Category { .. }))
+        encoding.features.get(input).is_some_and(|feature| !matches!(feature.kind, FeatureKind::Categorical { .. }))
     };
     if !is_number(0) || !is_number(1) || fold.target_names().len() > 1 {
         return None;
@@ -39,7 +39,7 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
     let outputs = fit.predict(&plane);
 
     let (mut figure, pixels, palette, dots): (_, _, _, Vec<(Colour, String)>) = match fold.targets() {
-        Targets::Classes(classes) => {
+        TargetValues::Classes { of_row: classes, .. } => {
             let (mut figure, names) = (Figure::new("boundary", "Decision boundary"), fold.classes());
             for (class, name) in names.iter().enumerate() {
                 figure.legend.add(Symbol::Dot(Shape::Blob, Colour::distinct(class)), name);
@@ -52,7 +52,7 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
             let dots = rows.iter().map(dot).map(|class| (Colour::distinct(class), names[class].clone()));
             (figure, pixels, tints(names.len()), dots.collect())
         }
-        Targets::Numbers(targets) => {
+        TargetValues::Numbers(targets) => {
             let values = || rows.iter().map(|&row| targets[[row as usize, 0]]);
             let all = || values().chain(outputs.iter().copied());
             let scale =

@@ -4,7 +4,7 @@ use super::cast::{Cast, MOST_PANELS, Member, runs_in_line};
 use super::checks::{Documented, Pins, documented};
 use super::curves::bundles;
 use crate::config::Quantity;
-use crate::data::Targets;
+use crate::data::TargetValues;
 use crate::error::Result;
 use crate::plan::Run;
 use crate::report::chart::{Axis, Colour, Figure, Legend, Mark, Panel, Scale, Stroke, Symbol};
@@ -57,8 +57,10 @@ fn predictions(run: Run) -> Vec<Strand> {
         let target = fold.as_ref().and_then(|fold| {
             let row = *fold.rows[0].get(row)? as usize;
             Some(match fold.targets() {
-                Targets::Numbers(targets) => targets[[row, output]],
-                Targets::Classes(classes) => f64::from(classes[row] as usize == if outputs == 1 { 1 } else { output }),
+                TargetValues::Numbers(targets) => targets[[row, output]],
+                TargetValues::Classes { of_row: classes, .. } => {
+                    f64::from(classes[row] as usize == if outputs == 1 { 1 } else { output })
+                }
             })
         });
         let name = if outputs == 1 { format!("row {row}") } else { format!("row {row}, output {output}") };

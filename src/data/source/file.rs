@@ -4,17 +4,19 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::dataset::{Dataset, Labels};
-use super::describe;
-use super::error::{DataError, Result};
-use super::feature::{ColumnReader, Feature, Kind};
-use super::header::Header;
-use super::part::{Columns, Part, stack_features, stack_targets};
-use super::select::{find_all, select};
-use super::settings::{Column, DataSettings, Dialect, FileSource, Task};
-use super::table::Table;
-use super::target;
-use super::wording::{count, quote};
+use ndarray::Array2;
+
+use super::examples::{Examples, stack_features, stack_targets};
+use super::explain::{doubtful_categories, explain_columns};
+use crate::data::column::{
+    Category, Feature, FeatureKind, TypedColumn, TypedColumns, find_all, locate_features, select_columns,
+    target_categories, target_kinds,
+};
+use crate::data::dataset::{Dataset, TargetValues};
+use crate::data::error::{DataError, Result};
+use crate::data::settings::{Column, DataSettings, Dialect, FileSource, Task};
+use crate::data::table::{Header, RawTable};
+use crate::text::quote;
 
 const KEYS: [&str; 4] = ["data.path", "data.target_path", "data.test_path", "data.test_target_path"];
 
@@ -42,28 +44,8 @@ pub fn requests(source: &FileSource) -> (Request<'_>, [Option<Request<'_>>; 3]) 
     (request(0, &source.path), std::array::from_fn(|index| Some(request(index + 1, others[index].as_deref()?))))
 }
 
-/// Finds `features` of the training file in another: by name if both have names, else by position.
-pub fn locate(header: &Header, features: &[Feature], named: bool, file_width: usize) -> Result<Vec<usize>> {
-    let by_name =
-        || features.iter().map(|feature| header.find_name(&feature.name, "data.path")).collect::<Result<Vec<_>>>();
-    if header.named && (named || by_name().is_ok()) {
-        return by_name();
-    }
-    let columns: Vec<usize> = (0..header.width()).filter(|&column| !header.is_index(column)).collect();
-    if columns.len() == features.len() {
-        return Ok(columns);
-    }
-    if header.width() == file_width {
-        return Ok(features.iter().map(|feature| feature.position).collect());
-    }
-    let message = format!("{} has {}, which cannot be matched by name", header.file, count(columns.len(), "column"));
-    let help =
-        format!("give the {} in their order, or all columns of the training file", count(features.len(), "feature"));
-    Err(DataError::in_file(message, help))
-}
-
-fn columns_in<'a>(table: &'a Table, features: &mut [Feature], trained_on: &Header) -> Result<Columns<'a>> {
-    Columns::new(table, &locate(&table.header, features, trained_on.named, trained_on.width())?, features)
+fn columns_in<'a>(table: &'a RawTable, features: &mut [Feature], trained_on: &Header) -> Result<TypedColumns<'a>> {
+    TypedColumns::new(table, &locate_features(&table.header, features, trained_on.named, trained_on.width())?, features)
 }
 
 fn positions(features: &[Feature]) -> Vec<usize> {
@@ -71,9 +53,9 @@ fn positions(features: &[Feature]) -> Vec<usize> {
 }
 
 /// `others` answer the `requests` after the first.
-pub fn dataset(
-    table: &Table,
-    others: &[Option<Arc<Table>>; 3],
+pub fn table_dataset(
+    table: &RawTable,
+    others: &[Option<Arc<RawTable>>; 3],
     source: &FileSource,
     settings: &DataSettings,
 ) -> Result<Dataset> {
@@ -81,7 +63,7 @@ pub fn dataset(
     check_test_files(source)?;
     let tables = [Some(table), target_file, test_file, test_target_file];
     let mut notices: Vec<String> = tables.iter().flatten().flat_map(|table| table.header.notices.clone()).collect();
-    let selection = select(table, source, settings.inputs, &mut notices)?;
+    let selection = select_columns(table, source, settings.inputs, &mut notices)?;
     let mut features = selection.features.clone();
 
     let target_table = target_file.unwrap_or(table);
@@ -94,45 +76,45 @@ pub fn dataset(
         Some(file) => find_all(file, &source.target, "data.target")?,
     };
     let listed = selection.targets.iter().any(|&column| selection.categorical[column]);
-    let (task, kinds) = target::kinds(target_table, &target_columns, listed, settings).map_err(for_targets)?;
+    let (task, kinds) = target_kinds(target_table, &target_columns, listed, settings).map_err(for_targets)?;
     let target = |(&position, kind)| Feature { name: target_table.header.name(position), position, kind };
     let mut targets: Vec<Feature> = target_columns.iter().zip(kinds).map(target).collect();
 
-    let mut parts = vec![Part::new(
-        Columns::new(table, &positions(&features), &mut features)?,
-        Columns::new(target_table, &target_columns, &mut targets).map_err(for_targets)?,
+    let mut parts = vec![Examples::new(
+        TypedColumns::new(table, &positions(&features), &mut features)?,
+        TypedColumns::new(target_table, &target_columns, &mut targets).map_err(for_targets)?,
         source.missing,
         &mut notices,
     )?];
-    let levels = target::levels(target_table, target_columns[0], &targets[0].kind);
+    let categories = target_categories(target_table, target_columns[0], &targets[0].kind);
     if let Some(test_file) = test_file {
         let for_test = |error: DataError| error.for_file(KEYS[2]);
         let test_features = columns_in(test_file, &mut features, &table.header).map_err(for_test)?;
         let test_targets = columns_in(test_target_file.unwrap_or(test_file), &mut targets, &target_table.header)
             .map_err(|error| error.for_file(KEYS[2 + usize::from(test_target_file.is_some())]))?;
-        let mut test = Part::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
+        let mut test = Examples::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
         if task == Task::Classification {
             drop_unknown_classes(&mut test, &parts[0], &mut notices).map_err(for_test)?;
         }
         parts.push(test);
     }
 
-    let labels: Labels = match task {
-        Task::Regression => target::numbers(&stack_targets(&parts), targets.len()),
-        Task::Classification => target::classes(&stack_targets(&parts), &levels)?,
+    let labels: TargetValues = match task {
+        Task::Regression => numbers(&stack_targets(&parts), targets.len()),
+        Task::Classification => classes(&stack_targets(&parts), &categories)?,
     };
-    notices.extend(features.iter().chain(&targets).flat_map(describe::doubtful_levels));
+    notices.extend(features.iter().chain(&targets).flat_map(doubtful_categories));
     Ok(Dataset {
-        columns: describe::columns(&table.header, &selection.roles, &features, &labels),
+        columns: explain_columns(&table.header, &selection.roles, &features, &labels),
         matrix: stack_features(&parts)?,
         groups: selection.group.map(|column| groups(table, column, &parts[0].rows)).transpose()?,
         own_rows: parts[0].rows.len(),
         named: table.header.named,
         file_width: table.header.width(),
-        has_missing: parts.iter().any(Part::has_missing),
+        has_missing: parts.iter().any(Examples::has_missing),
         target_names: targets.into_iter().map(|target| target.name).collect(),
         features,
-        labels,
+        targets: labels,
         notices,
     })
 }
@@ -150,18 +132,18 @@ fn check_test_files(source: &FileSource) -> Result<()> {
 }
 
 /// An output for a class that only the test file has would let that file change the training.
-fn drop_unknown_classes(test: &mut Part, training: &Part, notices: &mut Vec<String>) -> Result<()> {
-    let class = |part: &Part, row: usize| part.targets.readers[0].value(row).to_bits();
+fn drop_unknown_classes(test: &mut Examples, training: &Examples, notices: &mut Vec<String>) -> Result<()> {
+    let class = |part: &Examples, row: usize| part.targets.columns[0].value(row).to_bits();
     let known: foldhash::HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
     let unknown: Vec<usize> = test.rows.iter().copied().filter(|&row| !known.contains(&class(test, row))).collect();
     let Some(&first) = unknown.first() else { return Ok(()) };
-    let example = quote(test.targets.table.text(first, test.targets.readers[0].column));
+    let example = quote(test.targets.table.text(first, test.targets.columns[0].column));
     let why = format!("of classes that the training file lacks, such as {example}");
     test.drop_rows(|row| unknown.binary_search(&row).is_ok(), &why, notices)
 }
 
-fn groups(table: &Table, column: usize, rows: &[usize]) -> Result<Vec<u32>> {
-    let reader = ColumnReader::new(table, column, &mut Kind::Category { levels: Vec::new() })?;
+fn groups(table: &RawTable, column: usize, rows: &[usize]) -> Result<Vec<u32>> {
+    let reader = TypedColumn::new(table, column, &mut FeatureKind::Categorical { categories: Vec::new() })?;
     if let Some(row) = reader.missing_rows().find(|row| rows.binary_search(row).is_ok()) {
         let message = format!("{}: the row has no group", table.place(row, column));
         return Err(DataError::new("data.group", message, "give every row a group"));
@@ -172,4 +154,22 @@ fn groups(table: &Table, column: usize, rows: &[usize]) -> Result<Vec<u32>> {
         *numbers.entry(reader.value(row).to_bits()).or_insert(next)
     };
     Ok(rows.iter().map(number).collect())
+}
+
+/// `values` index `categories`. Levels that no row has are no classes.
+fn classes(values: &[f64], categories: &[Category]) -> Result<TargetValues> {
+    let mut class_of_category = vec![None; categories.len()];
+    values.iter().for_each(|&value| class_of_category[value as usize] = Some(0));
+    let mut names = Vec::new();
+    for (class, category) in class_of_category.iter_mut().zip(categories).filter(|(class, _)| class.is_some()) {
+        *class = Some(names.len() as u32);
+        names.push(category.to_string());
+    }
+    TargetValues::classes(values.iter().filter_map(|&value| class_of_category[value as usize]).collect(), names)
+}
+
+fn numbers(values: &[f64], outputs: usize) -> TargetValues {
+    TargetValues::Numbers(Array2::from_shape_fn((values.len() / outputs, outputs), |(row, output)| {
+        values[row * outputs + output]
+    }))
 }

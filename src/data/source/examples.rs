@@ -1,60 +1,25 @@
 //! The usable rows of the training file or of the test file.
 
-use super::error::{DataError, Result, require_memory};
-use super::feature::{ColumnReader, Feature};
-use super::matrix::Matrix;
-use super::settings::Missing;
-use super::table::Table;
-use super::wording::{count, list};
+use crate::data::column::{TypedColumn, TypedColumns};
+use crate::data::error::{DataError, Result, require_memory};
+use crate::data::settings::Missing;
+use crate::data::table::Matrix;
+use crate::text::{count, list};
 
 /// Fewer cells are not worth a thread.
 const THREAD_CELLS: usize = 1 << 18;
 
-/// Columns of one table, each with the way to read it.
-pub struct Columns<'a> {
-    pub table: &'a Table,
-    pub readers: Vec<ColumnReader<'a>>,
-}
-
-impl<'a> Columns<'a> {
-    /// `features` gain the levels that they lack.
-    pub fn new(table: &'a Table, columns: &[usize], features: &mut [Feature]) -> Result<Self> {
-        let readers =
-            columns.iter().zip(features).map(|(&column, feature)| ColumnReader::new(table, column, &mut feature.kind));
-        Ok(Self { table, readers: readers.collect::<Result<_>>()? })
-    }
-
-    pub fn push_row(&self, row: usize, values: &mut Vec<f64>) {
-        values.extend(self.readers.iter().map(|reader| reader.value(row)));
-    }
-
-    fn fill_rows(&self, rows: &[usize], values: &mut [f64]) {
-        for (&row, values) in rows.iter().zip(values.chunks_exact_mut(self.readers.len())) {
-            values.iter_mut().zip(&self.readers).for_each(|(value, reader)| *value = reader.value(row));
-        }
-    }
-
-    /// The table's own cells, if these are neighbouring columns that reading would not change.
-    fn unchanged(&self) -> Option<Matrix> {
-        let first = self.readers.first()?.column;
-        let columns = first..first + self.readers.len();
-        let is_unchanged =
-            |(column, reader): (usize, &ColumnReader)| reader.column == column && reader.changes_nothing();
-        columns.clone().zip(&self.readers).all(is_unchanged).then(|| self.table.matrix.columns(columns))
-    }
-}
-
-pub struct Part<'a> {
-    pub features: Columns<'a>,
-    pub targets: Columns<'a>,
+pub struct Examples<'a> {
+    pub features: TypedColumns<'a>,
+    pub targets: TypedColumns<'a>,
     /// The rows that are kept.
     pub rows: Vec<usize>,
 }
 
-impl<'a> Part<'a> {
+impl<'a> Examples<'a> {
     pub fn new(
-        features: Columns<'a>,
-        targets: Columns<'a>,
+        features: TypedColumns<'a>,
+        targets: TypedColumns<'a>,
         missing: Missing,
         notices: &mut Vec<String>,
     ) -> Result<Self> {
@@ -78,9 +43,9 @@ impl<'a> Part<'a> {
         Ok(part)
     }
 
-    fn lacking(&self, columns: &Columns) -> Vec<bool> {
+    fn lacking(&self, columns: &TypedColumns) -> Vec<bool> {
         let mut lacking = vec![false; self.features.table.rows()];
-        columns.readers.iter().flat_map(ColumnReader::missing_rows).for_each(|row| lacking[row] = true);
+        columns.columns.iter().flat_map(TypedColumn::missing_rows).for_each(|row| lacking[row] = true);
         lacking
     }
 
@@ -97,18 +62,18 @@ impl<'a> Part<'a> {
         Ok(())
     }
 
-    fn missing_rows<'b>(&'b self, reader: &'b ColumnReader) -> impl Iterator<Item = usize> {
+    fn missing_rows<'b>(&'b self, reader: &'b TypedColumn) -> impl Iterator<Item = usize> {
         let keeps_all = self.rows.len() == self.features.table.rows();
         reader.missing_rows().filter(move |row| keeps_all || self.rows.binary_search(row).is_ok())
     }
 
     pub fn has_missing(&self) -> bool {
-        self.features.readers.iter().any(|reader| self.missing_rows(reader).next().is_some())
+        self.features.columns.iter().any(|reader| self.missing_rows(reader).next().is_some())
     }
 
     fn imputation_notice(&self) -> Option<String> {
         let header = &self.features.table.header;
-        let gaps = self.features.readers.iter().map(|reader| (reader.column, self.missing_rows(reader).count()));
+        let gaps = self.features.columns.iter().map(|reader| (reader.column, self.missing_rows(reader).count()));
         let gaps: Vec<_> = gaps.filter(|&(_, cells)| cells > 0).collect();
         let cells = count(gaps.iter().map(|(_, cells)| cells).sum(), "missing cell");
         let columns = list(gaps.iter().map(|&(column, _)| header.name(column)));
@@ -117,7 +82,7 @@ impl<'a> Part<'a> {
 
     fn refuse_missing(&self) -> Result<()> {
         let first =
-            self.features.readers.iter().filter_map(|reader| Some((self.missing_rows(reader).next()?, reader.column)));
+            self.features.columns.iter().filter_map(|reader| Some((self.missing_rows(reader).next()?, reader.column)));
         first.min().map_or(Ok(()), |(row, column)| {
             let message = format!("{}: the cell is missing", self.features.table.place(row, column));
             Err(DataError::new("data.missing", message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
@@ -126,8 +91,9 @@ impl<'a> Part<'a> {
 }
 
 /// The features of all `parts`, one below the other. Plain numbers in one file are not even copied.
-pub fn stack_features(parts: &[Part]) -> Result<Matrix> {
-    let unchanged = |part: &Part| (part.rows.len() == part.features.table.rows()).then(|| part.features.unchanged())?;
+pub fn stack_features(parts: &[Examples]) -> Result<Matrix> {
+    let unchanged =
+        |part: &Examples| (part.rows.len() == part.features.table.rows()).then(|| part.features.unchanged())?;
     let whole = parts.iter().map(unchanged).collect::<Option<Vec<_>>>().and_then(|matrices| match &matrices[..] {
         [only] => Some(only.clone()),
         several => Matrix::stack_bytes(several),
@@ -135,7 +101,7 @@ pub fn stack_features(parts: &[Part]) -> Result<Matrix> {
     if let Some(matrix) = whole {
         return Ok(matrix);
     }
-    let width = parts[0].features.readers.len();
+    let width = parts[0].features.columns.len();
     let cells = width * parts.iter().map(|part| part.rows.len()).sum::<usize>();
     let held: usize = parts.iter().map(|part| part.features.table.bytes()).sum();
     let file = &parts[0].features.table.header.file;
@@ -156,7 +122,7 @@ pub fn stack_features(parts: &[Part]) -> Result<Matrix> {
     Ok(Matrix::of_numbers(width, values))
 }
 
-pub fn stack_targets(parts: &[Part]) -> Vec<f64> {
+pub fn stack_targets(parts: &[Examples]) -> Vec<f64> {
     let mut values = Vec::new();
     for part in parts {
         part.rows.iter().for_each(|&row| part.targets.push_row(row, &mut values));

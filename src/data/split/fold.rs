@@ -2,21 +2,11 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
-
-use super::dataset::{Dataset, Labels};
-use super::encoding::{Encoder, Encoding};
-use super::feature::Feature;
-use super::fit::{self, Summary};
-use super::matrix::{Cells, Matrix, Shape};
-use super::settings::Scale;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Targets<'a> {
-    /// `[row, output]`, in the original units.
-    Numbers(ArrayView2<'a, f64>),
-    Classes(&'a [u32]),
-}
+use crate::data::column::Feature;
+use crate::data::dataset::{Dataset, TargetValues};
+use crate::data::encode::{Encoder, Encoding, Statistics, fit_encoding};
+use crate::data::settings::Scale;
+use crate::data::table::{Cells, Matrix, Shape};
 
 #[derive(Debug)]
 pub struct Fold {
@@ -34,10 +24,10 @@ pub struct Fold {
 }
 
 impl Fold {
-    pub(super) fn new(dataset: Arc<Dataset>, features: Vec<Feature>, rows: [Vec<u32>; 3], scale: Scale) -> Self {
-        let (target_shift, target_scale) = target_scaling(&dataset.labels, &rows[0]);
-        let class_counts = class_counts(&dataset.labels, &rows[0]);
-        let encoding = fit::encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
+    pub fn new(dataset: Arc<Dataset>, features: Vec<Feature>, rows: [Vec<u32>; 3], scale: Scale) -> Self {
+        let (target_shift, target_scale) = target_scaling(&dataset.targets, &rows[0]);
+        let class_counts = class_counts(&dataset.targets, &rows[0]);
+        let encoding = fit_encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
         let encoder = Encoder::new(encoding, &dataset.features);
         Self { rows, target_shift, target_scale, class_counts, dataset, scale, encoder }
     }
@@ -55,7 +45,6 @@ impl Fold {
         self.encoder.inputs
     }
 
-    /// Of every row of the dataset.
     /// Starts to fetch rows from memory, many at a time, where `gather` would wait for each in turn.
     pub fn prefetch(&self, rows: impl Iterator<Item = u32>) {
         const CACHE_LINE: usize = 64;
@@ -82,11 +71,9 @@ impl Fold {
         ndarray::Array2::from_shape_vec((rows.len(), self.inputs()), values).expect("the length is the product")
     }
 
-    pub fn targets(&self) -> Targets<'_> {
-        match &self.dataset.labels {
-            Labels::Numbers(numbers) => Targets::Numbers(numbers.view()),
-            Labels::Classes { of_row, .. } => Targets::Classes(of_row),
-        }
+    /// Of every row of the dataset, in the original units.
+    pub fn targets(&self) -> &TargetValues {
+        &self.dataset.targets
     }
 
     pub fn target_names(&self) -> &[String] {
@@ -95,12 +82,12 @@ impl Fold {
 
     /// Empty for regression.
     pub fn classes(&self) -> &[String] {
-        self.dataset.labels.class_names()
+        self.dataset.targets.class_names()
     }
 
     /// What `gather` applies, and also the means that only new data with gaps will need.
     pub fn encoding(&self) -> Encoding {
-        fit::encoding(&self.dataset, self.encoder.encoding.features.clone(), &self.rows[0], self.scale, true)
+        fit_encoding(&self.dataset, self.encoder.encoding.features.clone(), &self.rows[0], self.scale, true)
     }
 
     /// Writes the row's `inputs()` imputed, scaled and one-hot encoded features to the start of `out`.
@@ -114,25 +101,25 @@ impl Fold {
     }
 
     /// Without the dataset, which folds share.
-    pub(super) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.rows.iter().map(|rows| size_of_val(rows.as_slice())).sum::<usize>()
             + self.inputs() * 2 * size_of::<Feature>()
     }
 }
 
-pub(super) fn class_counts(labels: &Labels, rows: &[u32]) -> Vec<usize> {
-    let mut counts = vec![0; labels.class_names().len()];
+pub fn class_counts(targets: &TargetValues, rows: &[u32]) -> Vec<usize> {
+    let mut counts = vec![0; targets.class_names().len()];
     if !counts.is_empty() {
-        rows.iter().for_each(|&row| counts[labels.class(row as usize)] += 1);
+        rows.iter().for_each(|&row| counts[targets.class(row as usize)] += 1);
     }
     counts
 }
 
-pub(super) fn target_scaling(labels: &Labels, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
-    let Labels::Numbers(numbers) = labels else { return Default::default() };
+pub fn target_scaling(targets: &TargetValues, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
+    let TargetValues::Numbers(numbers) = targets else { return Default::default() };
     let cells = numbers.as_slice().expect("targets are stored row after row");
     let shape = Shape::dense(cells.len(), numbers.ncols());
-    let summary = Summary::new(cells, shape, rows);
+    let summary = Statistics::new(cells, shape, rows);
     let deviations = summary.deviations(cells, shape, rows);
     (summary.mean, deviations)
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::feature::{Feature, Kind, positions};
+use crate::data::column::{Feature, FeatureKind, category_positions};
 
 /// The preprocessing that was fitted on a fold's training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Encoding {
-    /// In the file's order. A category gives an input for each of its levels, and any other feature gives one.
+    /// In the file's order. A category gives an input for each of its categories, and any other feature gives one.
     pub features: Vec<Feature>,
     /// For each feature, what stands in for a missing number.
     pub fill: Vec<f64>,
@@ -20,12 +20,6 @@ pub struct Encoding {
     pub named: bool,
     /// The number of columns in the training file.
     pub file_width: usize,
-}
-
-impl Feature {
-    pub fn inputs(&self) -> usize {
-        if let Kind::Category { levels } = &self.kind { levels.len() } else { 1 }
-    }
 }
 
 impl Encoding {
@@ -43,30 +37,30 @@ impl Encoding {
 #[derive(Debug)]
 enum Stretch {
     Numbers(Range<usize>),
-    /// `input_of_level` is None for a level that training never saw.
+    /// `input_of_category` is None for a category that training never saw.
     OneHot {
         feature: usize,
         inputs: usize,
-        input_of_level: Vec<Option<usize>>,
+        input_of_category: Vec<Option<usize>>,
     },
 }
 
 #[derive(Debug)]
-pub(super) struct Encoder {
+pub struct Encoder {
     pub encoding: Encoding,
     pub inputs: usize,
     stretches: Vec<Stretch>,
 }
 
 impl Encoder {
-    /// `read_as` are the features as the rows were read, which may have more levels than the encoding knows.
+    /// `read_as` are the features as the rows were read, which may have more categories than the encoding knows.
     pub fn new(encoding: Encoding, read_as: &[Feature]) -> Self {
         let mut stretches = Vec::new();
         for (feature, (known, read)) in encoding.features.iter().zip(read_as).enumerate() {
             match (&known.kind, &read.kind, stretches.last_mut()) {
-                (Kind::Category { levels }, Kind::Category { levels: read }, _) => {
-                    let input_of_level = read.iter().map(positions(levels)).collect();
-                    stretches.push(Stretch::OneHot { feature, inputs: levels.len(), input_of_level });
+                (FeatureKind::Categorical { categories }, FeatureKind::Categorical { categories: read }, _) => {
+                    let input_of_category = read.iter().map(category_positions(categories)).collect();
+                    stretches.push(Stretch::OneHot { feature, inputs: categories.len(), input_of_category });
                 }
                 (_, _, Some(Stretch::Numbers(features))) => features.end += 1,
                 _ => stretches.push(Stretch::Numbers(feature..feature + 1)),
@@ -93,11 +87,11 @@ impl Encoder {
                     }
                     start += length;
                 }
-                Stretch::OneHot { feature, inputs, input_of_level } => {
+                Stretch::OneHot { feature, inputs, input_of_category } => {
                     for input in &mut out[start..][..*inputs] {
                         *input = cast(0.0);
                     }
-                    if let Some(input) = input_of_level[row[*feature].into() as usize] {
+                    if let Some(input) = input_of_category[row[*feature].into() as usize] {
                         out[start + input] = cast(1.0);
                     }
                     start += inputs;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use super::error::{DataError, Result};
-use super::settings::Column;
 use super::spelling::{Notation, loose};
-use super::wording::{count, list, quote};
+use crate::data::error::{DataError, Result};
+use crate::data::settings::Column;
+use crate::text::{count, list, quote};
 
 #[derive(Debug)]
 pub struct Header {

@@ -1,11 +1,11 @@
 //! Gives each column of the training file its role.
 
-use super::error::{DataError, Result};
-use super::feature::{Feature, Kind};
-use super::profile::{Content, content, identifiers, not_a_number, numbers_identify_rows};
-use super::settings::{Column, FileSource};
-use super::table::Table;
-use super::wording::{count, list};
+use super::feature::{Feature, FeatureKind};
+use super::infer::{ColumnType, column_type, identifiers_error, not_a_number_error, numbers_identify_rows};
+use crate::data::error::{DataError, Result};
+use crate::data::settings::{Column, FileSource};
+use crate::data::table::RawTable;
+use crate::text::{count, list};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -28,7 +28,7 @@ pub struct Selection {
     pub categorical: Vec<bool>,
 }
 
-pub fn find_all(table: &Table, columns: &[Column], key: &'static str) -> Result<Vec<usize>> {
+pub fn find_all(table: &RawTable, columns: &[Column], key: &'static str) -> Result<Vec<usize>> {
     let found = columns.iter().map(|column| table.header.find(column, key)).collect::<Result<Vec<_>>>()?;
     let mut seen = vec![false; table.header.width()];
     match found.iter().find(|&&column| std::mem::replace(&mut seen[column], true)) {
@@ -50,8 +50,8 @@ pub fn kept_features(available: usize, inputs: Option<usize>) -> Result<usize> {
     }
 }
 
-pub fn select(
-    table: &Table,
+pub fn select_columns(
+    table: &RawTable,
     source: &FileSource,
     inputs: Option<usize>,
     notices: &mut Vec<String>,
@@ -89,7 +89,7 @@ pub fn select(
         roles.iter().enumerate().map(|(column, role)| role.unwrap_or(unclaimed(column))).collect();
     let mut chosen =
         listed.unwrap_or_else(|| (0..roles.len()).filter(|&column| roles[column] == Role::Feature).collect());
-    for column in chosen.extract_if(.., |column| content(table, *column) == Content::Empty) {
+    for column in chosen.extract_if(.., |column| column_type(table, *column) == ColumnType::Empty) {
         roles[column] = Role::Empty;
     }
     for (role, what) in [(Role::Index, "row labels"), (Role::Empty, "empty")] {
@@ -113,21 +113,23 @@ pub fn select(
     Ok(Selection { roles, features, targets, group, categorical })
 }
 
-fn feature(table: &Table, column: usize, categorical: bool, notices: &mut Vec<String>) -> Result<Feature> {
+fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec<String>) -> Result<Feature> {
     const ALTERNATIVE: &str = "list the column in `data.drop`, or in `data.categorical` if its values are categories";
     let header = &table.header;
     if header.has_name(column) {
         // Test files and predictions find it by name, and a second column named like the target would give it away.
         header.find_name(&header.name(column), "data.path")?;
     }
-    let kind = match if categorical { Content::Text } else { content(table, column) } {
-        Content::Text => Kind::Category { levels: Vec::new() },
-        Content::Booleans => Kind::Boolean,
-        Content::Numbers | Content::Empty => Kind::Number,
-        Content::Identifiers => return Err(identifiers(table, column, "data.path", ALTERNATIVE)),
-        Content::Dates | Content::Quantities | Content::Mixed => return Err(not_a_number(table, column, ALTERNATIVE)),
+    let kind = match if categorical { ColumnType::Text } else { column_type(table, column) } {
+        ColumnType::Text => FeatureKind::Categorical { categories: Vec::new() },
+        ColumnType::Booleans => FeatureKind::Boolean,
+        ColumnType::Numbers | ColumnType::Empty => FeatureKind::Number,
+        ColumnType::Identifiers => return Err(identifiers_error(table, column, "data.path", ALTERNATIVE)),
+        ColumnType::Dates | ColumnType::Quantities | ColumnType::Mixed => {
+            return Err(not_a_number_error(table, column, ALTERNATIVE));
+        }
     };
-    if kind == Kind::Number && numbers_identify_rows(table, column) {
+    if kind == FeatureKind::Number && numbers_identify_rows(table, column) {
         notices.push(format!("{} seems to number the rows; if so, list it in `data.drop`", header.mention(column)));
     }
     Ok(Feature { name: header.name(column), position: column, kind })

@@ -5,25 +5,22 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::encoding::{Encoder, Encoding};
-use super::error::{DataError, Result};
-use super::facts::unseen_levels;
-use super::feature::{Feature, Kind};
-use super::file::locate;
-use super::part::Columns;
-use super::read::Reader;
-use super::settings::Dialect;
-use super::table::Table;
-use super::wording::count;
+use crate::data::column::{Feature, FeatureKind, TypedColumns, locate_features, unseen_categories};
+use crate::data::error::{DataError, Result};
+use crate::data::read::TableFile;
+use crate::data::settings::Dialect;
+use crate::data::table::RawTable;
+use crate::text::count;
 
 /// Bounds a batch's memory, however wide its one-hot encoding.
 const BATCH_CELLS: usize = 1 << 18;
 
 pub struct RowStream<'a> {
-    reader: Reader,
+    reader: TableFile,
     encoding: &'a Encoding,
     columns: Vec<usize>,
     kept: Vec<usize>,
-    /// The encoding's features, with the first few levels that it does not know.
+    /// The encoding's features, with the first few categories that it does not know.
     seen: Vec<Feature>,
     imputed: usize,
 }
@@ -32,8 +29,8 @@ impl<'a> RowStream<'a> {
     /// `keep` names columns whose text is wanted as it stands.
     pub fn open(path: &Path, dialect: &Dialect, encoding: &'a Encoding, keep: &[String]) -> Result<Self> {
         let dialect = Dialect { header: dialect.header.or(encoding.named.then_some(true)), ..dialect.clone() };
-        let reader = Reader::open(path, &dialect)?;
-        let columns = locate(&reader.header, &encoding.features, encoding.named, encoding.file_width)?;
+        let reader = TableFile::open(path, &dialect)?;
+        let columns = locate_features(&reader.header, &encoding.features, encoding.named, encoding.file_width)?;
         let kept = keep.iter().map(|name| reader.header.find_name(name, "--keep")).collect::<Result<_>>()?;
         Ok(Self { reader, encoding, columns, kept, seen: encoding.features.clone(), imputed: 0 })
     }
@@ -71,19 +68,19 @@ impl<'a> RowStream<'a> {
         notices.extend(first_gap.map(|line| {
             format!("{}: line {line} starts no row, and blank rows get no prediction; match rows by a --keep column, not by position", header.file)
         }));
-        notices.extend(unseen_levels(&self.seen, &self.encoding.features));
+        notices.extend(unseen_categories(&self.seen, &self.encoding.features));
         Ok(notices)
     }
 
-    fn prepare<'t>(&mut self, table: &'t Table) -> Result<(Columns<'t>, Encoder)> {
+    fn prepare<'t>(&mut self, table: &'t RawTable) -> Result<(TypedColumns<'t>, Encoder)> {
         const MOST_REMEMBERED: usize = 1000;
         let mut features = self.seen.clone();
-        let columns = Columns::new(table, &self.columns, &mut features)?;
-        self.imputed += columns.readers.iter().map(|reader| reader.missing_rows().count()).sum::<usize>();
+        let columns = TypedColumns::new(table, &self.columns, &mut features)?;
+        self.imputed += columns.columns.iter().map(|reader| reader.missing_rows().count()).sum::<usize>();
         let encoder = Encoder::new(self.encoding.clone(), &features);
         for ((seen, mut read), known) in self.seen.iter_mut().zip(features).zip(&self.encoding.features) {
-            if let Kind::Category { levels } = &mut read.kind {
-                levels.truncate(known.inputs() + MOST_REMEMBERED);
+            if let FeatureKind::Categorical { categories } = &mut read.kind {
+                categories.truncate(known.inputs() + MOST_REMEMBERED);
             }
             *seen = read;
         }

@@ -4,9 +4,9 @@ use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
 
-use super::dataset::{Dataset, Labels};
-use super::error::{DataError, Result, require_memory};
-use super::settings::{Generator, Task};
+use crate::data::dataset::{Dataset, TargetValues};
+use crate::data::error::{DataError, Result, require_memory};
+use crate::data::settings::{Generator, Source, Task};
 use crate::math::random::{Purpose, Stream};
 
 const TEACHER_UNITS: usize = 16;
@@ -39,23 +39,25 @@ impl Generator {
     }
 }
 
+/// A generator with its settings.
 #[derive(Clone, Copy)]
-pub struct Recipe {
+pub struct Synthetic {
     pub generator: Generator,
     pub rows: usize,
     pub inputs: usize,
     pub noise: f64,
 }
 
-impl Recipe {
-    pub fn uses_seed(self) -> bool {
-        self.generator != Generator::Parity || self.noise != 0.0
+impl Synthetic {
+    pub fn of(source: &Source) -> Option<Self> {
+        match *source {
+            Source::Generated { generator, rows, inputs, noise } => Some(Self { generator, rows, inputs, noise }),
+            Source::Inline(_) | Source::File(_) => None,
+        }
     }
 
-    /// The same for all recipes that give the same rows.
-    pub fn identity(self) -> String {
-        let rows = if self.generator == Generator::Parity { 0 } else { self.rows };
-        format!("{} {rows} {} {:x}", <&str>::from(self.generator), self.inputs, (self.noise + 0.0).to_bits())
+    pub fn uses_seed(self) -> bool {
+        self.generator != Generator::Parity || self.noise != 0.0
     }
 
     fn checked_rows(self, task: Option<Task>) -> Result<usize> {
@@ -101,10 +103,10 @@ impl Recipe {
             y.push(target);
         }
         let labels = match task.unwrap_or(generator.task()) {
-            Task::Regression => Labels::Numbers(Array2::from_shape_fn((rows, 1), |(row, _)| y[row])),
+            Task::Regression => TargetValues::Numbers(Array2::from_shape_fn((rows, 1), |(row, _)| y[row])),
             Task::Classification => {
                 let names = (0..generator.classes()).map(|class| class.to_string()).collect();
-                Labels::classes(y.iter().map(|&class| class as u32).collect(), names)?
+                TargetValues::classes(y.iter().map(|&class| class as u32).collect(), names)?
             }
         };
         Ok(Dataset::of_numbers(inputs, x, labels))

@@ -2,23 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::dataset::Labels;
-use super::feature::{Feature, Kind, Level};
-use super::header::Header;
-use super::select::Role;
-use super::spelling::{loose, may_be_missing};
-use super::wording::{list, quote};
+use crate::data::column::{Category, Feature, FeatureKind, Role};
+use crate::data::dataset::TargetValues;
+use crate::data::table::Header;
+use crate::data::table::spelling::{loose, may_be_missing};
+use crate::text::{list, quote};
 
 /// In a file with more columns, neighbours that are alike share an entry.
 const MOST_ENTRIES: usize = 40;
 
-pub fn columns(header: &Header, roles: &[Role], features: &[Feature], labels: &Labels) -> Vec<(String, String)> {
+pub fn explain_columns(
+    header: &Header,
+    roles: &[Role],
+    features: &[Feature],
+    labels: &TargetValues,
+) -> Vec<(String, String)> {
     let mut meanings: Vec<String> = roles.iter().map(|role| role.describe().to_owned()).collect();
     for feature in features {
         meanings[feature.position] = match &feature.kind {
-            Kind::Number => "number".to_owned(),
-            Kind::Boolean => "true or false, as 1 or 0".to_owned(),
-            Kind::Category { levels } => format!("categories, one-hot: {}", list(levels)),
+            FeatureKind::Number => "number".to_owned(),
+            FeatureKind::Boolean => "true or false, as 1 or 0".to_owned(),
+            FeatureKind::Categorical { categories } => format!("categories, one-hot: {}", list(categories)),
         };
     }
     for (meaning, _) in meanings.iter_mut().zip(roles).filter(|(_, role)| **role == Role::Target) {
@@ -40,9 +44,10 @@ pub fn columns(header: &Header, roles: &[Role], features: &[Feature], labels: &L
 }
 
 /// Notices of categories that may be a slip of the hand, or a missing cell.
-pub fn doubtful_levels(feature: &Feature) -> Vec<String> {
-    let Kind::Category { levels } = &feature.kind else { return Vec::new() };
-    let texts = || levels.iter().filter_map(|level| if let Level::Text(text) = level { Some(text) } else { None });
+pub fn doubtful_categories(feature: &Feature) -> Vec<String> {
+    let FeatureKind::Categorical { categories } = &feature.kind else { return Vec::new() };
+    let texts =
+        || categories.iter().filter_map(|category| if let Category::Text(text) = category { Some(text) } else { None });
     let column = quote(&feature.name);
     let mut seen = HashMap::new();
     let twins =

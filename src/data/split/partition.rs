@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::dataset::Dataset;
-use super::error::{DataError, Result, require_memory};
-use super::settings::{DataSettings, Holdout};
-use super::wording::count;
+use crate::data::dataset::Dataset;
+use crate::data::error::{DataError, Result, require_memory};
+use crate::data::settings::{DataSettings, Holdout};
 use crate::math::random::{Purpose, Stream};
+use crate::text::count;
 
 /// In place of a fold: the row never validates.
 const TRAINS: u32 = u32::MAX;
 const TESTS: u32 = u32::MAX - 1;
 
-pub struct Split {
+pub struct Partition {
     /// The dataset's own rows, shuffled so that every start of the list holds the classes in proportion.
     order: Vec<u32>,
     /// For each row, the fold in which it validates, or `TRAINS` or `TESTS`.
@@ -21,27 +21,27 @@ pub struct Split {
     training_limit: Option<usize>,
 }
 
-pub fn uses_seed(settings: &DataSettings) -> bool {
+pub fn is_shuffled(settings: &DataSettings) -> bool {
     settings.holdout != Holdout::Share(0.0) || settings.test != 0.0 || settings.rows.is_some()
 }
 
-impl Split {
+impl Partition {
     pub fn new(dataset: &Dataset, settings: &DataSettings, seed: u64) -> Result<Self> {
         let (rows, all_rows) = (dataset.own_rows, dataset.matrix.rows());
         if settings.test > 0.0 && all_rows > rows {
             return Err(DataError::new("data.test", "`test` and `test_path` both give a test set", "keep one of them"));
         }
-        let order = if uses_seed(settings) { stratified_order(dataset, seed) } else { (0..rows as u32).collect() };
+        let order = if is_shuffled(settings) { stratified_order(dataset, seed) } else { (0..rows as u32).collect() };
         let mut fate = vec![TRAINS; rows];
         fate.resize(all_rows, TESTS);
-        let mut split = Self { order, fate, folds: 1, training_limit: settings.rows };
-        split.hold_out(dataset, settings.test, TESTS, "data.test")?;
+        let mut partition = Self { order, fate, folds: 1, training_limit: settings.rows };
+        partition.hold_out(dataset, settings.test, TESTS, "data.test")?;
         match settings.holdout {
-            Holdout::Share(share) => split.hold_out(dataset, share, 0, "data.validation")?,
-            Holdout::Folds(folds) => split.deal_folds(dataset, folds)?,
+            Holdout::Share(share) => partition.hold_out(dataset, share, 0, "data.validation")?,
+            Holdout::Folds(folds) => partition.deal_folds(dataset, folds)?,
         }
-        split.check_limit()?;
-        Ok(split)
+        partition.check_limit()?;
+        Ok(partition)
     }
 
     fn undealt(&self) -> Vec<u32> {
@@ -77,7 +77,7 @@ impl Split {
         if let Some(groups) = &dataset.groups {
             return self.deal_groups(dataset, groups, &rows, &(0..folds).map(|fold| (fold, 1)).collect::<Vec<_>>());
         }
-        rows.sort_by_key(|&row| dataset.labels.class(row as usize));
+        rows.sort_by_key(|&row| dataset.targets.class(row as usize));
         rows.iter().zip((0..folds).cycle()).for_each(|(&row, fold)| self.fate[row as usize] = fold);
         Ok(())
     }
@@ -96,7 +96,7 @@ impl Split {
         }
         let class_counts = |rows: &[u32]| {
             let mut counts = BTreeMap::<usize, f64>::new();
-            rows.iter().for_each(|&row| *counts.entry(dataset.labels.class(row as usize)).or_default() += 1.0);
+            rows.iter().for_each(|&row| *counts.entry(dataset.targets.class(row as usize)).or_default() += 1.0);
             counts
         };
         let totals = class_counts(rows);
@@ -158,11 +158,11 @@ impl Split {
 fn stratified_order(dataset: &Dataset, seed: u64) -> Vec<u32> {
     let mut rows: Vec<u32> = (0..dataset.own_rows as u32).collect();
     Stream::new(seed, Purpose::Split, 0).shuffle(&mut rows);
-    if dataset.labels.class_names().is_empty() {
+    if dataset.targets.class_names().is_empty() {
         return rows;
     }
-    let mut by_class = vec![Vec::new(); dataset.labels.class_names().len()];
-    rows.into_iter().for_each(|row| by_class[dataset.labels.class(row as usize)].push(row));
+    let mut by_class = vec![Vec::new(); dataset.targets.class_names().len()];
+    rows.into_iter().for_each(|row| by_class[dataset.targets.class(row as usize)].push(row));
     // Each class is spread evenly from 0 to 1, so a class of one row lies in the middle, and trains.
     let spread = |rows: Vec<u32>| {
         let size = rows.len() as f64;

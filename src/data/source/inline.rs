@@ -2,13 +2,13 @@
 
 use ndarray::{Array2, s};
 
-use super::dataset::{Dataset, Labels};
-use super::error::{DataError, Result};
-use super::select::kept_features;
-use super::settings::{DataSettings, Inline, InlineTargets, Task};
-use super::spelling::number_text;
+use crate::data::column::kept_features;
+use crate::data::dataset::{Dataset, TargetValues};
+use crate::data::error::{DataError, Result};
+use crate::data::settings::{DataSettings, Inline, InlineTargets, Task};
+use crate::data::table::spelling::number_text;
 
-pub fn dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {
+pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {
     let width = kept_features(inline.x.ncols(), settings.inputs)?;
     let labels = match (&inline.y, settings.task) {
         (InlineTargets::Labels(_), Some(Task::Regression)) => {
@@ -23,15 +23,15 @@ pub fn dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {
             names.sort_unstable();
             names.dedup();
             let of_row = labels.iter().map(|label| names.partition_point(|name| name < label) as u32).collect();
-            Labels::classes(of_row, names)?
+            TargetValues::classes(of_row, names)?
         }
         (InlineTargets::Numbers(numbers), Some(Task::Classification)) => numbered_classes(numbers)?,
-        (InlineTargets::Numbers(numbers), _) => Labels::Numbers(numbers.as_standard_layout().into_owned()),
+        (InlineTargets::Numbers(numbers), _) => TargetValues::Numbers(numbers.as_standard_layout().into_owned()),
     };
     Ok(Dataset::of_numbers(width, inline.x.slice(s![.., ..width]).iter().copied().collect(), labels))
 }
 
-fn numbered_classes(numbers: &Array2<f64>) -> Result<Labels> {
+fn numbered_classes(numbers: &Array2<f64>) -> Result<TargetValues> {
     if numbers.ncols() > 1 {
         let class = |row: ndarray::ArrayView1<f64>| {
             let is_one_hot = row.iter().filter(|&&number| number != 0.0).count() == 1;
@@ -41,7 +41,7 @@ fn numbered_classes(numbers: &Array2<f64>) -> Result<Labels> {
             let help = "give one label or one one-hot row for each row, or set `data.task = \"regression\"`";
             DataError::new("data.y", "a row of `y` names no single class", help)
         })?;
-        return Labels::classes(of_row, (0..numbers.ncols()).map(|class| class.to_string()).collect());
+        return TargetValues::classes(of_row, (0..numbers.ncols()).map(|class| class.to_string()).collect());
     }
     let mut values: Vec<f64> = numbers.iter().map(|number| number + 0.0).collect();
     // A worked example may show only one of the classes 0 and 1.
@@ -51,5 +51,5 @@ fn numbered_classes(numbers: &Array2<f64>) -> Result<Labels> {
     values.sort_by(f64::total_cmp);
     values.dedup();
     let of_row = numbers.iter().map(|number| values.partition_point(|value| value < number) as u32).collect();
-    Labels::classes(of_row, values.into_iter().map(number_text).collect())
+    TargetValues::classes(of_row, values.into_iter().map(number_text).collect())
 }

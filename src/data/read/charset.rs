@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 /// The detector is slow, and learns little from more bytes than these after the leading ASCII.
 const SAMPLE: usize = 1 << 16;
 
-pub(super) fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+pub fn guess_charset(bytes: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE)], false);
     detector.guess(None, Utf8Detection::Allow)
@@ -16,5 +16,5 @@ pub(super) fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
 
 /// Follows and removes a byte-order mark. Malformed bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    guess_encoding(bytes).decode(bytes).0
+    guess_charset(bytes).decode(bytes).0
 }

@@ -1,15 +1,15 @@
 //! What a column holds, judged from its cells alone.
 
-use super::error::DataError;
-use super::spelling::{Notation, is_date, is_quantity, truth};
-use super::table::Table;
-use super::wording::quote;
+use crate::data::error::DataError;
+use crate::data::table::RawTable;
+use crate::data::table::spelling::{Notation, is_date, is_quantity, truth};
+use crate::text::quote;
 
 /// More different values than these are not a handful of classes.
 pub const FEW: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Content {
+pub enum ColumnType {
     Numbers,
     Booleans,
     Text,
@@ -23,7 +23,7 @@ pub enum Content {
     Mixed,
 }
 
-pub fn content(table: &Table, column: usize) -> Content {
+pub fn column_type(table: &RawTable, column: usize) -> ColumnType {
     let all_words = table.real_words(column);
     let words = all_words.clone().filter(|(word, _)| table.header.notation.number(word).is_none());
     let cells_where = |test: fn(&str) -> bool| -> usize {
@@ -33,26 +33,26 @@ pub fn content(table: &Table, column: usize) -> Content {
     let (distinct, texts) = (words.clone().count(), cells_where(|_| true));
     let numbers = present - texts;
     if texts == 0 {
-        if numbers == 0 { Content::Empty } else { Content::Numbers }
+        if numbers == 0 { ColumnType::Empty } else { ColumnType::Numbers }
     } else if numbers >= texts || (numbers > 0 && distinct_numbers(table, column) > distinct) {
-        Content::Mixed
+        ColumnType::Mixed
     } else if numbers == 0 && words.clone().all(|(word, _)| truth(word).is_some()) {
-        Content::Booleans
+        ColumnType::Booleans
     } else if 2 * cells_where(is_date) > present {
-        Content::Dates
+        ColumnType::Dates
     } else if 2 * (numbers + cells_where(is_quantity)) > present {
-        Content::Quantities
+        ColumnType::Quantities
     } else if (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present) {
-        Content::Identifiers
+        ColumnType::Identifiers
     } else {
-        Content::Text
+        ColumnType::Text
     }
 }
 
 /// Whole numbers that count the rows, or that all differ under a name such as `id`.
-pub fn numbers_identify_rows(table: &Table, column: usize) -> bool {
+pub fn numbers_identify_rows(table: &RawTable, column: usize) -> bool {
     let rows = table.rows();
-    if rows <= FEW || !table.header.named || table.numbers(column).any(|number| number.fract() != 0.0) {
+    if rows <= FEW || !table.header.named || !is_whole(table, column) {
         return false;
     }
     let name = table.header.name(column);
@@ -64,12 +64,22 @@ pub fn numbers_identify_rows(table: &Table, column: usize) -> bool {
     column == 0 && first <= 1.0 && (0..rows).all(|row| table.matrix.get(row, column) == first + row as f64)
 }
 
-pub fn distinct_numbers(table: &Table, column: usize) -> usize {
+/// The column's numbers have no fractions.
+pub fn is_whole(table: &RawTable, column: usize) -> bool {
+    table.numbers(column).all(|number| number.fract() == 0.0)
+}
+
+/// Different numbers and words, without the missing ones.
+pub fn distinct_values(table: &RawTable, column: usize) -> usize {
+    distinct_numbers(table, column) + table.real_words(column).count()
+}
+
+fn distinct_numbers(table: &RawTable, column: usize) -> usize {
     table.numbers(column).map(f64::to_bits).collect::<foldhash::HashSet<_>>().len()
 }
 
 /// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as numbers.
-pub fn not_a_number(table: &Table, column: usize, alternative: &str) -> DataError {
+pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) -> DataError {
     let mut words = table.real_words(column).filter(|(word, _)| table.header.notation.number(word).is_none());
     let (word, row) = words.next().map_or(("", 0), |(word, seen)| (word, seen.first_row));
     let with_mark = |decimal_comma| Notation { decimal_comma, grouped: true }.number(word).is_some();
@@ -88,8 +98,8 @@ pub fn not_a_number(table: &Table, column: usize, alternative: &str) -> DataErro
     DataError::in_file(format!("{}: {} {cause}", table.place(row, column), quote(word)), help)
 }
 
-/// Refuses a column that `content` finds to be identifiers.
-pub fn identifiers(table: &Table, column: usize, key: &'static str, help: &str) -> DataError {
+/// Refuses a column that `column_type` finds to be identifiers.
+pub fn identifiers_error(table: &RawTable, column: usize, key: &'static str, help: &str) -> DataError {
     let (header, examples) = (&table.header, table.real_words(column).take(2).map(|(word, _)| quote(word)));
     let message = format!(
         "{}, {}: {} different texts in {} rows ({}, ...) look like identifiers",

@@ -39,7 +39,7 @@ fn pack_word(index: usize) -> f64 {
 }
 
 #[derive(Debug)]
-pub struct Table {
+pub struct RawTable {
     pub header: Arc<Header>,
     pub matrix: Matrix,
     /// For each column, in order of appearance.
@@ -49,10 +49,10 @@ pub struct Table {
     missing_among_numbers: OnceLock<Vec<Box<str>>>,
 }
 
-impl Table {
+impl RawTable {
     pub fn of_bytes(header: Arc<Header>, bytes: Vec<u8>) -> Self {
         let matrix = Matrix::of_bytes(header.width(), bytes);
-        Self { matrix, ..TableBuilder::new(header).finish() }
+        Self { matrix, ..RawTableBuilder::new(header).finish() }
     }
 
     pub fn rows(&self) -> usize {
@@ -118,14 +118,14 @@ fn word_bytes(words: &[Words]) -> usize {
 }
 
 /// Takes cells row after row.
-pub struct TableBuilder {
+pub struct RawTableBuilder {
     header: Arc<Header>,
     values: Vec<f64>,
     words: Vec<Words>,
     lines: Vec<u64>,
 }
 
-impl TableBuilder {
+impl RawTableBuilder {
     pub fn new(header: Arc<Header>) -> Self {
         Self { words: vec![Words::default(); header.width()], header, values: Vec::new(), lines: Vec::new() }
     }
@@ -179,10 +179,10 @@ impl TableBuilder {
         size_of_val(self.values.as_slice()) + size_of_val(self.lines.as_slice()) + word_bytes(&self.words)
     }
 
-    pub fn finish(self) -> Table {
+    pub fn finish(self) -> RawTable {
         let Self { header, values, words, lines } = self;
         let matrix = Matrix::of_numbers(header.width(), values);
-        Table { header, matrix, words, lines, missing_among_numbers: OnceLock::new() }
+        RawTable { header, matrix, words, lines, missing_among_numbers: OnceLock::new() }
     }
 }
 

@@ -1,13 +1,13 @@
 //! Fits preprocessing to training rows.
 
-use super::dataset::Dataset;
 use super::encoding::Encoding;
-use super::feature::{Feature, Kind};
-use super::matrix::{Cells, Shape};
-use super::settings::Scale;
+use crate::data::column::{Feature, FeatureKind};
+use crate::data::dataset::Dataset;
+use crate::data::settings::Scale;
+use crate::data::table::{Cells, Shape};
 
 /// Of each column's numbers, without the missing ones.
-pub struct Summary {
+pub struct Statistics {
     /// 0 for a column with no numbers.
     pub mean: Vec<f64>,
     min: Vec<f64>,
@@ -18,7 +18,7 @@ fn each_row<'a, C>(cells: &'a [C], shape: Shape, rows: &'a [u32]) -> impl Iterat
     rows.iter().map(move |&row| shape.row(cells, row as usize))
 }
 
-impl Summary {
+impl Statistics {
     pub fn new<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32]) -> Self {
         let width = shape.width;
         let (mut sum, mut count) = (vec![0.0; width], vec![0.0; width]);
@@ -67,25 +67,31 @@ fn or_one(spread: f64) -> f64 {
     if spread.is_normal() { spread } else { 1.0 }
 }
 
-/// The dataset's features, with only the levels of the rows that `trains` accepts.
+/// The dataset's features, with only the categories of the rows that `trains` accepts.
 pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<Feature> {
     let mut features = dataset.features.clone();
     for (column, feature) in features.iter_mut().enumerate() {
-        let Kind::Category { levels } = &mut feature.kind else { continue };
-        let (mut seen, mut unseen) = (vec![false; levels.len()], levels.len());
+        let FeatureKind::Categorical { categories } = &mut feature.kind else { continue };
+        let (mut seen, mut unseen) = (vec![false; categories.len()], categories.len());
         let mut rows = (0..dataset.own_rows).filter(|&row| trains(row));
         while let Some(row) = rows.next().filter(|_| unseen > 0) {
-            let level = dataset.matrix.get(row, column) as usize;
-            unseen -= usize::from(!std::mem::replace(&mut seen[level], true));
+            let category = dataset.matrix.get(row, column) as usize;
+            unseen -= usize::from(!std::mem::replace(&mut seen[category], true));
         }
         let mut seen = seen.into_iter();
-        levels.retain(|_| seen.next() == Some(true));
+        categories.retain(|_| seen.next() == Some(true));
     }
     features
 }
 
 /// Without `with_fill`, and with a scale that needs no statistics, the rows are not looked at.
-pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: Scale, with_fill: bool) -> Encoding {
+pub fn fit_encoding(
+    dataset: &Dataset,
+    features: Vec<Feature>,
+    rows: &[u32],
+    scale: Scale,
+    with_fill: bool,
+) -> Encoding {
     let shape = dataset.matrix.shape;
     let rows = if with_fill || matches!(scale, Scale::Standard | Scale::MinMax) { rows } else { &[] };
     let [fill, shift, divisors] = match &*dataset.matrix.cells {
@@ -94,8 +100,11 @@ pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: 
     };
     let factor = divisors.into_iter().map(f64::recip).collect();
     let mut encoding = Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width };
-    for (column, _) in
-        dataset.features.iter().enumerate().filter(|(_, feature)| matches!(feature.kind, Kind::Category { .. }))
+    for (column, _) in dataset
+        .features
+        .iter()
+        .enumerate()
+        .filter(|(_, feature)| matches!(feature.kind, FeatureKind::Categorical { .. }))
     {
         (encoding.fill[column], encoding.shift[column], encoding.factor[column]) = (0.0, 0.0, 1.0);
     }
@@ -103,7 +112,7 @@ pub fn encoding(dataset: &Dataset, features: Vec<Feature>, rows: &[u32], scale: 
 }
 
 fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32], scale: Scale) -> [Vec<f64>; 3] {
-    let (summary, width) = (Summary::new(cells, shape, rows), shape.width);
+    let (summary, width) = (Statistics::new(cells, shape, rows), shape.width);
     let (shift, divisors) = match scale {
         Scale::None => (vec![0.0; width], vec![1.0; width]),
         Scale::Divide(divisor) => (vec![0.0; width], vec![divisor; width]),

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::Xxh3;
-
 #[derive(Debug)]
 pub enum Cells {
     Bytes(Vec<u8>),
@@ -31,7 +29,7 @@ impl Shape {
         &cells[self.first + row * self.stride..][..self.width]
     }
 
-    fn each_row<C>(self, cells: &[C]) -> impl Iterator<Item = &[C]> {
+    pub fn each_row<C>(self, cells: &[C]) -> impl Iterator<Item = &[C]> {
         (0..self.rows).map(move |row| self.row(cells, row))
     }
 }
@@ -101,30 +99,4 @@ impl Matrix {
             Cells::Floats(cells) => size_of_val(cells.as_slice()),
         }
     }
-
-    pub fn hash_into(&self, hasher: &mut Xxh3) {
-        hash_all(hasher, [[self.rows() as u64, self.shape.width as u64].as_slice()], u64::to_le_bytes);
-        match &*self.cells {
-            Cells::Bytes(cells) => hash_all(hasher, self.shape.each_row(cells), u8::to_le_bytes),
-            Cells::Floats(cells) => hash_all(hasher, self.shape.each_row(cells), f64::to_le_bytes),
-        }
-    }
-}
-
-/// Hashes the same bytes on every platform, many items at a time.
-pub fn hash_all<'a, T: Copy + 'a, const N: usize>(
-    hasher: &mut Xxh3,
-    slices: impl IntoIterator<Item = &'a [T]>,
-    bytes: impl Fn(T) -> [u8; N],
-) {
-    const BATCH: usize = 2048;
-    let mut buffer = Vec::new();
-    for items in slices.into_iter().flat_map(|slice| slice.chunks(BATCH)) {
-        buffer.extend(items.iter().map(|&item| bytes(item)));
-        if buffer.len() >= BATCH {
-            hasher.update(buffer.as_flattened());
-            buffer.clear();
-        }
-    }
-    hasher.update(buffer.as_flattened());
 }

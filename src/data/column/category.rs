@@ -1,0 +1,65 @@
+//! The values of a categorical column.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::data::table::spelling::{may_be_missing, number_text};
+
+/// One value of a column of categories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Category {
+    Number(f64),
+    Text(String),
+    Missing,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum CategoryKey<'a> {
+    Number(u64),
+    Text(&'a str),
+    Missing,
+}
+
+impl Category {
+    fn key(&self) -> CategoryKey<'_> {
+        match self {
+            Self::Number(number) => CategoryKey::Number(number.to_bits()),
+            Self::Text(text) => CategoryKey::Text(text),
+            Self::Missing => CategoryKey::Missing,
+        }
+    }
+
+    /// Numbers by value, then text. What may mean missing comes last, so that its spelling moves no input.
+    pub fn order(&self, other: &Self) -> Ordering {
+        let rank = |category: &Self| match category {
+            Self::Number(_) => 0,
+            Self::Text(text) => 1 + u8::from(may_be_missing(text)),
+            Self::Missing => 3,
+        };
+        rank(self).cmp(&rank(other)).then_with(|| match (self, other) {
+            (Self::Number(a), Self::Number(b)) => a.total_cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            _ => Ordering::Equal,
+        })
+    }
+}
+
+impl fmt::Display for Category {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number) => out.write_str(&number_text(*number)),
+            Self::Text(text) => out.write_str(text),
+            Self::Missing => out.write_str("(missing)"),
+        }
+    }
+}
+
+/// Where each of `categories` stands.
+pub fn category_positions(categories: &[Category]) -> impl Fn(&Category) -> Option<usize> {
+    let index: HashMap<_, _> = categories.iter().map(Category::key).zip(0..).collect();
+    move |category| index.get(&category.key()).copied()
+}

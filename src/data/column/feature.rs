@@ -1,0 +1,81 @@
+//! A column that a network learns from.
+
+use serde::{Deserialize, Serialize};
+
+use super::category::{Category, category_positions};
+use crate::data::error::{DataError, Result};
+use crate::data::table::Header;
+use crate::text::{count, list, quote};
+
+/// Exported models hold this as JSON, so the names that serde gives it are fixed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum FeatureKind {
+    Number,
+    /// Read as 0 or 1, and then a number.
+    Boolean,
+    #[serde(rename = "category")]
+    Categorical {
+        #[serde(rename = "levels")]
+        categories: Vec<Category>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Feature {
+    pub name: String,
+    /// The column's place in the training file, from 0.
+    pub position: usize,
+    #[serde(flatten)]
+    pub kind: FeatureKind,
+}
+
+impl Feature {
+    /// None unless it is categorical.
+    pub fn categories(&self) -> Option<&[Category]> {
+        match &self.kind {
+            FeatureKind::Categorical { categories } => Some(categories),
+            FeatureKind::Number | FeatureKind::Boolean => None,
+        }
+    }
+
+    /// After one-hot encoding.
+    pub fn inputs(&self) -> usize {
+        self.categories().map_or(1, <[_]>::len)
+    }
+}
+
+/// Finds `features` of the training file in another: by name if both have names, else by position.
+pub fn locate_features(header: &Header, features: &[Feature], named: bool, file_width: usize) -> Result<Vec<usize>> {
+    let by_name =
+        || features.iter().map(|feature| header.find_name(&feature.name, "data.path")).collect::<Result<Vec<_>>>();
+    if header.named && (named || by_name().is_ok()) {
+        return by_name();
+    }
+    let columns: Vec<usize> = (0..header.width()).filter(|&column| !header.is_index(column)).collect();
+    if columns.len() == features.len() {
+        return Ok(columns);
+    }
+    if header.width() == file_width {
+        return Ok(features.iter().map(|feature| feature.position).collect());
+    }
+    let message = format!("{} has {}, which cannot be matched by name", header.file, count(columns.len(), "column"));
+    let help =
+        format!("give the {} in their order, or all columns of the training file", count(features.len(), "feature"));
+    Err(DataError::in_file(message, help))
+}
+
+/// Notices of the categories that were read and are no inputs.
+pub fn unseen_categories<'a>(read: &'a [Feature], known: &'a [Feature]) -> impl Iterator<Item = String> {
+    read.iter().zip(known).filter_map(|(read, known)| {
+        let (FeatureKind::Categorical { categories: all }, FeatureKind::Categorical { categories }) =
+            (&read.kind, &known.kind)
+        else {
+            return None;
+        };
+        let position = category_positions(categories);
+        let unseen = list(all.iter().filter(|category| position(category).is_none()));
+        (!unseen.is_empty())
+            .then(|| format!("no training row has {unseen} in {}: encoded as all zeros", quote(&known.name)))
+    })
+}

@@ -1,0 +1,16 @@
+//! What a column holds, its role, and its cells as the values of a feature.
+
+mod category;
+mod feature;
+mod infer;
+mod roles;
+mod summary;
+mod target;
+mod typed;
+
+pub use category::{Category, category_positions};
+pub use feature::{Feature, FeatureKind, locate_features, unseen_categories};
+pub use roles::{Role, find_all, kept_features, select_columns};
+pub use summary::ColumnSummary;
+pub use target::{target_categories, target_kinds};
+pub use typed::{TypedColumn, TypedColumns};

@@ -1,0 +1,40 @@
+//! A first look at a column, before it has a role.
+
+use super::infer::{ColumnType, column_type, distinct_values, is_whole, numbers_identify_rows};
+use crate::data::settings::Column;
+use crate::data::table::RawTable;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ColumnSummary {
+    /// How an experiment names the column: by its position if it has no name.
+    pub column: Column,
+    /// Different values, without the missing ones.
+    pub distinct: usize,
+    pub has_text: bool,
+    /// Its numbers have no fractions.
+    pub whole: bool,
+    /// It belongs in `drop`: identifiers, dates and numbers that cannot be read. A few bad cells are not a reason.
+    pub must_drop: bool,
+}
+
+impl ColumnSummary {
+    pub fn new(table: &RawTable, position: usize) -> Self {
+        let header = &table.header;
+        let is_unusable = match column_type(table, position) {
+            ColumnType::Numbers => numbers_identify_rows(table, position),
+            ColumnType::Identifiers | ColumnType::Dates | ColumnType::Quantities => true,
+            ColumnType::Booleans | ColumnType::Text | ColumnType::Empty | ColumnType::Mixed => false,
+        };
+        Self {
+            column: if header.has_name(position) {
+                Column::Name(header.name(position))
+            } else {
+                Column::Position(position as i64)
+            },
+            distinct: distinct_values(table, position),
+            has_text: table.real_words(position).next().is_some(),
+            whole: is_whole(table, position),
+            must_drop: is_unusable && !header.is_index(position),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The encoding behind `Facts::digest`. It goes into every run's id, so no byte of it may change.
+//!
+//! The digest is XXH3-128, as 32 hex digits, of this JSON array without spaces:
+//!
+//! | Item | Spelling |
+//! |---|---|
+//! | The rows | A string: see [`rows_digest`] |
+//! | `rows` | A whole number, or `null` |
+//! | `scale` | `"None"`, `"Standard"`, `"MinMax"` or `{"Divide":255.0}` |
+//! | `validation` or `folds` | `{"Share":0.2}` or `{"Folds":5}` |
+//! | `test` | A float, such as `0.0` |
+//! | `seed` | `{"Fixed":0}` or `"Run"`; `null` if nothing is drawn |
+//!
+//! Every word is a literal in this file, so renaming a type or a variant changes no id. A setting that only changes
+//! the values of a table's rows is covered by their hash. Any other new setting appends `{"its_key":value}`, and only
+//! when it is not at its default, so that experiments which do not use it keep their ids.
+
+use serde_json::json;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
+use super::dataset::{Dataset, TargetValues};
+use super::settings::{DataSeed, DataSettings, Generator, Holdout, Scale, Source};
+use super::table::{Cells, Matrix};
+
+/// `rows_digest` stands for the rows, and `uses_seed` says whether a generator or a split draws from the seed.
+pub fn digest(rows_digest: &str, settings: &DataSettings, uses_seed: bool) -> String {
+    // Without `..`, a new setting does not compile until it has its place. The first four only shape the rows.
+    let DataSettings { source: _, task: _, head_is_set: _, inputs: _, rows, scale, holdout, test, seed } = settings;
+    let scale = match scale {
+        Scale::None => json!("None"),
+        Scale::Standard => json!("Standard"),
+        Scale::MinMax => json!("MinMax"),
+        Scale::Divide(divisor) => json!({ "Divide": divisor }),
+    };
+    let holdout = match holdout {
+        Holdout::Share(share) => json!({ "Share": share }),
+        Holdout::Folds(folds) => json!({ "Folds": folds }),
+    };
+    let seed = match seed {
+        _ if !uses_seed => json!(null),
+        DataSeed::Fixed(seed) => json!({ "Fixed": seed }),
+        DataSeed::Run => json!("Run"),
+    };
+    let items = json!([rows_digest, rows, scale, holdout, test, seed]);
+    format!("{:032x}", xxh3_128(items.to_string().as_bytes()))
+}
+
+/// Generated rows may follow each run's seed, so their settings stand for them: the generator, rows (0 for `parity`),
+/// inputs, the bits of the noise in hex, and classes (0 for regression), as in `moons 200 2 0 2`.
+/// Any other rows are their [`content_hash`] in hex, without leading zeros.
+pub fn rows_digest(source: &Source, dataset: &Dataset) -> String {
+    let Source::Generated { generator, rows, inputs, noise } = *source else {
+        return format!("{:x}", content_hash(dataset));
+    };
+    let name = match generator {
+        Generator::Linear => "linear",
+        Generator::Teacher => "teacher",
+        Generator::Noise => "noise",
+        Generator::Parity => "parity",
+        Generator::Moons => "moons",
+        Generator::Circles => "circles",
+        Generator::Spirals => "spirals",
+        Generator::Blobs => "blobs",
+    };
+    let rows = if generator == Generator::Parity { 0 } else { rows };
+    // Adding zero turns -0 into 0.
+    let noise_bits = (noise + 0.0).to_bits();
+    format!("{name} {rows} {inputs} {noise_bits:x} {}", dataset.targets.class_names().len())
+}
+
+/// XXH3-128 of what training sees, and so of no name or path. All numbers are little-endian.
+///
+/// 1. The numbers of rows and of features, as `u64`.
+/// 2. The features, row after row: as `u8` if all are whole numbers from 0 to 255, and otherwise as `f64`.
+/// 3. A byte for each feature: 1 if it is categorical, or 0.
+/// 4. The numbers of rows that are not from a test file, of target columns and of classes, as `u64`.
+/// 5. The targets, row after row: numbers as `f64`, or classes as `u32`.
+/// 6. Each row's group as `u32`, if there are groups.
+fn content_hash(dataset: &Dataset) -> u128 {
+    let Dataset { matrix: Matrix { shape, cells }, targets, .. } = dataset;
+    let size_bytes = |size: usize| (size as u64).to_le_bytes();
+    let mut hasher = Xxh3::new();
+    hash_all(&mut hasher, [[shape.rows, shape.width].as_slice()], size_bytes);
+    match &**cells {
+        Cells::Bytes(cells) => hash_all(&mut hasher, shape.each_row(cells), u8::to_le_bytes),
+        Cells::Floats(cells) => hash_all(&mut hasher, shape.each_row(cells), f64::to_le_bytes),
+    }
+    for feature in &dataset.features {
+        hasher.update(&[u8::from(feature.categories().is_some())]);
+    }
+    let sizes = [dataset.own_rows, dataset.target_names.len(), targets.class_names().len()];
+    hash_all(&mut hasher, [sizes.as_slice()], size_bytes);
+    match targets {
+        TargetValues::Numbers(numbers) => hash_all(&mut hasher, numbers.as_slice(), f64::to_le_bytes),
+        TargetValues::Classes { of_row, .. } => hash_all(&mut hasher, [of_row.as_slice()], u32::to_le_bytes),
+    }
+    hash_all(&mut hasher, dataset.groups.as_deref(), u32::to_le_bytes);
+    hasher.digest128()
+}
+
+/// Hashes the `bytes` of every item. The hasher is fast only on many at a time.
+fn hash_all<'a, T: Copy + 'a, const N: usize>(
+    hasher: &mut Xxh3,
+    slices: impl IntoIterator<Item = &'a [T]>,
+    bytes: impl Fn(T) -> [u8; N],
+) {
+    const BATCH: usize = 2048;
+    let mut buffer = Vec::new();
+    for items in slices.into_iter().flat_map(|slice| slice.chunks(BATCH)) {
+        buffer.extend(items.iter().map(|&item| bytes(item)));
+        if buffer.len() >= BATCH {
+            hasher.update(buffer.as_flattened());
+            buffer.clear();
+        }
+    }
+    hasher.update(buffer.as_flattened());
+}

@@ -1,0 +1,9 @@
+//! From features to a network's inputs: imputing, scaling and one-hot encoding.
+
+mod encoding;
+mod fit;
+mod new_rows;
+
+pub use encoding::{Encoder, Encoding};
+pub use fit::{Statistics, features_seen, fit_encoding};
+pub use new_rows::RowStream;

@@ -1,0 +1,10 @@
+//! Cells as numbers and words, under their names, before any column is interpreted.
+
+mod header;
+mod matrix;
+mod raw;
+pub mod spelling;
+
+pub use header::Header;
+pub use matrix::{Cells, Matrix, Shape};
+pub use raw::{Cell, RawTable, RawTableBuilder};
