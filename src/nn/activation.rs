@@ -119,7 +119,7 @@ fn gelu_gate<V: Registers>(z: V) -> V {
 }
 
 /// Where derivatives are evaluated. `Output` is a mistake that some tutorials make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum DerivativeAt {
     Input,

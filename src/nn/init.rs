@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::{Architecture, Bias};
 use crate::math::random::{Purpose, Stream};
 
 /// Schemes that scale with a layer's size and leave the biases at 0.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Scheme {
     GlorotUniform,
@@ -19,7 +18,7 @@ pub enum Scheme {
     LecunNormal,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Init {
     Scaled(Scheme),
     Uniform([f64; 2]),

@@ -2,10 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
-use strum::{EnumCount, EnumString, IntoStaticStr};
+use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
 
 /// Each goes by the name of its setting.
-#[derive(Clone, Copy, Debug, PartialEq, EnumCount, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, EnumCount, EnumString, IntoStaticStr, VariantArray)]
 pub enum Knob {
     #[strum(serialize = "train.learning_rate")]
     LearningRate,

@@ -1,6 +1,5 @@
 //! Loss functions of one output, each beside its derivative.
 
-use serde::Serialize;
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use crate::math::elementary::softplus_excess;
@@ -9,7 +8,7 @@ use crate::math::{Lanes, Level, Real, Registers, with_wide};
 /// Each entry gives the loss of an `output` and its `target`, and the derivative by the `error` between them.
 macro_rules! losses {
     ($($name:ident: |$output:ident, $target:ident| $value:expr, |$error:ident| $slope:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, EnumString, IntoStaticStr, VariantNames)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
         #[strum(serialize_all = "snake_case")]
         pub enum Loss {
             $($name),*

@@ -1,7 +1,6 @@
 //! Optimizers, as `torch.optim` documents them, with each lane's own settings.
 
 use ndarray::Array2;
-use serde::Serialize;
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::parameters::{put, take};
@@ -9,7 +8,7 @@ use super::{Knob, Knobs, Network};
 use crate::math::{Finish, Lanes, Real, Registers, Tensor, with_simd, with_vector};
 
 /// With `g` the gradient, after clipping and with `weight_decay * w` added:
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Optimizer {
     /// `m = momentum m + g`, `w -= rate m`; with Nesterov, `w -= rate (g + momentum m)`. Unlike in Keras, the rate

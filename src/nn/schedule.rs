@@ -2,10 +2,9 @@
 
 use std::f64::consts::PI;
 
-use serde::Serialize;
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Decay {
     Constant,
@@ -14,7 +13,7 @@ pub enum Decay {
     Cosine,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Schedule {
     pub decay: Decay,
     /// 1 unless the decay is `Step`.

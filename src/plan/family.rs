@@ -89,7 +89,7 @@ impl Family {
 
     #[inline]
     pub fn id(&self, knobs: &Knobs) -> Id {
-        Id::of_config(self.digest, knobs, self.spec.recipe.architecture.shapes().len())
+        Id::of_config(self.digest, knobs, &self.spec.recipe)
     }
 
     /// Whether another point is the same once the settings that do not apply are dropped.

@@ -1,14 +1,71 @@
 //! Content hashes that name configurations and runs.
+//!
+//! Results folders and baselines hold ids, so this encoding never changes. It can only be added to, in ways that leave
+//! a configuration without the new setting, or with its default, as it was.
+//!
+//! **A family's id** is the XXH3-128 of this text, without its spaces and line breaks:
+//!
+//! ```text
+//! [1, "DIGEST OF THE DATA",
+//!  {"architecture": {"widths": [4, 8, 3], "activations": ["leaky_relu"], "output": "softmax", "bias": "learned"},
+//!   "precision": "f64", "loss": "CrossEntropy", "reduction": "Mean", "balances_classes": false,
+//!   "scales_target": false, "optimizer": "Adam", "nesterov": false,
+//!   "schedule": {"decay": "Constant", "step_epochs": 1, "warmup_epochs": 1},
+//!   "length": {"Epochs": 100}, "batch_size": 32, "shuffle": true,
+//!   "patience": {"epochs": 5, "score": {"split": "Val", "metric": "Loss"}}, "derivative_at": "Input"},
+//!  {"Scaled": "GlorotUniform"}]
+//! ```
+//!
+//! | Part | Written as |
+//! |---|---|
+//! | The first number | `NUMERICS_VERSION` |
+//! | A choice | Its name in experiments: as it is up to `precision`, and from `loss` on with `a_b` as `AB` |
+//! | `bias` | `learned`, `frozen` or `absent` |
+//! | `length` | Also `{"Steps": 2000}` |
+//! | The full batch, no patience | `null` |
+//! | Other initial weights | `{"Uniform": [low, high]}`, `{"Normal": [each layer's deviation]}`, `{"Constant": value}`, `{"Given": [all parameters]}` |
+//! | A real number | The fewest digits that read back as it: `1.0`, `0.00001`, `1e-6`, `1e+16`; `null` if not finite |
+//!
+//! **Other ids** extend one id by some 64-bit words: the XXH3-128 of the id and the words, all little-endian, with the
+//! eighth hexadecimal digit forced to c or d. A real number is a word by its bits.
+//!
+//! A configuration extends its family by the values of `FIRST_KNOBS`, all at once; then, if the layers' rates differ,
+//! by each rate after the first; then, in the order of their names, by each other knob that is not at its default, as
+//! the XXH3-64 of its name and its value. A run extends its configuration by its seed and fold.
 
-use std::fmt;
+use std::fmt::{self, Display, Write};
+use std::sync::LazyLock;
 
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use strum::VariantArray;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::config::Spec;
-use crate::nn::{Knob, Knobs};
+use crate::nn::{Architecture, Bias, Init, Knob, Knobs, Output};
+use crate::train::{Length, Patience, Recipe};
 
 /// Raise it with any change to the bits that training gives, so that no stored result is mistaken for a new one.
 const NUMERICS_VERSION: u32 = 1;
+
+/// The knobs that every id holds, 0 where they are off or do not apply. The learning rate is the first layer's.
+const FIRST_KNOBS: [Knob; 11] = [
+    Knob::LearningRate,
+    Knob::Momentum,
+    Knob::WeightDecay,
+    Knob::Beta1,
+    Knob::Beta2,
+    Knob::Epsilon,
+    Knob::Rho,
+    Knob::Gamma,
+    Knob::ClipNorm,
+    Knob::Dropout,
+    Knob::StopAtLoss,
+];
+
+static OTHER_KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
+    let mut knobs: Vec<Knob> = Knob::VARIANTS.iter().copied().filter(|knob| !FIRST_KNOBS.contains(knob)).collect();
+    knobs.sort_by_key(|&knob| name(knob));
+    knobs
+});
 
 /// Shown as its first 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,24 +74,40 @@ pub struct Id(pub u128);
 impl Id {
     /// Of all that decides a configuration's numbers, except its knobs.
     pub(super) fn of_family(spec: &Spec) -> Self {
-        let mut hasher = Xxh3::new();
-        let content = serde_json::to_vec(&(NUMERICS_VERSION, &spec.facts.digest, &spec.recipe, &spec.init));
-        hasher.update(&content.expect("settings serialise"));
-        Self(hasher.digest128())
+        let mut text = String::with_capacity(512);
+        write_family(&mut text, &spec.facts.digest, &spec.recipe, &spec.init).expect("a string takes any text");
+        Self(xxh3_128(text.as_bytes()))
     }
 
-    pub(super) fn of_config(family: Self, knobs: &Knobs, layers: usize) -> Self {
-        let mut values = knobs.values;
+    pub(super) fn of_config(family: Self, knobs: &Knobs, recipe: &Recipe) -> Self {
+        let mut values = FIRST_KNOBS.map(|knob| knobs[knob].to_bits());
+        values[0] = knobs.rate(0).to_bits();
+        let mut id = family.with(values);
         // One rate for all layers is the same run however it was written.
-        let is_even = knobs.layer_rates.is_empty() || (1..layers).all(|layer| knobs.rate(layer) == knobs.rate(0));
-        values[Knob::LearningRate as usize] = knobs.rate(0);
-        let id = family.with(values.map(f64::to_bits));
-        if is_even { id } else { (1..layers).fold(id, |id, layer| id.with([knobs.rate(layer).to_bits()])) }
+        let later_rates = (1..knobs.layer_rates.len()).map(|layer| knobs.rate(layer));
+        if later_rates.clone().any(|rate| rate != knobs.rate(0)) {
+            for rate in later_rates {
+                id = id.with([rate.to_bits()]);
+            }
+        }
+        id.with_changed(&OTHER_KNOBS, knobs, recipe.optimizer.defaults())
+    }
+
+    /// Extends the id by those of `wanted` that are not at their default, which is 0 unless `defaults` has it.
+    fn with_changed(mut self, wanted: &[Knob], knobs: &Knobs, defaults: &[(Knob, f64)]) -> Self {
+        for &knob in wanted {
+            let default = defaults.iter().find(|entry| entry.0 == knob).map_or(0.0, |entry| entry.1);
+            if knobs[knob] != default {
+                self = self.with([xxh3_64(name(knob).as_bytes()), knobs[knob].to_bits()]);
+            }
+        }
+        self
     }
 
     pub(super) fn with<const N: usize>(self, words: [u64; N]) -> Self {
-        let mut all = [[0; 8]; 16];
-        (all[0], all[1]) = ((self.0 as u64).to_le_bytes(), ((self.0 >> 64) as u64).to_le_bytes());
+        const { assert!(N <= FIRST_KNOBS.len()) };
+        let mut all = [[0; 8]; 2 + FIRST_KNOBS.len()];
+        all[..2].as_flattened_mut().copy_from_slice(&self.0.to_le_bytes());
         all[2..N + 2].copy_from_slice(&words.map(u64::to_le_bytes));
         // The eighth digit is c or d, so that no spreadsheet reads an id as a number.
         Self(xxh3_128(all[..N + 2].as_flattened()) & !(0x2 << 96) | 0xc << 96)
@@ -52,5 +125,127 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{:016x}", self.short())
+    }
+}
+
+fn write_family(text: &mut String, data: &str, recipe: &Recipe, init: &Init) -> fmt::Result {
+    write!(text, r#"[{NUMERICS_VERSION},"{data}",{{"architecture":"#)?;
+    write_architecture(text, &recipe.architecture)?;
+    write_training(text, recipe)?;
+    match init {
+        Init::Scaled(scheme) => write!(text, r#"}},{{"Scaled":"{}"}}]"#, capitalised(name(scheme))),
+        Init::Uniform(ends) => write!(text, r#"}},{{"Uniform":{}}}]"#, list(ends, |&end| real(end))),
+        Init::Normal(deviations) => write!(text, r#"}},{{"Normal":{}}}]"#, list(deviations, |&each| real(each))),
+        Init::Constant(value) => write!(text, r#"}},{{"Constant":{}}}]"#, real(*value)),
+        Init::Given(parameters) => write!(text, r#"}},{{"Given":{}}}]"#, list(parameters, |&each| real(each))),
+    }
+}
+
+fn write_architecture(text: &mut String, architecture: &Architecture) -> fmt::Result {
+    let widths = list(&architecture.widths, |&width| width);
+    let activations = list(&architecture.activations, |activation| format!(r#""{}""#, name(activation)));
+    let output = match architecture.output {
+        Output::Softmax => "softmax",
+        Output::Each(activation) => name(activation),
+    };
+    let bias = match architecture.bias {
+        Bias::Learned => "learned",
+        Bias::Frozen => "frozen",
+        Bias::Absent => "absent",
+    };
+    write!(text, r#"{{"widths":{widths},"activations":{activations},"output":"{output}","bias":"{bias}"}}"#)
+}
+
+fn write_training(text: &mut String, recipe: &Recipe) -> fmt::Result {
+    write!(text, r#","precision":"{}""#, name(recipe.precision))?;
+    write!(text, r#","loss":"{}""#, capitalised(name(recipe.loss)))?;
+    write!(text, r#","reduction":"{}""#, capitalised(name(recipe.reduction)))?;
+    write!(text, r#","balances_classes":{}"#, recipe.balances_classes)?;
+    write!(text, r#","scales_target":{}"#, recipe.scales_target)?;
+    write!(text, r#","optimizer":"{}""#, capitalised(name(recipe.optimizer)))?;
+    write!(text, r#","nesterov":{}"#, recipe.nesterov)?;
+    write!(text, r#","schedule":{{"decay":"{}""#, capitalised(name(recipe.schedule.decay)))?;
+    write!(text, r#","step_epochs":{}"#, recipe.schedule.step_epochs)?;
+    write!(text, r#","warmup_epochs":{}}}"#, recipe.schedule.warmup_epochs)?;
+    match recipe.length {
+        Length::Epochs(epochs) => write!(text, r#","length":{{"Epochs":{epochs}}}"#)?,
+        Length::Steps(steps) => write!(text, r#","length":{{"Steps":{steps}}}"#)?,
+    }
+    match recipe.batch_size {
+        Some(rows) => write!(text, r#","batch_size":{rows}"#)?,
+        None => write!(text, r#","batch_size":null"#)?,
+    }
+    write!(text, r#","shuffle":{}"#, recipe.shuffle)?;
+    match recipe.patience {
+        Some(Patience { epochs, score }) => {
+            let split = capitalised(name(score.split));
+            let metric = capitalised(name(score.metric));
+            write!(text, r#","patience":{{"epochs":{epochs},"score":{{"split":"{split}","metric":"{metric}"}}}}"#)?;
+        }
+        None => write!(text, r#","patience":null"#)?,
+    }
+    write!(text, r#","derivative_at":"{}""#, capitalised(name(recipe.derivative_at)))
+}
+
+/// What experiments call it.
+fn name(choice: impl Into<&'static str>) -> &'static str {
+    choice.into()
+}
+
+fn capitalised(name: &str) -> impl Display {
+    fmt::from_fn(move |formatter| {
+        for word in name.split('_') {
+            let (first, rest) = word.split_at(1);
+            write!(formatter, "{}{rest}", first.to_ascii_uppercase())?;
+        }
+        Ok(())
+    })
+}
+
+fn list<T, D: Display>(items: &[T], show: impl Fn(&T) -> D) -> impl Display {
+    fmt::from_fn(move |formatter| {
+        formatter.write_char('[')?;
+        for (place, item) in items.iter().enumerate() {
+            if place > 0 {
+                formatter.write_char(',')?;
+            }
+            show(item).fmt(formatter)?;
+        }
+        formatter.write_char(']')
+    })
+}
+
+fn real(value: f64) -> impl Display {
+    fmt::from_fn(move |formatter| match value.is_finite() {
+        true => formatter.write_str(zmij::Buffer::new().format_finite(value)),
+        false => formatter.write_str("null"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As version 0.1.0 wrote them, through serde_json.
+    #[test]
+    fn real_numbers_keep_their_spelling() {
+        let values = [-0.0, 1.0, 0.1, 1e-5, 1.5e-6, 1e15, 1e16, 5e-324, f64::INFINITY];
+        let text = "[-0.0,1.0,0.1,0.00001,1.5e-6,1000000000000000.0,1e+16,5e-324,null]";
+        assert_eq!(list(&values, |&value| real(value)).to_string(), text);
+    }
+
+    #[test]
+    fn a_further_knob_counts_by_name_and_only_away_from_its_default() {
+        let id = |changes: &[(Knob, f64)]| {
+            let mut knobs = Knobs::default();
+            knobs[Knob::Rho] = 0.9;
+            changes.iter().for_each(|&(knob, value)| knobs[knob] = value);
+            Id(7).with_changed(&[Knob::Gamma, Knob::Rho], &knobs, &[(Knob::Rho, 0.9)])
+        };
+        assert_eq!(id(&[]), Id(7));
+        assert_ne!(id(&[(Knob::Rho, 0.0)]), Id(7));
+        assert_ne!(id(&[(Knob::Gamma, 0.5)]), Id(7));
+        assert_ne!(id(&[(Knob::Gamma, 0.5)]), id(&[(Knob::Gamma, 0.6)]));
+        assert_ne!(id(&[(Knob::Gamma, 0.5)]), id(&[(Knob::Rho, 0.5)]));
     }
 }

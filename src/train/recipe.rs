@@ -1,15 +1,13 @@
 //! Everything about training that the runs of a pack share.
 
 use ndarray::{Array2, ArrayView2};
-use serde::Serialize;
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Score;
 use crate::data::Fold;
 use crate::nn::{Architecture, DerivativeAt, Layer, Loss, Optimizer, Precision, Schedule, predict};
 
-/// Run ids hash its serialised form, so a renamed or added field needs `#[serde]` attributes that keep the old one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
     pub architecture: Architecture,
     pub precision: Precision,
@@ -28,20 +26,20 @@ pub struct Recipe {
     pub derivative_at: DerivativeAt,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Reduction {
     Mean,
     Sum,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Length {
     Epochs(u32),
     Steps(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Patience {
     pub epochs: u32,
     pub score: Score,
