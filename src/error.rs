@@ -86,6 +86,18 @@ pub struct Diagnostic {
     origin: Option<Origin>,
 }
 
+impl Diagnostic {
+    /// The cause.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The remedy, which may be empty.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let snippet = self.origin.as_ref().map(|Origin { source, span }| {

@@ -55,7 +55,9 @@ mod train;
 
 pub use check::Verdict;
 pub use config::Experiment;
+pub use data::{Dialect, Table, TableBuilder};
 pub use error::{Diagnostic, Error, Result};
+pub use model::{Predicted, Predictions};
 pub use plan::{Plan, Shard};
 pub use runner::Event;
 pub use sweep::{Options, RunResult, Sweep};

@@ -8,7 +8,7 @@ use super::console::{Console, print, quoted, stdout_error};
 use crate::config::Experiment;
 use crate::data::Dialect;
 use crate::error::{Error, Result};
-use crate::model::{Model, PredictError};
+use crate::model::Model;
 use crate::plan::Plan;
 use crate::starter;
 use crate::store::write_file;
@@ -86,21 +86,23 @@ pub fn predict(args: Predict, console: &Console) -> Result<()> {
         .map_err(|cause| Error::invalid(cause, "name a .safetensors file from `gradsweep export`"))?;
     let decimal = args.decimal.and_then(|mark| mark.parse().ok());
     let dialect = Dialect { sheet: args.sheet, delimiter: args.delimiter, decimal, header: args.header };
-    let notices =
-        model.predict(&args.data, &dialect, &args.keep, std::io::stdout().lock()).map_err(|error| match error {
-            PredictError::Data(error) => {
+    let notices = model.predict_to_csv(&args.data, &dialect, &args.keep, std::io::stdout().lock()).map_err(
+        |error| match error {
+            Error::Invalid(error) => {
                 // Here the settings for reading a file are options.
                 let as_option = |help: String, key: &str| {
                     help.replace(&format!("`data.{key}"), &format!("`--{key}"))
                         .replace(&format!("--{key} = "), &format!("--{key}="))
                 };
                 Error::invalid(
-                    error.message,
-                    ["sheet", "delimiter", "decimal", "header"].into_iter().fold(error.help, as_option),
+                    error.message(),
+                    ["sheet", "delimiter", "decimal", "header"].into_iter().fold(error.help().to_owned(), as_option),
                 )
             }
-            PredictError::Write(error) => stdout_error(error),
-        })?;
+            Error::Io { source, .. } => stdout_error(source),
+            other => other,
+        },
+    )?;
     notices.iter().for_each(|notice| console.notice(notice));
     Ok(())
 }

@@ -18,7 +18,7 @@ use super::read::read_table;
 use super::settings::{DataSeed, DataSettings, FileSource, Holdout, Scale, Source};
 use super::source::{Request, Synthetic, inline_dataset, requests, table_dataset};
 use super::split::{Fold, Partition, is_shuffled};
-use super::table::RawTable;
+use super::table::{IN_MEMORY, RawTable, Table};
 use crate::sync::lock;
 
 struct Loaded {
@@ -35,6 +35,7 @@ impl Loaded {
 /// Reads each file once, and caches what is made of it in bounded memory.
 #[derive(Default)]
 pub struct Catalog {
+    in_memory: Option<Table>,
     facts: Mutex<BTreeMap<String, Arc<Facts>>>,
     file_hashes: Mutex<BTreeMap<PathBuf, String>>,
     tables: Cache<RawTable, 8>,
@@ -46,6 +47,12 @@ impl Catalog {
     /// Answers `facts` from `known` without touching a file.
     pub fn with_known(known: BTreeMap<String, Arc<Facts>>) -> Self {
         Self { facts: Mutex::new(known), ..Self::default() }
+    }
+
+    /// Makes the path [`IN_MEMORY`] name `table`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no experiment takes a table yet"))]
+    pub fn with_table(table: Table) -> Self {
+        Self { in_memory: Some(table), ..Self::default() }
     }
 
     /// All facts so far, by a hash of their settings. Paths count as they are written.
@@ -138,6 +145,17 @@ impl Catalog {
     }
 
     fn table(&self, request: &Request) -> Result<Arc<RawTable>> {
+        if request.path.as_os_str() == IN_MEMORY {
+            let Some(table) = &self.in_memory else {
+                let message = "the experiment's table was given in memory, and it is not at hand here";
+                let help = format!(
+                    "do this from the program that has the table, or save the table as a file and set `{}` to that",
+                    request.key
+                );
+                return Err(DataError::new(request.key, message, help));
+            };
+            return Ok(table.0.clone());
+        }
         let read = || {
             let (table, hash) = read_table(request.path, &request.dialect)?;
             lock(&self.file_hashes).insert(request.path.to_owned(), hash);

@@ -13,7 +13,7 @@ pub struct DataError {
     pub help: String,
 }
 
-pub type Result<T> = std::result::Result<T, DataError>;
+pub type Result<T, E = DataError> = std::result::Result<T, E>;
 
 const FILE_KEY: &str = "data.path";
 

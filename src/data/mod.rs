@@ -4,7 +4,7 @@
 //!
 //! | Module | Makes |
 //! |---|---|
-//! | `table/` | A `RawTable`: cells as numbers and words |
+//! | `table/` | A `RawTable`: cells as numbers and words. The public [`Table`] is one from memory |
 //! | `read/` | That table, from a file |
 //! | `column/` | Each column's type and role, and from those the features |
 //! | `dataset`, `source/` | A `Dataset`: every row's features and targets, from tables, inline rows or a generator |
@@ -34,9 +34,11 @@ mod tests;
 pub use catalog::Catalog;
 pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::TargetValues;
-pub use encode::{Encoding, RowStream};
-pub use error::DataError;
+pub use encode::Encoding;
 pub use facts::Facts;
 pub use read::{decode, read_table};
 pub use settings::*;
 pub use split::Fold;
+#[cfg_attr(not(test), expect(unused_imports, reason = "no experiment takes a table yet"))]
+pub use table::IN_MEMORY;
+pub use table::{Table, TableBuilder};

@@ -66,14 +66,24 @@ pub struct FileSource {
     pub dialect: Dialect,
 }
 
-/// Overrides for what is otherwise read from the file itself.
+/// How to read a file. Whatever is `None` is found from the file itself. The fields are the settings of `[data]`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Dialect {
+    /// The sheet of a workbook, in place of the first.
     pub sheet: Option<String>,
+    /// The ASCII character between cells.
     pub delimiter: Option<char>,
-    /// `.` or `,`
+    /// The decimal mark, `.` or `,`. Stating it allows digits in groups of three.
     pub decimal: Option<char>,
+    /// Whether the table starts with a row of names.
     pub header: Option<bool>,
+}
+
+impl Dialect {
+    /// Needing a column by its name says that there is a header, unless the user says otherwise.
+    pub(super) fn expecting_header(&self, needs_names: bool) -> Self {
+        Self { header: self.header.or(needs_names.then_some(true)), ..self.clone() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Catalog, Column, DataError, DataSeed, DataSettings, Facts, FileSource, Fold, Holdout, Scale, Source, TargetValues,
-};
+use super::error::DataError;
+use super::{Catalog, Column, DataSeed, DataSettings, Facts, FileSource, Fold, Holdout, Scale, Source, TargetValues};
 
 pub struct Folder(tempfile::TempDir);
 

@@ -9,6 +9,6 @@ mod safetensors;
 mod tests;
 mod trained;
 
-pub use self::predict::PredictError;
+pub use self::predict::{Predicted, Predictions};
 pub use self::safetensors::read_layers_from;
 pub use self::trained::Model;

@@ -1,84 +1,162 @@
-//! A model's predictions for a file, as CSV.
+//! A model's predictions: for a table in memory, or for a file as CSV.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use ndarray::ArrayView1;
+use ndarray::{Array2, ArrayView1, Axis, concatenate};
 
-use super::trained::{Description, Model};
-use crate::data::{DataError, Dialect, RowStream};
+use super::trained::Model;
+use crate::data::{Dialect, Table};
+use crate::error::{Error, Result};
 use crate::text::spreadsheet_safe;
 
-#[derive(Debug, thiserror::Error)]
-pub enum PredictError {
-    #[error(transparent)]
-    Data(#[from] DataError),
-    #[error("cannot write the predictions: {0}")]
-    Write(#[from] io::Error),
+/// What [`Model::predict`] gives: a prediction for every row of the table, in its order.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// The header of `gradsweep predict`: `prediction`, or `prediction_<target>` for each of several targets.
+    /// A classifier adds `p_<class>` for each class.
+    pub columns: Vec<String>,
+    /// What stands in those columns.
+    pub predicted: Predicted,
+    /// What the user should know, such as cells that were imputed and categories that training never saw.
+    pub notices: Vec<String>,
 }
 
-impl From<csv::Error> for PredictError {
-    /// Keeps the error's kind, so that a closed pipe can be told from a full disk.
-    fn from(error: csv::Error) -> Self {
-        Self::Write(match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })
-    }
+/// The predictions of each task.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Predicted {
+    /// Regression: `[row, target]`, in the targets' original units.
+    Values(Array2<f64>),
+    /// Classification.
+    Classes {
+        /// The classes, in the order of the probabilities.
+        names: Vec<String>,
+        /// For each row, the index of its most probable class, and the first of equals. `None` where the outputs
+        /// are NaN, as those of a run that diverged are.
+        best: Vec<Option<usize>>,
+        /// `[row, class]`: the network's outputs, which softmax or sigmoid make probabilities. A single output p
+        /// for two classes gives 1 - p and p.
+        probabilities: Array2<f64>,
+    },
 }
 
 impl Model {
-    /// Writes a row for each row of `data`, which is read a block at a time. Returns notices for the user.
-    pub fn predict(
+    /// Predicts for every row of `table`, with the preprocessing of the training data.
+    ///
+    /// Features are found by name, and other columns are ignored. Where either table has no names, this one holds the
+    /// features in their order, or all columns of the training table.
+    ///
+    /// # Errors
+    /// If a feature is absent, or one of its cells is not of the kind that training saw.
+    #[cfg_attr(not(test), expect(dead_code, reason = "`Model` is not public yet"))]
+    pub fn predict(&self, table: &Table) -> Result<Predictions> {
+        let mut outputs = Vec::new();
+        let notices = self.description.encoding.encode_table(table, |inputs| outputs.extend(self.outputs(inputs)))?;
+        let shape = (table.row_count(), outputs.len() / table.row_count());
+        let outputs = Array2::from_shape_vec(shape, outputs).expect("every row has as many outputs");
+        Ok(Predictions { columns: self.prediction_columns(), predicted: self.interpret(outputs), notices })
+    }
+
+    /// Writes what `gradsweep predict` prints for the file `data`, and returns the notices. Each row starts with its
+    /// cells in the columns that `keep` names. Delimited text of any length is read in constant memory.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if the file cannot be read, and as [`Model::predict`]; earlier rows may have been written.
+    /// [`Error::Io`] only if `out` fails.
+    pub fn predict_to_csv(
         &self,
         data: &Path,
         dialect: &Dialect,
         keep: &[String],
         out: impl Write,
-    ) -> Result<Vec<String>, PredictError> {
-        let rows = RowStream::open(data, dialect, &self.description.encoding, keep)?;
-        let mut writer = csv::Writer::from_writer(out);
-        let mut header = Some([keep, &self.description.column_names()].concat());
-        // The header waits for the first rows, so that a short file with a fault gives no output at all.
-        let mut start = |writer: &mut csv::Writer<_>| match header.take() {
-            Some(names) => writer.write_record(names.iter().map(|name| spreadsheet_safe(name).into_owned())),
-            None => Ok(()),
+    ) -> Result<Vec<String>> {
+        let mut csv = CsvOutput {
+            writer: csv::Writer::from_writer(out),
+            header: Some([keep, &self.prediction_columns()].concat()),
         };
-        let notices = rows.for_each::<PredictError>(|inputs, kept| {
-            start(&mut writer)?;
-            for (row, outputs) in self.outputs(inputs.view()).rows().into_iter().enumerate() {
-                for cell in &kept[row * keep.len()..][..keep.len()] {
-                    writer.write_field(&*spreadsheet_safe(cell))?;
-                }
-                self.description.write_prediction(outputs, &mut writer)?;
-                writer.write_record(None::<&[u8]>)?;
-            }
-            Ok(())
+        let notices = self.description.encoding.encode_file(data, dialect, keep, |inputs, kept| {
+            csv.write_rows(&self.interpret(self.outputs(inputs)), kept).map_err(write_error)
         })?;
-        start(&mut writer)?;
-        writer.flush()?;
+        csv.finish().map_err(write_error)?;
         Ok(notices)
+    }
+
+    fn prediction_columns(&self) -> Vec<String> {
+        let targets = &self.description.targets;
+        if targets.len() > 1 {
+            return targets.iter().map(|target| format!("prediction_{target}")).collect();
+        }
+        let mut columns = vec!["prediction".to_owned()];
+        columns.extend(self.description.classes.iter().map(|class| format!("p_{class}")));
+        columns
+    }
+
+    fn interpret(&self, outputs: Array2<f64>) -> Predicted {
+        let names = self.description.classes.clone();
+        if names.is_empty() {
+            return Predicted::Values(outputs);
+        }
+        let probabilities = if outputs.ncols() == 1 { concatenate![Axis(1), 1.0 - &outputs, outputs] } else { outputs };
+        let best = probabilities.rows().into_iter().map(most_probable).collect();
+        Predicted::Classes { names, best, probabilities }
     }
 }
 
-impl Description {
-    fn column_names(&self) -> Vec<String> {
-        if self.targets.len() > 1 {
-            return self.targets.iter().map(|target| format!("prediction_{target}")).collect();
+/// The first of equals wins, as in training.
+fn most_probable(probabilities: ArrayView1<f64>) -> Option<usize> {
+    let mut best = 0;
+    for (class, &probability) in probabilities.iter().enumerate() {
+        if probability > probabilities[best] {
+            best = class;
         }
-        ["prediction".to_owned()].into_iter().chain(self.classes.iter().map(|class| format!("p_{class}"))).collect()
+    }
+    (!probabilities[best].is_nan()).then_some(best)
+}
+
+struct CsvOutput<W: Write> {
+    writer: csv::Writer<W>,
+    /// Waits for the first rows, so that a short file with a fault gives no output at all.
+    header: Option<Vec<String>>,
+}
+
+impl<W: Write> CsvOutput<W> {
+    fn write_header(&mut self) -> csv::Result<()> {
+        let Some(names) = self.header.take() else { return Ok(()) };
+        self.writer.write_record(names.iter().map(|name| spreadsheet_safe(name).into_owned()))
     }
 
-    fn write_prediction(&self, outputs: ArrayView1<f64>, writer: &mut csv::Writer<impl Write>) -> csv::Result<()> {
-        let both_classes = [1.0 - outputs[0], outputs[0]];
-        let numbers = if outputs.len() < self.classes.len() { ArrayView1::from(&both_classes) } else { outputs };
-        if !self.classes.is_empty() {
-            // The first of equals wins, as in training.
-            let best =
-                (1..numbers.len()).fold(0, |best, class| if numbers[class] > numbers[best] { class } else { best });
-            let class = if numbers[best].is_nan() { "" } else { &self.classes[best] };
-            writer.write_field(&*spreadsheet_safe(class))?;
+    /// `kept` holds as many cells for each row.
+    fn write_rows(&mut self, predicted: &Predicted, kept: &[String]) -> csv::Result<()> {
+        self.write_header()?;
+        let (Predicted::Values(numbers) | Predicted::Classes { probabilities: numbers, .. }) = predicted;
+        let kept_width = kept.len() / numbers.nrows();
+        for (row, numbers) in numbers.rows().into_iter().enumerate() {
+            for cell in &kept[row * kept_width..][..kept_width] {
+                self.writer.write_field(&*spreadsheet_safe(cell))?;
+            }
+            if let Predicted::Classes { names, best, .. } = predicted {
+                self.writer.write_field(&*spreadsheet_safe(best[row].map_or("", |class| &names[class])))?;
+            }
+            for &number in numbers {
+                self.writer.write_field(zmij::Buffer::new().format(number))?;
+            }
+            self.writer.write_record(None::<&[u8]>)?;
         }
-        numbers.iter().try_for_each(|&number| writer.write_field(zmij::Buffer::new().format(number)))
+        Ok(())
     }
+
+    fn finish(mut self) -> csv::Result<()> {
+        self.write_header()?;
+        Ok(self.writer.flush()?)
+    }
+}
+
+/// Keeps the error's kind, so that a closed pipe can be told from a full disk.
+fn write_error(error: csv::Error) -> Error {
+    let source = match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    Error::io("write", Path::new("the predictions"))(source)
 }

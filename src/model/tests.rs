@@ -2,9 +2,10 @@ use ndarray::array;
 use safetensors::SafeTensors;
 
 use super::safetensors::read_layers;
-use super::{Model, PredictError};
+use super::{Model, Predicted};
 use crate::data::testing::{Folder, named};
-use crate::data::{Catalog, DataSettings, Dialect, Scale};
+use crate::data::{Catalog, DataSettings, Dialect, Scale, Table};
+use crate::error::Result;
 use crate::nn::{Activation, Architecture, Bias, Layer, Output, Precision};
 
 fn model_of(settings: &DataSettings, layers: Vec<Layer>, output: Output, precision: Precision) -> Model {
@@ -25,10 +26,10 @@ fn regression(precision: Precision) -> Model {
     model_of(&DataSettings { scale: Scale::Standard, ..settings }, layers, Output::Each(Activation::Linear), precision)
 }
 
-fn predict(model: &Model, data: &str, keep: &[&str]) -> Result<(String, Vec<String>), PredictError> {
+fn predict(model: &Model, data: &str, keep: &[&str]) -> Result<(String, Vec<String>)> {
     let (folder, mut out) = (Folder::new(), Vec::new());
     let keep: Vec<String> = keep.iter().map(|&name| name.into()).collect();
-    let notices = model.predict(&folder.write("new.csv", data), &Dialect::default(), &keep, &mut out)?;
+    let notices = model.predict_to_csv(&folder.write("new.csv", data), &Dialect::default(), &keep, &mut out)?;
     Ok((String::from_utf8(out).unwrap(), notices))
 }
 
@@ -62,6 +63,34 @@ fn one_sigmoid_unit_is_the_second_class() {
     let model = model_of(&settings, layers, Output::Each(Activation::Sigmoid), Precision::F64);
     let (csv, _) = predict(&model, "x\n1\n0\n-1\n", &[]).unwrap();
     assert_eq!(csv, "prediction,p_=a,p_=b\n'=b,0.0,1.0\n'=a,0.5,0.5\n'=a,1.0,0.0\n");
+}
+
+#[test]
+fn a_table_from_memory_gets_a_prediction_for_every_row() {
+    let model = regression(Precision::F64);
+    let table = Table::builder().text("Wine", [Some("white"), Some("rose"), None]).numbers("x", [1.5, 3.0, f64::NAN]);
+    let predictions = model.predict(&table.build().unwrap()).unwrap();
+    assert_eq!(predictions.columns, ["prediction"]);
+    assert_eq!(predictions.predicted, Predicted::Values(array![[75.0], [50.0], [30.0]]));
+    let notices = &predictions.notices;
+    assert!(notices[0] == "the table: imputed 2 missing cells" && notices[1].contains("`rose`"), "{notices:?}");
+
+    let error = model.predict(&Table::builder().numbers("x", [1.0]).build().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("the table has no column `wine`"), "{error}");
+}
+
+#[test]
+fn a_long_matrix_without_names_gets_classes_and_probabilities() {
+    let folder = Folder::new();
+    let layers = vec![Layer { weights: array![[2000.0]], biases: array![0.0] }];
+    let settings = folder.settings("x,y\n0,b\n1,a\n", |_| ());
+    let model = model_of(&settings, layers, Output::Each(Activation::Sigmoid), Precision::F64);
+    let predictions = model.predict(&Table::from_row_major([1.0, 0.0, -1.0].repeat(1000), 1, None).unwrap()).unwrap();
+    assert_eq!(predictions.columns, ["prediction", "p_a", "p_b"]);
+    let Predicted::Classes { names, best, probabilities } = predictions.predicted else { panic!("no classes") };
+    assert_eq!(names, ["a", "b"]);
+    assert_eq!(best, [Some(1), Some(0), Some(0)].repeat(1000));
+    assert!(probabilities.into_iter().eq([0.0, 1.0, 0.5, 0.5, 1.0, 0.0].repeat(1000)));
 }
 
 #[test]

@@ -83,9 +83,10 @@ pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) ->
     let mut words = table.real_words(column).filter(|(word, _)| table.header.notation.number(word).is_none());
     let (word, row) = words.next().map_or(("", 0), |(word, seen)| (word, seen.first_row));
     let with_mark = |decimal_comma| Notation { decimal_comma, grouped: true }.number(word).is_some();
+    let is_from_text_file = !table.lines().is_empty();
     let (cause, remedy) = if is_date(word) {
         ("is a date or a time", "turn it into numbers, such as the year or the days since a start")
-    } else if with_mark(false) || with_mark(true) {
+    } else if is_from_text_file && (with_mark(false) || with_mark(true)) {
         ("has an unclear decimal mark", "write all numbers alike, and set `data.decimal` to \".\" or \",\"")
     } else if word.parse::<f64>().is_ok() {
         ("is infinite or too large", "correct the cell, or empty it to mark it as missing")

@@ -6,4 +6,3 @@ mod new_rows;
 
 pub use encoding::{Encoder, Encoding};
 pub use fit::{Statistics, features_seen, fit_encoding};
-pub use new_rows::RowStream;

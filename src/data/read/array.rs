@@ -6,8 +6,8 @@ use ndarray::{ArrayView, IxDyn, ShapeBuilder};
 
 use super::input::{COLUMN_BYTES, Input, require_memory_for};
 use crate::data::error::{DataError, Result};
-use crate::data::table::spelling::{LARGEST, Notation, number_text};
-use crate::data::table::{Header, RawTable, RawTableBuilder};
+use crate::data::table::spelling::Notation;
+use crate::data::table::{Header, RawTable};
 use crate::text::quote;
 
 pub const NPY_SIGNATURE: &[u8] = b"\x93NUMPY";
@@ -102,13 +102,12 @@ fn read_elements(input: &mut Input, format: &Format) -> Result<RawTable> {
     }
     let elements: Vec<f64> = bytes.chunks_exact(size).map(|bytes| format.value(bytes)).collect();
     drop(bytes);
-    let array = ArrayView::from_shape(IxDyn(&format.shape).set_f(format.column_major), &elements)
+    if !format.column_major {
+        return Ok(RawTable::of_numbers(header, elements));
+    }
+    let array = ArrayView::from_shape(IxDyn(&format.shape).f(), &elements)
         .map_err(|_| damaged(input, "does not match its shape"))?;
-    let mut table = RawTableBuilder::new(header);
-    array.iter().for_each(|&value| {
-        if value.abs() <= LARGEST { table.push_number(value + 0.0) } else { table.push_word(&number_text(value)) }
-    });
-    Ok(table.finish())
+    Ok(RawTable::of_numbers(header, array.iter().copied().collect()))
 }
 
 fn unsigned(bytes: &[u8], big_endian: bool) -> u64 {

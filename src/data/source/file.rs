@@ -35,9 +35,8 @@ pub fn requests(source: &FileSource) -> (Request<'_>, [Option<Request<'_>>; 3]) 
     let features_named =
         [own_targets, listed, &source.drop, &source.categorical, source.group.as_slice()].into_iter().any(has_name);
     let request = |index: usize, path| {
-        // Naming a column says that there is a header.
         let named = if index.is_multiple_of(2) { features_named } else { has_name(&source.target) };
-        let dialect = Dialect { header: source.dialect.header.or(named.then_some(true)), ..source.dialect.clone() };
+        let dialect = source.dialect.expecting_header(named);
         Request { key: KEYS[index], path, dialect }
     };
     let others = [&source.target_path, &source.test_path, &source.test_target_path];

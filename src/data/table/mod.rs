@@ -1,10 +1,12 @@
 //! Cells as numbers and words, under their names, before any column is interpreted.
 
 mod header;
+mod in_memory;
 mod matrix;
 mod raw;
 pub mod spelling;
 
 pub use header::Header;
+pub use in_memory::{IN_MEMORY, Table, TableBuilder};
 pub use matrix::{Cells, Matrix, Shape};
 pub use raw::{Cell, RawTable, RawTableBuilder};

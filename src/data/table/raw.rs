@@ -1,4 +1,4 @@
-//! A file's cells as numbers and words, before any column is interpreted.
+//! A table's cells as numbers and words, before any column is interpreted.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::header::Header;
 use super::matrix::Matrix;
-use super::spelling::{canonical, is_missing, may_be_missing, number_text};
+use super::spelling::{LARGEST, canonical, is_missing, may_be_missing, number_text};
 
 /// A cell that is no number is stored as a NaN, whose low bits index its column's words.
 const WORD_TAG: u64 = 0x7ff8 << 48;
@@ -44,7 +44,7 @@ pub struct RawTable {
     pub matrix: Matrix,
     /// For each column, in order of appearance.
     pub words: Vec<Words>,
-    /// Each row's line in the file. Empty for arrays.
+    /// Each row's line in the file. Empty for arrays, and for a table from memory.
     lines: Vec<u64>,
     missing_among_numbers: OnceLock<Vec<Box<str>>>,
 }
@@ -53,6 +53,15 @@ impl RawTable {
     pub fn of_bytes(header: Arc<Header>, bytes: Vec<u8>) -> Self {
         let matrix = Matrix::of_bytes(header.width(), bytes);
         Self { matrix, ..RawTableBuilder::new(header).finish() }
+    }
+
+    /// Takes over the `numbers`, which are row after row, and treats them as `push_any_number` does.
+    pub fn of_numbers(header: Arc<Header>, mut numbers: Vec<f64>) -> Self {
+        let mut builder = RawTableBuilder::new(header);
+        for (index, number) in numbers.iter_mut().enumerate() {
+            *number = builder.number_cell(index, *number);
+        }
+        RawTableBuilder { values: numbers, ..builder }.finish()
     }
 
     pub fn rows(&self) -> usize {
@@ -143,18 +152,32 @@ impl RawTableBuilder {
         self.values.push(number);
     }
 
+    /// NaN, and what is too large for a number, becomes the word that a text file would have.
     #[inline]
-    pub fn push_text(&mut self, cell: &str) {
-        match self.header.notation.exact_number(cell) {
-            Some(number) => self.push_number(number),
-            None => self.push_word(cell),
-        }
+    pub fn push_any_number(&mut self, number: f64) {
+        let cell = self.number_cell(self.values.len(), number);
+        self.values.push(cell);
     }
 
-    pub fn push_word(&mut self, word: &str) {
-        let (row, column) = (self.values.len() / self.words.len(), self.values.len() % self.words.len());
-        let index = tally(&mut self.words[column], &canonical(word), Occurrences { count: 1, first_row: row });
-        self.values.push(pack_word(index));
+    #[inline]
+    pub fn push_text(&mut self, text: &str) {
+        let cell = match self.header.notation.exact_number(text) {
+            Some(number) => number,
+            None => self.word_cell(self.values.len(), text),
+        };
+        self.values.push(cell);
+    }
+
+    #[inline]
+    fn number_cell(&mut self, index: usize, number: f64) -> f64 {
+        // Adding zero turns -0 into 0.
+        if number.abs() <= LARGEST { number + 0.0 } else { self.word_cell(index, &number_text(number)) }
+    }
+
+    /// `index` counts all cells, row after row.
+    fn word_cell(&mut self, index: usize, word: &str) -> f64 {
+        let (row, column) = (index / self.words.len(), index % self.words.len());
+        pack_word(tally(&mut self.words[column], &canonical(word), Occurrences { count: 1, first_row: row }))
     }
 
     pub fn append(&mut self, mut other: Self) {

@@ -2,4 +2,5 @@ mod catalog;
 mod columns;
 mod formats;
 mod generators;
+mod in_memory;
 mod splits;
