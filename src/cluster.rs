@@ -1,82 +1,96 @@
-//! Submits a sweep to Slurm: a job array of shards, and a merge that waits for it.
+//! Slurm's side of a sweep: a job array of shards, and a merge that waits for it.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 use crate::store::{Folder, write_file};
 
-/// Paths reach the scripts as arguments, which Slurm passes on intact, and never as part of their text.
+/// Paths reach a script as arguments, which Slurm passes on intact, and never as part of its text.
 /// `exec` lets the program itself hear the signal of a time limit.
-const SCRIPTS: [(&str, &str); 2] = [
-    (
-        "shard.sh",
-        "#!/bin/sh\nexec \"$1\" run \"$2/experiment.toml\" --out \"$2\" --shard \"$SLURM_ARRAY_TASK_ID/$3\" $4\n",
-    ),
-    ("merge.sh", "#!/bin/sh\nexec \"$1\" merge \"$2\" $4\n"),
-];
-
-pub struct Submission<'a> {
-    /// Absolute, as is `program`.
-    pub folder: &'a Folder,
-    pub program: &'a Path,
-    pub shards: u32,
-    /// Threads for each job, in place of those that Slurm grants it.
-    pub jobs: Option<usize>,
-    pub missing: &'a BTreeSet<u32>,
-    pub user_arguments: &'a [String],
+struct Script {
+    name: &'static str,
+    log: &'static str,
+    text: &'static str,
 }
 
-impl Submission<'_> {
+const SHARD: Script = Script {
+    name: "shard",
+    log: "shard-%a.log",
+    text: "#!/bin/sh\nexec \"$1\" run \"$2/experiment.toml\" --out \"$2\" --shard \"$SLURM_ARRAY_TASK_ID/$3\" $4\n",
+};
+const MERGE: Script = Script { name: "merge", log: "merge.log", text: "#!/bin/sh\nexec \"$1\" merge \"$2\" $4\n" };
+
+pub struct SlurmJobs {
+    /// Absolute, as is `program`.
+    pub folder: Folder,
+    pub program: PathBuf,
+    pub shards: u32,
+    /// For each job, in place of those that Slurm grants it.
+    pub threads: Option<usize>,
+    /// The shards to train, ascending.
+    pub missing: Vec<u32>,
+    pub user_arguments: Vec<String>,
+}
+
+impl SlurmJobs {
+    fn path_of(&self, script: &Script) -> PathBuf {
+        self.folder.shards_path().join(format!("{}.sh", script.name))
+    }
+
     pub fn write_scripts(&self) -> Result<()> {
-        SCRIPTS.iter().try_for_each(|(name, text)| write_file(&self.folder.shards_path().join(name), text))
+        [SHARD, MERGE].iter().try_for_each(|script| write_file(&self.path_of(script), script.text))
     }
 
     /// The arguments of `sbatch` for the array.
     pub fn array(&self) -> Result<Vec<String>> {
-        let missing: Vec<u32> = self.missing.iter().copied().collect();
-        let ranges = missing.chunk_by(|a, b| a + 1 == *b).map(|range| match range {
+        let ranges = self.missing.chunk_by(|a, b| a + 1 == *b).map(|range| match range {
             [first, .., last] => format!("{first}-{last}"),
             _ => range[0].to_string(),
         });
-        self.arguments(0, "shard-%a.log", [format!("--array={}", ranges.collect::<Vec<_>>().join(","))])
+        self.arguments(&SHARD, vec![format!("--array={}", ranges.collect::<Vec<_>>().join(","))])
     }
 
     /// `afterok` would wait for ever after a failed task, so the merge runs in any case and names what is missing.
     pub fn merge(&self, array_job: &str, waits: bool) -> Result<Vec<String>> {
-        self.arguments(
-            1,
-            "merge.log",
-            [format!("--dependency=afterany:{array_job}")].into_iter().chain(waits.then(|| "--wait".into())),
-        )
+        let mut own = vec![format!("--dependency=afterany:{array_job}")];
+        if waits {
+            own.push("--wait".into());
+        }
+        self.arguments(&MERGE, own)
     }
 
-    fn arguments(&self, script: usize, log: &str, own: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
-        let text = |path: &Path| {
-            let usable = path.to_str().filter(|text| !text.contains('\\')).map(String::from);
-            usable.ok_or_else(|| {
-                Error::invalid(
-                    format!("Slurm cannot use the path {}", path.display()),
-                    "choose one without backslashes, in UTF-8",
-                )
-            })
-        };
-        let (name, shards) = (SCRIPTS[script].0, self.folder.shards_path());
-        let defaults = [
-            format!("--job-name=gradsweep-{}", name.trim_end_matches(".sh")),
-            format!("--output={}/{log}", text(&shards)?.replace('%', "%%")),
+    /// Later options win, so the user's override our defaults but not the job's `own`.
+    fn arguments(&self, script: &Script, own: Vec<String>) -> Result<Vec<String>> {
+        let logs = for_slurm(&self.folder.shards_path())?.replace('%', "%%");
+        let mut arguments = vec![
+            format!("--job-name=gradsweep-{}", script.name),
+            format!("--output={logs}/{}", script.log),
             "--open-mode=append".into(),
         ];
-        let tail = [
+        arguments.extend_from_slice(&self.user_arguments);
+        arguments.extend(own);
+        arguments.extend([
             "--parsable".into(),
-            text(&shards.join(name))?,
-            text(self.program)?,
-            text(&self.folder.path)?,
+            for_slurm(&self.path_of(script))?,
+            for_slurm(&self.program)?,
+            for_slurm(&self.folder.path)?,
             self.shards.to_string(),
-        ];
-        let jobs = self.jobs.map(|jobs| format!("--jobs={jobs}"));
-        Ok(defaults.into_iter().chain(self.user_arguments.iter().cloned()).chain(own).chain(tail).chain(jobs).collect())
+        ]);
+        if let Some(threads) = self.threads {
+            arguments.push(format!("--jobs={threads}"));
+        }
+        Ok(arguments)
+    }
+}
+
+fn for_slurm(path: &Path) -> Result<String> {
+    match path.to_str() {
+        Some(text) if !text.contains('\\') => Ok(text.into()),
+        _ => Err(Error::invalid(
+            format!("Slurm cannot use the path {}", path.display()),
+            "choose one without backslashes, in UTF-8",
+        )),
     }
 }
 

@@ -36,13 +36,19 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn invalid(message: impl Into<String>, help: impl Into<String>) -> Self {
+    /// An [`Invalid`](Self::Invalid) with a cause and a remedy, for a front end's own faults to read like the library's.
+    pub fn invalid(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin: None }))
     }
 
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |source| Self::Io { action, path: path.into(), source }
+    }
+
+    /// For `map_err` on a writer that the caller gave.
+    pub(crate) fn in_output(source: std::io::Error) -> Self {
+        Self::io("write", Path::new("the output"))(source)
     }
 }
 

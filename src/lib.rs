@@ -29,10 +29,10 @@
 //! ```
 
 #![warn(missing_docs)]
+// What only the report reads is spread over many modules. The default build still finds code that nothing uses.
+#![cfg_attr(not(feature = "report"), allow(dead_code, unused_imports))]
 
 mod check;
-#[doc(hidden)]
-pub mod cli;
 mod cluster;
 mod config;
 mod data;
@@ -43,6 +43,7 @@ mod model;
 mod nn;
 mod plan;
 mod rank;
+#[cfg(feature = "report")]
 mod report;
 mod runner;
 mod search;
@@ -50,14 +51,22 @@ mod starter;
 mod store;
 mod sweep;
 mod sync;
-mod text;
+pub mod text;
 mod train;
 
+#[cfg(feature = "report")]
+pub use check::CheckReport;
 pub use check::Verdict;
-pub use config::Experiment;
+pub use config::{Experiment, Method, Objective, schema};
 pub use data::{Dialect, Table, TableBuilder};
 pub use error::{Diagnostic, Error, Result};
-pub use model::{Predicted, Predictions};
+pub use model::{Model, Predicted, Predictions};
 pub use plan::{Plan, Shard};
 pub use runner::Event;
-pub use sweep::{Options, RunResult, Sweep};
+#[cfg(feature = "report")]
+pub use sweep::Report;
+pub use sweep::{
+    AxisSummary, Configuration, DataSummary, Estimate, ModelFormat, Options, Ranked, Ranking, Refit, RunCurve,
+    RunResult, SettingValue, Settings, Submission, Sweep, write_starter,
+};
+pub use train::{Metric, Score, Split, Status};

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use indicatif::HumanBytes;
 use sysinfo::System;
+use unit_prefix::NumberPrefix;
 
 /// Anything smaller is assumed to fit, so that small jobs never ask the system.
 const ALWAYS_FITS: f64 = 64e6;
@@ -26,7 +26,13 @@ pub fn require(bytes: f64) -> Result<(), String> {
     if bytes <= ALWAYS_FITS || bytes <= budget() {
         return Ok(());
     }
-    let needed =
-        if bytes < u64::MAX as f64 { HumanBytes(bytes as u64).to_string() } else { format!("{bytes:.1e} bytes") };
-    Err(format!("needs {needed} of memory, and this machine can spare {}", HumanBytes(budget() as u64)))
+    Err(format!("needs {} of memory, and this machine can spare {}", size_text(bytes), size_text(budget())))
+}
+
+fn size_text(bytes: f64) -> String {
+    match NumberPrefix::binary(bytes.trunc()) {
+        NumberPrefix::Standalone(number) => format!("{number:.0} B"),
+        NumberPrefix::Prefixed(prefix, number) if bytes < u64::MAX as f64 => format!("{number:.2} {prefix}B"),
+        NumberPrefix::Prefixed(..) => format!("{bytes:.1e} bytes"),
+    }
 }

@@ -1,10 +1,10 @@
-//! Numbers and users' text, made fit for people and for other programs.
+//! Numbers and users' text, worded as the command, the report and the messages word them.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
 /// Puts an apostrophe before a cell that a spreadsheet would run as a formula. Numbers stay as they are.
-pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
+pub(crate) fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
     if is_formula { format!("'{cell}").into() } else { cell.into() }
 }
@@ -15,7 +15,7 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// 1,048,576
-pub fn grouped(number: usize) -> String {
+pub(crate) fn grouped(number: usize) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }
 
@@ -24,11 +24,11 @@ pub fn counted(number: usize, noun: &str) -> String {
     count(number, noun).replacen(&number.to_string(), &grouped(number), 1)
 }
 
-pub fn significant(number: f64, digits: usize) -> f64 {
+pub(crate) fn significant(number: f64, digits: usize) -> f64 {
     format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
 }
 
-pub fn with_digits(number: f64, digits: usize) -> String {
+pub(crate) fn with_digits(number: f64, digits: usize) -> String {
     match significant(number, digits) {
         short if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
         short => format!("{short:e}"),
@@ -39,6 +39,22 @@ pub fn with_digits(number: f64, digits: usize) -> String {
 pub fn rounded(number: f64) -> String {
     // Rounding the very largest floats up would overflow.
     if significant(number, 4).is_finite() { with_digits(number, 4) } else { format!("{number:.3e}").to_lowercase() }
+}
+
+/// "0.9533 ± 0.038". A NaN deviation is left out, and a NaN mean is "-".
+pub fn spread(mean: f64, deviation: f64) -> String {
+    if mean.is_nan() {
+        "-".into()
+    } else if deviation.is_nan() {
+        rounded(mean)
+    } else {
+        format!("{} ± {}", rounded(mean), with_digits(deviation, 2))
+    }
+}
+
+/// As in the tables: the shortest text that reads back exactly, and none for NaN.
+pub fn number_text(number: f64) -> String {
+    if number.is_nan() { String::new() } else { zmij::Buffer::new().format(number).into() }
 }
 
 /// Without the control characters that would steer a terminal or start a new line in a log.

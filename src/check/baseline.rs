@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Verdict;
 use super::baseline_file::{Figures, Row, Table, cell_key};
 use super::paired::p_value;
+use super::verdict::Verdict;
 use crate::config::{Baseline, Value};
 use crate::error::Result;
 use crate::plan::Config;

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 
 use crate::config::Value;
 use crate::data::decode;
-use crate::store::{Cells, number_text};
-use crate::text::spreadsheet_safe;
+use crate::store::Cells;
+use crate::text::{number_text, spreadsheet_safe};
 
 const DATA: &str = "data";
 

@@ -1,7 +1,7 @@
 //! Compares what was observed with what a check expects.
 
-use super::Verdict;
 use super::observe::{Entries, Observation, Observed};
+use super::verdict::Verdict;
 use crate::config::{Aggregate, Check, Expectation, Node, Quantity, Value};
 use crate::error::Result;
 use crate::rank::{mean, median};

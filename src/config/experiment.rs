@@ -11,20 +11,28 @@ use super::{Axis, Baseline, Check, Document, Name, Node, Reading, Rule, Value};
 use crate::error::{Origin, Result};
 use crate::train::{CurvePoints, Extra, Score};
 
+/// How configurations are chosen: `search.method`.
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Method {
+    /// Every combination of the axes' values.
     Grid,
+    /// Independent draws.
     Random,
+    /// Draws that cover the ranges evenly.
     Sobol,
+    /// Draws near the best results so far.
     Tpe,
 }
 
 /// What ranks configurations.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Objective {
     /// The share of runs that converged, then their median epochs.
     Epochs,
+    /// The mean of a score over a configuration's runs.
     Mean(Score),
 }
 

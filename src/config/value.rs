@@ -7,6 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Origin, Result, SourceText};
+use crate::text::rounded;
 
 const LARGEST_EXACT_WHOLE: f64 = (1u64 << 53) as f64;
 
@@ -68,6 +69,16 @@ impl Value {
     /// As in a table's cell: TOML, but text is bare.
     pub fn label(&self) -> String {
         self.as_text().map_or_else(|| self.to_string(), String::from)
+    }
+
+    /// For a narrow column. The end of a text says most, if it is a path.
+    pub fn short(&self) -> String {
+        match self {
+            Self::Number(number) if number.fract() != 0.0 => rounded(*number),
+            Self::Text(text) if text.len() > 40 => format!("...{}", &text[text.ceil_char_boundary(text.len() - 37)..]),
+            Self::Text(text) => text.to_string(),
+            _ => self.brief(),
+        }
     }
 
     /// A start of the TOML that suits a message.

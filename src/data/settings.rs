@@ -68,6 +68,7 @@ pub struct FileSource {
 
 /// How to read a file. Whatever is `None` is found from the file itself. The fields are the settings of `[data]`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Dialect {
     /// The sheet of a workbook, in place of the first.
     pub sheet: Option<String>,

@@ -24,6 +24,7 @@ struct Source {
 }
 
 impl Model {
+    /// The bytes of its `.onnx` file.
     pub fn to_onnx(&self) -> Vec<u8> {
         let Description { architecture, precision, encoding, classes, target_scaling, .. } = &self.description;
         let (mut graph, precision) = (Graph::default(), *precision);

@@ -49,7 +49,6 @@ impl Model {
     ///
     /// # Errors
     /// If a feature is absent, or one of its cells is not of the kind that training saw.
-    #[cfg_attr(not(test), expect(dead_code, reason = "`Model` is not public yet"))]
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
         let mut outputs = Vec::new();
         let notices = self.description.encoding.encode_table(table, |inputs| outputs.extend(self.outputs(inputs)))?;
@@ -66,7 +65,7 @@ impl Model {
     /// [`Error::Io`] only if `out` fails.
     pub fn predict_to_csv(
         &self,
-        data: &Path,
+        data: impl AsRef<Path>,
         dialect: &Dialect,
         keep: &[String],
         out: impl Write,
@@ -75,7 +74,7 @@ impl Model {
             writer: csv::Writer::from_writer(out),
             header: Some([keep, &self.prediction_columns()].concat()),
         };
-        let notices = self.description.encoding.encode_file(data, dialect, keep, |inputs, kept| {
+        let notices = self.description.encoding.encode_file(data.as_ref(), dialect, keep, |inputs, kept| {
             csv.write_rows(&self.interpret(self.outputs(inputs)), kept).map_err(write_error)
         })?;
         csv.finish().map_err(write_error)?;
@@ -158,5 +157,5 @@ fn write_error(error: csv::Error) -> Error {
         csv::ErrorKind::Io(error) => error,
         other => io::Error::other(format!("{other:?}")),
     };
-    Error::io("write", Path::new("the predictions"))(source)
+    Error::in_output(source)
 }

@@ -9,10 +9,12 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use super::trained::{FORMAT, METADATA_KEY, Model, tensor_bytes};
+use crate::error::Error;
 use crate::memory;
 use crate::nn::{Bias, Layer, Precision};
 
 impl Model {
+    /// The bytes of its `.safetensors` file.
     pub fn to_safetensors(&self) -> Vec<u8> {
         let precision = self.description.precision;
         let mut tensors = Vec::new();
@@ -33,7 +35,7 @@ impl Model {
     }
 
     /// The error is a sentence about "the file".
-    pub fn from_safetensors(bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<Self, String> {
         let description =
             description(bytes)?.ok_or("the file has weights, but was not written by `gradsweep export`")?;
         let model =
@@ -41,9 +43,10 @@ impl Model {
         if model.is_consistent() { Ok(model) } else { Err(damaged("its weights do not fit its metadata")) }
     }
 
-    /// The error names the file.
-    pub fn load(path: &Path) -> Result<Self, String> {
-        read_file(path, Self::from_safetensors)
+    /// Reads a `.safetensors` file that [`save`](Self::save) or `gradsweep export` wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        read_file(path.as_ref(), Self::from_safetensors)
+            .map_err(|cause| Error::invalid(cause, "name a .safetensors file from `gradsweep export`"))
     }
 }
 

@@ -29,7 +29,7 @@ fn regression(precision: Precision) -> Model {
 fn predict(model: &Model, data: &str, keep: &[&str]) -> Result<(String, Vec<String>)> {
     let (folder, mut out) = (Folder::new(), Vec::new());
     let keep: Vec<String> = keep.iter().map(|&name| name.into()).collect();
-    let notices = model.predict_to_csv(&folder.write("new.csv", data), &Dialect::default(), &keep, &mut out)?;
+    let notices = model.predict_to_csv(folder.write("new.csv", data), &Dialect::default(), &keep, &mut out)?;
     Ok((String::from_utf8(out).unwrap(), notices))
 }
 

@@ -11,6 +11,7 @@ pub(super) const FORMAT: u64 = 1;
 /// The one metadata key of both file formats. Its value is a `Description` as JSON.
 pub(super) const METADATA_KEY: &str = "gradsweep";
 
+/// A trained network with its preprocessing, so that it takes rows as they are in the data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(super) description: Description,
@@ -39,7 +40,7 @@ pub(super) struct TargetScaling {
 
 impl Model {
     /// `scale_target` says whether the network was trained on standardised targets.
-    pub fn new(
+    pub(crate) fn new(
         architecture: Architecture,
         precision: Precision,
         layers: Vec<Layer>,

@@ -150,7 +150,7 @@ impl Plan {
     }
 
     /// The axes along which runs make different numbers of updates, though their epochs are not what is swept.
-    pub(crate) fn uneven_axes(&self) -> Vec<&str> {
+    pub fn uneven_axes(&self) -> Vec<&str> {
         let updates = |point: u32| {
             let spec = &self.families[self.grid.family(point)].as_ref()?.spec;
             Some((spec.recipe.length, u64::from(spec.epochs()) * u64::from(spec.recipe.batches(spec.facts.rows[0]))))

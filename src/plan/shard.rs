@@ -18,7 +18,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(crate) const MOST: u32 = 100_000;
+    /// The most parts that a sweep can have.
+    pub const MOST: u32 = 100_000;
 }
 
 impl FromStr for Shard {

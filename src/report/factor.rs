@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::chart::{Axis, Scale};
-use super::wording::{short, told_apart};
+use super::wording::told_apart;
 use crate::config::{Method, Value};
 use crate::plan::{Config, Plan};
 use crate::text::with_digits;
@@ -58,7 +58,7 @@ fn name_of(axis: &str, value: &Value) -> String {
             path[path.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(place, _)| place + 1)..].into()
         }
         Some(text) => text.into(),
-        None => short(value),
+        None => value.short(),
     }
 }
 
@@ -130,7 +130,7 @@ impl Factor {
     pub fn name(&self, level: usize) -> String {
         self.numbers.get(level).map_or_else(
             || self.names[level - self.numbers.len()].clone(),
-            |&number| if number.fract() == 0.0 { short(&Value::Number(number)) } else { self.number_name(level) },
+            |&number| if number.fract() == 0.0 { Value::Number(number).short() } else { self.number_name(level) },
         )
     }
 

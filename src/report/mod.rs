@@ -1,9 +1,9 @@
 //! `report.html` and `figures/`, and a run's curve for the terminal.
 
 mod chart;
+mod drawing;
 mod factor;
 mod figures;
-mod files;
 mod influence;
 mod measure;
 mod page;
@@ -16,16 +16,11 @@ use std::path::Path;
 
 use rayon::prelude::*;
 pub use terminal::terminal_curve;
-pub use wording::{short, spread};
 
-use self::files::{Drawing, Files};
 use self::survey::Survey;
 use crate::error::Result;
 use crate::runner::Runner;
-use crate::store::Findings;
-
-pub const PAGE: &str = "report.html";
-pub const FIGURES: &str = "figures";
+use crate::store::{Findings, REPORT_PAGE, ReportFiles};
 
 /// Replaces the folder's report, and gives the number of figures. `runner` replays winners that are short.
 pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_png: bool) -> Result<usize> {
@@ -33,15 +28,11 @@ pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_pn
     let (sections, table) = rayon::join(|| figures::sections(&survey, runner), || page::Table::new(&survey));
     let sections = sections?;
     let figures: Vec<_> = sections.iter().flat_map(|section| &section.figures).collect();
-    let stems = files::stems(figures.iter().map(|figure| figure.name.as_str()));
-    let draw = |(figure, stem): (&&chart::Figure, String)| Drawing { stem, svg: figure.to_svg() };
-    let drawings: Vec<_> = figures.par_iter().zip(stems).map(draw).collect();
+    let drawings = drawing::draw_all(&figures);
     let page = page::page(&survey, &sections, &drawings, &table?);
-    Files::of(folder).replace(&page, &drawings, with_png)?;
+    let files = ReportFiles::of(folder);
+    drawings.par_iter().try_for_each(|drawing| drawing.write(&files, with_png))?;
+    files.write(REPORT_PAGE, page.as_bytes())?;
+    files.finish()?;
     Ok(drawings.len())
-}
-
-/// For when the tables change and the report does not, so that it cannot contradict them.
-pub fn remove_report(folder: &Path) -> Result<()> {
-    Files::of(folder).remove()
 }

@@ -1,26 +1,12 @@
 //! Numbers and settings as a reader wants them.
 
-use crate::config::Value;
 use crate::rank::Summary;
-use crate::text::{rounded, significant, with_digits};
+use crate::text::{self, significant, with_digits};
 use crate::train::Score;
 
-pub fn short(value: &Value) -> String {
-    match value {
-        Value::Number(number) if number.fract() != 0.0 => rounded(*number),
-        Value::Text(text) if text.len() > 40 => format!("...{}", &text[text.ceil_char_boundary(text.len() - 37)..]),
-        Value::Text(text) => text.to_string(),
-        _ => value.brief(),
-    }
-}
-
-/// The mean, and the deviation if there are several runs.
 pub fn spread(summary: Summary, score: Score) -> String {
-    match summary.mean_and_sd(score) {
-        (mean, _) if mean.is_nan() => "-".into(),
-        (mean, deviation) if deviation.is_nan() => rounded(mean),
-        (mean, deviation) => format!("{} ± {}", rounded(mean), with_digits(deviation, 2)),
-    }
+    let (mean, deviation) = summary.mean_and_sd(score);
+    text::spread(mean, deviation)
 }
 
 /// Labels for ascending numbers, with three digits or as many more as neighbours need to differ.

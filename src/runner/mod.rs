@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use event::Event;
 pub use replay::Replayed;
-use tracing::Dispatch;
 
 use self::meter::Meter;
 use self::queue::Queue;
@@ -20,7 +19,7 @@ use self::worker::Worker;
 use crate::error::{Error, Result};
 use crate::math::Level;
 use crate::plan::{Plan, Run};
-use crate::store::{Journal, Record, Stored};
+use crate::store::{Journal, Record, Stored, Trace, TracingContext};
 use crate::sync::lock;
 use crate::train::{Position, Recording};
 
@@ -29,7 +28,7 @@ pub struct Runner<'a> {
     pub level: Level,
     pub interrupt: &'a AtomicBool,
     pub events: &'a (dyn Fn(Event) + Sync),
-    pub trace: Dispatch,
+    pub trace: Option<&'a Trace>,
     /// The most training of one pack that a kill may cost.
     pub checkpoint_seconds: f64,
 }
@@ -76,6 +75,10 @@ impl Runner<'_> {
 
     fn execute<'p>(&self, order: &Order<'p>, runs: impl Iterator<Item = (Run<'p>, Position)>) -> Result<()> {
         let groups = order.plan.groups(runs, true)?;
+        let runs: usize = groups.iter().map(|group| group.runs.len()).sum();
+        let _span =
+            tracing::info_span!("round", runs, until = (order.until < u32::MAX).then_some(order.until)).entered();
+        let context = TracingContext::current();
         let (queue, threads) = Queue::new(&groups, self.level.register_bytes(), order.until);
         let meter = Meter::new(self.events, &groups, self.level.register_bytes(), order.until, threads);
         let (queue, failure, has_failed) = (Mutex::new(queue), Mutex::new(None), AtomicBool::new(false));
@@ -89,7 +92,7 @@ impl Runner<'_> {
                 slot,
                 has_failed: &has_failed,
             };
-            if let Err(error) = tracing::dispatcher::with_default(&self.trace, || worker.work()) {
+            if let Err(error) = context.enter(|| worker.work()) {
                 has_failed.store(true, Ordering::Relaxed);
                 let mut failure = lock(&failure);
                 if matches!(*failure, None | Some(Error::Interrupted)) {

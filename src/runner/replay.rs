@@ -37,6 +37,7 @@ impl Runner<'_> {
         plan: &Plan,
         run: u32,
         until: u32,
+        recording: Recording,
         visit: impl FnMut(&Curve) -> Result<()> + Send,
     ) -> Result<()> {
         let visitor = Mutex::new((visit, 0));
@@ -46,7 +47,7 @@ impl Runner<'_> {
             *next = curve.epochs.last().map_or(*next, |last| last + 1);
             visit(curve)
         };
-        let order = Order { plan, until, recording: plan.recording, destination: Destination::Caller(&receive) };
+        let order = Order { plan, until, recording, destination: Destination::Caller(&receive) };
         self.execute(&order, [(plan.run(run), Position::default())].into_iter())
     }
 

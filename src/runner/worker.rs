@@ -10,7 +10,7 @@ use super::{Destination, Event, Order, Runner};
 use crate::data::{DataSeed, Fold};
 use crate::error::{Error, Result};
 use crate::plan::{Group, MANY_RUNS, Run};
-use crate::store::Record;
+use crate::store::{Record, trace_event};
 use crate::sync::lock;
 use crate::train::{Interrupted, Job, Member, Score, Status, Watch, advance};
 
@@ -44,6 +44,7 @@ impl Worker<'_, '_> {
                 held.push(Batch { runs: misfits, ..batch });
                 (runs, folds) = self.look_up(&batch)?;
             }
+            let _span = tracing::info_span!("pack", runs = runs.len(), thread = self.slot).entered();
             held.extend(self.train(batch, &runs, &folds)?);
         }
         Ok(())
@@ -155,15 +156,15 @@ impl Worker<'_, '_> {
     fn trace(&self, records: &[Record], seconds: f64) {
         let (is_brief, pack_runs) = (self.order.plan.run_count() as u64 > MANY_RUNS, records.len());
         if is_brief {
-            tracing::info!(runs = pack_runs, seconds, thread = self.slot, "pack");
+            trace_event!(self.runner.trace, INFO, runs = pack_runs, seconds, thread = self.slot, "pack");
         }
         for (run, outcome) in records.iter().filter_map(|record| Some((record.id, record.advanced.outcome.as_ref()?))) {
             let (status, epochs, train_loss) =
                 (<&str>::from(outcome.status), outcome.epochs, outcome.scores[Score::TRAIN_LOSS]);
             if outcome.status == Status::Diverged {
-                tracing::warn!(%run, status, epochs, seconds, pack_runs, "run");
+                trace_event!(self.runner.trace, WARN, %run, status, epochs, seconds, pack_runs, "run");
             } else if !is_brief {
-                tracing::info!(%run, status, epochs, train_loss, seconds, pack_runs, "run");
+                trace_event!(self.runner.trace, INFO, %run, status, epochs, train_loss, seconds, pack_runs, "run");
             }
         }
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::runner::{Event, Runner};
-use crate::store::{Horizon, Journal, Stored};
+use crate::store::{Horizon, Journal, Stored, trace_event};
 use crate::text::count;
 
 pub struct Trainer<'a> {
@@ -66,7 +66,7 @@ impl<'a> Trainer<'a> {
         self.is_trained.resize(plan.run_count(), false);
         lacking.iter().for_each(|&run| self.is_trained[run as usize] = true);
         let until = horizon.of(plan, first);
-        tracing::info!(runs = lacking.len(), until = (until < u32::MAX).then_some(until), "training");
+        trace_event!(runner.trace, INFO, runs = lacking.len(), until = (until < u32::MAX).then_some(until), "training");
         match runner.train(plan, lacking.into_iter().map(|run| plan.run(run)), until, self.journal, &stored) {
             Err(Error::Interrupted) => self.is_interrupted = true,
             trained => trained?,

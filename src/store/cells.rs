@@ -8,11 +8,6 @@ use crate::config::Value;
 use crate::plan::{Config, Id};
 use crate::text::spreadsheet_safe;
 
-/// The shortest text that reads back exactly; empty for NaN.
-pub fn number_text(number: f64) -> String {
-    if number.is_nan() { String::new() } else { zmij::Buffer::new().format(number).into() }
-}
-
 /// Rows of CSV. Each cell is followed by a comma, and `end_row` turns the last into a line end.
 #[derive(Default)]
 pub struct Cells(pub Vec<u8>);

@@ -66,25 +66,36 @@ impl<'a> CurveTable<'a> {
         Self { plan, scores, parameters: parameters.into_iter().collect(), predictions }
     }
 
-    pub fn header(&self) -> Cells {
-        let (mut cells, recording) = (Cells::default(), self.plan.recording);
-        cells.headings(["run"]).headings(axis_labels(self.plan)).headings(["seed", "fold", "epoch"]);
-        cells.headings(self.scores.iter().map(|score| score.to_string()));
-        cells.headings(
-            [Extra::GradNorm, Extra::WeightNorm].into_iter().filter(|&extra| recording.has(extra)).map(<&str>::from),
-        );
-        cells.headings(self.parameters.iter().copied().map(parameter_name));
+    /// Of the columns after `epoch`.
+    pub fn value_headings(&self) -> Vec<String> {
+        let mut headings: Vec<String> = self.scores.iter().map(|score| score.to_string()).collect();
+        let norms = [Extra::GradNorm, Extra::WeightNorm].into_iter().filter(|&extra| self.plan.recording.has(extra));
+        headings.extend(norms.map(|extra| <&str>::from(extra).to_string()));
+        headings.extend(self.parameters.iter().copied().map(parameter_name));
         let (rows, outputs) = self.predictions;
-        cells
-            .headings((0..rows * outputs).map(|place| format!("prediction_{}_{}", place / outputs, place % outputs)))
-            .end_row();
+        headings.extend((0..rows * outputs).map(|place| format!("prediction_{}_{}", place / outputs, place % outputs)));
+        headings
+    }
+
+    pub fn header(&self) -> Cells {
+        let mut cells = Cells::default();
+        cells.headings(["run"]).headings(axis_labels(self.plan)).headings(["seed", "fold", "epoch"]);
+        cells.headings(self.value_headings()).end_row();
         cells
     }
 
     pub fn rows(&self, cells: &mut Cells, run: Run, curve: &Curve) {
-        let (spec, recording) = (run.config.spec(), self.plan.recording);
         let mut prefix = Cells::default();
         prefix.id(run.id()).axes(run.config, self.plan.experiment.axes().len()).whole(run.seed).whole(run.fold);
+        self.for_each_point(run, curve, |epoch, values| {
+            cells.0.extend_from_slice(&prefix.0);
+            values.iter().fold(cells.whole(epoch), |cells, &value| cells.number(value)).end_row();
+        });
+    }
+
+    /// Visits each epoch with its values under `value_headings`; NaN where the run has none.
+    pub fn for_each_point(&self, run: Run, curve: &Curve, mut visit: impl FnMut(u32, &[f64])) {
+        let (spec, recording) = (run.config.spec(), self.plan.recording);
         let score_places: Vec<_> = self.scores.iter().map(|score| curve.columns.scores.position(score)).collect();
         let mut parameter_places = vec![None; self.parameters.len()];
         for (place, parameter) in parameters_of(spec).enumerate().take(curve.columns.parameters) {
@@ -93,12 +104,12 @@ impl<'a> CurveTable<'a> {
             }
         }
         let outputs = spec.recipe.architecture.outputs();
+        let mut row_values = Vec::new();
         for (epoch, point) in curve.points() {
             let [scores, grad_norm, weight_norm, parameters, predictions] = curve.columns.split(point);
-            cells.0.extend_from_slice(&prefix.0);
-            cells.whole(epoch);
+            row_values.clear();
             let mut put = |values: &[f64], place: Option<usize>| {
-                cells.number(*place.and_then(|place| values.get(place)).unwrap_or(&f64::NAN));
+                row_values.push(*place.and_then(|place| values.get(place)).unwrap_or(&f64::NAN));
             };
             score_places.iter().for_each(|&place| put(scores, place));
             for (extra, values) in [(Extra::GradNorm, grad_norm), (Extra::WeightNorm, weight_norm)] {
@@ -111,7 +122,7 @@ impl<'a> CurveTable<'a> {
                 (0..self.predictions.1)
                     .for_each(|output| put(predictions, (output < outputs).then_some(row * outputs + output)));
             }
-            cells.end_row();
+            visit(epoch, &row_values);
         }
     }
 

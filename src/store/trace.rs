@@ -1,4 +1,4 @@
-//! `trace.jsonl`: `tracing` events, one JSON object a line, added to what earlier runs in the folder wrote.
+//! `tracing` events. They go to the caller's subscriber, and as one JSON object a line to the end of `trace.jsonl`.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -6,11 +6,40 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use tracing::Dispatch;
+use tracing::{Dispatch, Span, dispatcher};
 
 use crate::error::{Error, Result};
 use crate::plan::Id;
 use crate::sync::lock;
+
+/// Takes an `Option<&Trace>`, the name of a level, and then what `tracing::event!` takes after its level.
+///
+/// A thread has only one subscriber at a time, so the event is emitted once for the file and once for the caller.
+macro_rules! trace_event {
+    ($trace:expr, $level:ident, $($fields:tt)+) => {{
+        if let Some(trace) = $trace {
+            trace.capture(|| tracing::event!(tracing::Level::$level, $($fields)+));
+        }
+        tracing::event!(tracing::Level::$level, $($fields)+);
+    }};
+}
+pub(crate) use trace_event;
+
+/// A thread's subscriber and span, to carry to the threads that work for it.
+pub struct TracingContext {
+    dispatch: Dispatch,
+    span: Span,
+}
+
+impl TracingContext {
+    pub fn current() -> Self {
+        Self { dispatch: dispatcher::get_default(Dispatch::clone), span: Span::current() }
+    }
+
+    pub fn enter<R>(&self, work: impl FnOnce() -> R) -> R {
+        dispatcher::with_default(&self.dispatch, || self.span.in_scope(work))
+    }
+}
 
 /// The first failure ends the writing, and is kept for `flush`: `tracing` has no way to report it.
 struct Sink(Mutex<io::Result<BufWriter<File>>>);
@@ -35,7 +64,7 @@ impl Write for &Sink {
 pub struct Trace {
     path: PathBuf,
     sink: Arc<Sink>,
-    pub dispatch: Dispatch,
+    dispatch: Dispatch,
 }
 
 impl Trace {
@@ -63,6 +92,11 @@ impl Trace {
             .with_current_span(false)
             .with_span_list(false);
         Ok(Self { path, dispatch: format.with_writer(sink.clone()).finish().into(), sink })
+    }
+
+    /// The events that `emit` makes go to the file alone.
+    pub fn capture(&self, emit: impl FnOnce()) {
+        dispatcher::with_default(&self.dispatch, emit);
     }
 
     pub fn flush(&self) -> Result<()> {

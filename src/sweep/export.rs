@@ -1,47 +1,109 @@
-//! Turns a run into a model.
+//! Turns a run into a model, and a model into a file.
 
-use super::Sweep;
+use std::path::Path;
+
+use super::configuration::defined;
+use super::options::Options;
+use super::run_result::RunResult;
+use crate::data::Fold;
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::plan::Run;
 use crate::rank::median;
-use crate::runner::Runner;
-use crate::train::{Outcome, ScoreSet};
+use crate::runner::Event;
+use crate::store::write_file;
+use crate::train::{Score, Split};
 
-/// A training on the training and validation rows together.
+/// A run's settings, trained on the training and validation rows together.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Refit {
+    /// What that gave.
+    pub model: Model,
+    /// The rows that it was trained on.
     pub rows: usize,
-    pub outcome: Outcome,
-    pub scores: ScoreSet,
+    /// The passes that it trained.
+    pub epochs: u32,
+    /// On those rows and on the test rows, if there are any; `None` where undefined.
+    pub scores: Vec<(Score, Option<f64>)>,
 }
 
-impl Sweep {
-    /// The model of the run called `name` or, with `refits`, of its settings trained on more rows.
-    pub(crate) fn model(&self, name: &str, refits: bool, runner: &Runner) -> Result<(Run<'_>, Model, Option<Refit>)> {
-        let (run, ending) = self.find(name)?;
-        let spec = run.config.spec();
-        if name == "best" && spec.facts.folds > 1 && !refits {
-            let help =
-                "add --refit to train the winner on all training and validation rows, or name one fold's run by its id";
-            return Err(Error::invalid("under `folds` the winner is one model for each fold", help));
+impl RunResult<'_> {
+    /// Its network with its preprocessing. It needs the data, and trains the run again unless the folder has its weights.
+    pub fn model(&self, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Model> {
+        options.with_runner(&on_event, None, |runner| {
+            let fold = self.run.data()?;
+            self.model_from(runner.parameters(&self.sweep.findings, self.run)?, &fold)
+        })
+    }
+
+    /// Trains its settings and seed on the training and validation rows together. Under `train.patience` that lasts
+    /// for the median best epoch of its configuration's runs.
+    pub fn refit(&self, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Refit> {
+        options.with_runner(&on_event, None, |runner| {
+            let fold = self.run.data()?.refitted();
+            let (outcome, parameters) = runner.refit(self.run, &fold, self.refit_epochs())?;
+            let scores = self.scores().map(|(score, _)| score).filter(|score| score.split != Split::Val);
+            Ok(Refit {
+                model: self.model_from(parameters, &fold)?,
+                rows: fold.rows[0].len(),
+                epochs: outcome.epochs,
+                scores: scores.map(|score| (score, defined(outcome.scores[score]))).collect(),
+            })
+        })
+    }
+
+    /// `None` leaves the length to the settings.
+    fn refit_epochs(&self) -> Option<u32> {
+        let mut best_epochs: Vec<f64> =
+            self.configuration().runs().filter_map(|run| run.best_epoch()).map(f64::from).collect();
+        if best_epochs.is_empty() {
+            return (!self.ending.is_final).then_some(self.epochs());
         }
-        let mut fold = run.data()?;
-        let (parameters, refit) = if refits {
-            fold = fold.refitted().into();
-            let endings = self.findings.summary(run.config.index).endings();
-            let mut best_epochs: Vec<f64> =
-                endings.filter_map(|(_, ending)| ending.best_epoch()).map(f64::from).collect();
-            let best_epoch = (!best_epochs.is_empty()).then(|| median(&mut best_epochs).ceil() as u32);
-            let (outcome, parameters) =
-                runner.refit(run, &fold, best_epoch.or((!ending.is_final).then_some(ending.epochs)))?;
-            (parameters, Some(Refit { rows: fold.rows[0].len(), outcome, scores: spec.scores() }))
-        } else {
-            (runner.parameters(&self.findings, run)?, None)
-        };
+        Some(median(&mut best_epochs).ceil() as u32)
+    }
+
+    fn model_from(&self, parameters: Option<Vec<f64>>, fold: &Fold) -> Result<Model> {
         let parameters = parameters.ok_or_else(|| {
-            Error::invalid(format!("the run {} diverged, so there is no model", run.id()), "choose another run")
+            Error::invalid(format!("the run {} diverged, so there is no model", self.id()), "choose another run")
         })?;
-        let (recipe, layers) = (&spec.recipe, spec.recipe.architecture.layers(&parameters));
-        Ok((run, Model::new(recipe.architecture.clone(), recipe.precision, layers, &fold, recipe.scales_target), refit))
+        let recipe = &self.run.config.spec().recipe;
+        let layers = recipe.architecture.layers(&parameters);
+        Ok(Model::new(recipe.architecture.clone(), recipe.precision, layers, fold, recipe.scales_target))
+    }
+}
+
+/// A kind of file that a [`Model`] can be saved as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModelFormat {
+    /// For [`Model::load`] and PyTorch.
+    Safetensors,
+    /// For any ONNX runtime.
+    Onnx,
+}
+
+impl ModelFormat {
+    /// By the end of a file's name.
+    pub fn of(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "safetensors" => Ok(Self::Safetensors),
+            "onnx" => Ok(Self::Onnx),
+            _ => Err(Error::invalid(
+                format!("cannot tell a format from the name {}", path.display()),
+                "end it in .safetensors or .onnx",
+            )),
+        }
+    }
+}
+
+impl Model {
+    /// Writes or replaces a file, in the [format](ModelFormat::of) that its name ends in.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let bytes = match ModelFormat::of(&path)? {
+            ModelFormat::Safetensors => self.to_safetensors(),
+            ModelFormat::Onnx => self.to_onnx(),
+        };
+        write_file(path.as_ref(), bytes)
     }
 }

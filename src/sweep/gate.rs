@@ -1,8 +1,7 @@
 //! Trains afresh and judges.
 
-use tracing::Dispatch;
-
-use super::{Options, Sweep};
+use super::open::Sweep;
+use super::options::Options;
 use crate::check::{Verdict, judge};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
@@ -14,8 +13,12 @@ impl Sweep {
         Self::check_or_update(plan, options, false, on_event)
     }
 
-    /// With `updates`, writes the baseline instead of comparing with it.
-    pub(crate) fn check_or_update(
+    /// Like [`check`](Self::check), but writes the baseline instead of comparing with it, as `check --update` does.
+    pub fn update_baseline(plan: Plan, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Vec<Verdict>> {
+        Self::check_or_update(plan, options, true, on_event)
+    }
+
+    fn check_or_update(
         plan: Plan,
         options: &Options,
         updates: bool,
@@ -29,6 +32,6 @@ impl Sweep {
         }
         let plan = if options.out.is_some() { plan } else { plan.with_recording(Default::default()) };
         let sweep = Self::run(plan, &Options { fresh: true, shard: None, ..options.clone() }, &on_event)?;
-        options.with_runner(&on_event, Dispatch::none(), |runner| judge(&sweep.findings, runner, updates))
+        options.with_runner(&on_event, None, |runner| judge(&sweep.findings, runner, updates))
     }
 }

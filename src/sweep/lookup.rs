@@ -1,117 +1,53 @@
-//! Finds runs in a sweep, and reads their results.
+//! Finds a run by what a user calls it.
 
-use super::Sweep;
+use super::open::Sweep;
+use super::run_result::RunResult;
 use crate::error::{Error, Result};
-use crate::plan::Run;
-use crate::rank::Ending;
-use crate::store::Findings;
+use crate::plan::{Id, Run};
 
-/// One finished run: a row of `runs.csv`.
-#[derive(Clone, Copy)]
-pub struct RunResult<'a> {
-    findings: &'a Findings,
-    run: Run<'a>,
-    ending: Ending,
-}
-
-impl RunResult<'_> {
-    /// Its id.
-    pub fn id(&self) -> String {
-        self.run.id().to_string()
-    }
-
-    /// Its value on an axis such as `train.learning_rate`, as in the tables.
-    pub fn axis(&self, name: &str) -> Option<String> {
-        let axis = self.findings.plan.experiment.axes().iter().position(|axis| axis.label == name)?;
-        Some(self.run.config.value(axis).label())
-    }
-
-    /// Its seed.
-    pub fn seed(&self) -> u64 {
-        self.run.seed
-    }
-
-    /// Its fold, or 0.
-    pub fn fold(&self) -> u32 {
-        self.run.fold
-    }
-
-    /// `done`, `converged`, `stopped`, `pruned` or `diverged`.
-    pub fn status(&self) -> &'static str {
-        self.ending.status.into()
-    }
-
-    /// The passes that it trained.
-    pub fn epochs(&self) -> u32 {
-        self.ending.epochs
-    }
-
-    /// A metric such as `val_loss`, if it has one of that name. A diverged run has only infinite losses.
-    pub fn metric(&self, name: &str) -> Option<f64> {
-        Some(self.findings.stored.results.score(self.run.index, name.parse().ok()?)).filter(|value| !value.is_nan())
-    }
-}
+/// A search for the start of an id ends after so many, and an error lists so many.
+const MOST_MATCHES: usize = 1000;
+const MOST_LISTED: usize = 20;
 
 impl Sweep {
-    fn result<'a>(&'a self, run: Run<'a>) -> Option<RunResult<'a>> {
-        Some(RunResult { findings: &self.findings, run, ending: self.findings.stored.results.ending(run.index)? })
+    /// A finished run, by the start of its id. `best`, or the start of a configuration's id, gives the first run of
+    /// the winner or of that configuration. It is an error if several fit.
+    pub fn find(&self, name: &str) -> Result<RunResult<'_>> {
+        let run = if name == "best" { self.find_best()? } else { self.find_by_id(name)? };
+        RunResult::new(self, run)
+            .ok_or_else(|| Error::invalid(format!("the run {} has not finished", run.id()), "run the experiment again"))
     }
 
-    /// The finished runs, in plan order.
-    pub fn runs(&self) -> impl Iterator<Item = RunResult<'_>> {
-        self.findings.plan.runs().filter_map(|run| self.result(run))
+    fn find_best(&self) -> Result<Run<'_>> {
+        let firsts: Vec<Run> = self.findings.winners().filter_map(|config| config.runs().next()).collect();
+        if firsts.is_empty() {
+            let message = format!("{} has no winner", self.folder.path.display());
+            return Err(Error::invalid(message, "`gradsweep show` gives the ranking; name a run by its id"));
+        }
+        only_one(&firsts, "there are several winners, one for each value of `search.per`")
     }
 
-    /// The runs of the best configuration for each value of `search.per`.
-    pub fn winners(&self) -> Vec<Vec<RunResult<'_>>> {
-        self.findings.winners().map(|config| config.runs().filter_map(|run| self.result(run)).collect()).collect()
-    }
-
-    /// A finished run, by `best` or by the start of its id or of its configuration's.
-    pub(crate) fn find(&self, name: &str) -> Result<(Run<'_>, Ending)> {
-        let is_best = name == "best";
+    fn find_by_id(&self, name: &str) -> Result<Run<'_>> {
         let prefix = name.to_ascii_lowercase();
-        let mut matches: Vec<Run> = match is_best {
-            true => self.findings.winners().filter_map(|config| config.runs().next()).collect(),
-            false => self
-                .findings
-                .plan
-                .runs()
-                .filter(|run| run.id().digits().starts_with(prefix.as_bytes()))
-                .take(1000)
-                .collect(),
-        };
-        if matches.is_empty() && !is_best {
-            let configs =
-                self.findings.plan.configs().filter(|config| config.id().digits().starts_with(prefix.as_bytes()));
-            matches.extend(configs.filter_map(|config| config.runs().next()).take(1000));
+        let fits = |id: Id| id.digits().starts_with(prefix.as_bytes());
+        let mut matches: Vec<Run> = self.plan().runs().filter(|run| fits(run.id())).take(MOST_MATCHES).collect();
+        if matches.is_empty() {
+            let configs = self.plan().configs().filter(|config| fits(config.id()));
+            matches = configs.filter_map(|config| config.runs().next()).take(MOST_MATCHES).collect();
         }
-        let place = self.folder.path.display();
-        let Some(&first) = matches.first() else {
-            return Err(match is_best {
-                true => Error::invalid(
-                    format!("{place} has no winner"),
-                    "`gradsweep show` gives the ranking; name a run by its id",
-                ),
-                false => Error::invalid(
-                    format!("{place} has no run `{name}`"),
-                    "give `best`, or the start of an id from runs.csv",
-                ),
-            });
-        };
-        if matches.iter().any(|run| run.id() != first.id()) {
-            let listed: String =
-                matches.iter().take(20).map(|run| format!("\n  {}  {}", run.id(), run.label())).collect();
-            let message = if is_best {
-                "there are several winners, one for each value of `search.per`".into()
-            } else {
-                format!("several runs start with `{name}`")
-            };
-            return Err(Error::invalid(message, format!("name one of them:{listed}")));
+        if matches.is_empty() {
+            let message = format!("{} has no run `{name}`", self.folder.path.display());
+            return Err(Error::invalid(message, "give `best`, or the start of an id from runs.csv"));
         }
-        let ending = self.findings.stored.results.ending(first.index);
-        ending.map(|ending| (first, ending)).ok_or_else(|| {
-            Error::invalid(format!("the run {} has not finished", first.id()), "run the experiment again")
-        })
+        only_one(&matches, &format!("several runs start with `{name}`"))
     }
+}
+
+/// Named cases that are equal hold the same run, which counts once.
+fn only_one<'a>(matches: &[Run<'a>], if_several: &str) -> Result<Run<'a>> {
+    if matches.iter().all(|run| run.id() == matches[0].id()) {
+        return Ok(matches[0]);
+    }
+    let lines = matches.iter().take(MOST_LISTED).map(|run| format!("\n  {}  {}", run.id(), run.label()));
+    Err(Error::invalid(if_several, format!("name one of them:{}", lines.collect::<String>())))
 }

@@ -3,20 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Options, Sweep};
+use super::open::Sweep;
+use super::options::Options;
 use crate::error::{Error, Result};
 use crate::runner::Event;
-use crate::store::{Folder, Manifest, Trace};
+use crate::store::{Folder, Manifest, Trace, trace_event};
 use crate::text::count;
 
 impl Sweep {
+    /// Joins the shards in `into` and `others`, and writes the tables and the report of `into`.
+    ///
     /// `into` may be new, or hold shards itself. With shards missing, the tables hold the rest, and it is an error.
-    pub(crate) fn merge(
-        into: &Path,
+    pub fn merge(
+        into: impl AsRef<Path>,
         others: &[PathBuf],
         options: &Options,
         on_event: impl Fn(Event) + Sync,
     ) -> Result<Self> {
+        let into = into.as_ref();
+        let _span = tracing::info_span!("merge", folder = %into.display()).entered();
         let is_other =
             |path: &&PathBuf| path.canonicalize().ok().is_none_or(|path| into.canonicalize().ok() != Some(path));
         let others: Vec<Folder> = others.iter().filter(is_other).map(|path| Folder::at(path)).collect();
@@ -48,11 +53,11 @@ impl Sweep {
             trace.absorb(&path)?;
             std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
         }
-        let mut sweep = options.with_runner(&on_event, trace.dispatch.clone(), |runner| {
+        let mut sweep = options.with_runner(&on_event, Some(&trace), |runner| {
             let sweep = Self::read(plan, folder)?;
             sweep.findings.stored.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
             sweep.write(runner, sweep.findings.stored.results.is_complete())?;
-            tracing::info!(runs = sweep.reused, folders = others.len() + 1, "merged");
+            trace_event!(runner.trace, INFO, runs = sweep.reused, folders = others.len() + 1, "merged");
             Ok(sweep)
         })?;
         trace.flush()?;

@@ -1,68 +1,35 @@
 //! One experiment from its plan to its results: the library's front door.
 
+mod configuration;
+mod curve;
+mod estimate;
 mod export;
 mod gate;
+mod init;
 mod lookup;
 mod merge;
+mod open;
 mod options;
+mod outline;
+mod ranking;
+#[cfg(feature = "report")]
 mod report;
 mod run;
+mod run_result;
+mod submit;
+mod value;
 
-use std::path::Path;
-use std::sync::Arc;
-
-pub use lookup::RunResult;
+pub use configuration::Configuration;
+pub use curve::RunCurve;
+pub use estimate::Estimate;
+pub use export::{ModelFormat, Refit};
+pub use init::write_starter;
+pub use open::Sweep;
 pub use options::Options;
-pub(crate) use options::level;
-
-use crate::config::Experiment;
-use crate::data::Catalog;
-use crate::error::Result;
-use crate::plan::Plan;
-use crate::search::{Trainer, search};
-use crate::store::{Findings, Folder};
-
-/// The results of an experiment.
-pub struct Sweep {
-    pub(crate) findings: Findings,
-    pub(crate) folder: Folder,
-    trained: usize,
-    reused: usize,
-    /// The folder, if none was asked for.
-    _scratch: Option<tempfile::TempDir>,
-}
-
-impl Sweep {
-    /// Reads a results folder. It needs none of the experiment's data files, and trains nothing.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = Folder::at(folder.as_ref());
-        Self::read(Self::stored_plan(&folder)?, folder)
-    }
-
-    fn stored_plan(folder: &Folder) -> Result<Plan> {
-        let catalog = Catalog::with_known(folder.manifest()?.datasets);
-        Plan::with_catalog(Experiment::load(folder.experiment_path(), &[])?, Arc::new(catalog))
-    }
-
-    /// What `folder` holds of `plan`.
-    pub(crate) fn read(plan: Plan, folder: Folder) -> Result<Self> {
-        let (plan, stored) = search(plan, &mut Trainer::new(&folder.journal(false), None, None))?;
-        Ok(Self {
-            trained: 0,
-            reused: stored.results.finished(),
-            findings: Findings::new(plan, stored),
-            folder,
-            _scratch: None,
-        })
-    }
-
-    /// How many runs had to be trained.
-    pub fn trained(&self) -> usize {
-        self.trained
-    }
-
-    /// How many runs were finished already.
-    pub fn reused(&self) -> usize {
-        self.reused
-    }
-}
+pub use outline::{AxisSummary, DataSummary};
+pub use ranking::{Ranked, Ranking};
+#[cfg(feature = "report")]
+pub use report::Report;
+pub use run_result::RunResult;
+pub use submit::Submission;
+pub use value::{SettingValue, Settings};

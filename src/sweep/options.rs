@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tracing::Dispatch;
-
 use crate::error::{Error, Result};
 use crate::math::Level;
 use crate::plan::Shard;
 use crate::runner::{Event, Runner};
+use crate::store::{Trace, TracingContext};
 
 const CHECKPOINT_SECONDS: f64 = 20.0;
 const MAX_JOBS: usize = 4096;
@@ -34,7 +33,8 @@ fn from_environment<T: std::str::FromStr>(name: &str) -> Option<T> {
 }
 
 impl Options {
-    pub(crate) fn threads(&self) -> usize {
+    /// How many threads [`jobs`](Self::jobs) comes to.
+    pub fn threads(&self) -> usize {
         let granted = || ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].into_iter().find_map(from_environment);
         self.jobs
             .or_else(granted)
@@ -46,12 +46,13 @@ impl Options {
     pub(crate) fn with_runner<R: Send>(
         &self,
         events: &(dyn Fn(Event) + Sync),
-        trace: Dispatch,
+        trace: Option<&Trace>,
         work: impl FnOnce(&Runner) -> Result<R> + Send,
     ) -> Result<R> {
         let checkpoint_seconds = from_environment("GRADSWEEP_CHECKPOINT_SECONDS").unwrap_or(CHECKPOINT_SECONDS);
         let runner = Runner { level: level()?, interrupt: &self.interrupt, events, trace, checkpoint_seconds };
-        let work = || tracing::dispatcher::with_default(&runner.trace, || work(&runner));
+        let context = TracingContext::current();
+        let work = || context.enter(|| work(&runner));
         if self.threads() == rayon::current_num_threads() {
             return rayon::scope(|_| work());
         }

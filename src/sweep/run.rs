@@ -2,21 +2,20 @@
 
 use std::time::Instant;
 
-use tracing::Dispatch;
-
-use super::{Options, Sweep, level};
+use super::open::Sweep;
+use super::options::{Options, level};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::report::{remove_report, write_report};
 use crate::runner::{Event, Runner};
 use crate::search::{Trainer, search};
-use crate::store::{Findings, Folder, Manifest, Trace, write_run_folders, write_tables};
+use crate::store::{Findings, Folder, Manifest, Trace, remove_report, trace_event, write_run_folders, write_tables};
 
 impl Sweep {
     /// Trains the runs of `plan` that `options.out` does not hold yet, and calls `on_event` as it goes.
     ///
     /// After an interruption the folder has valid tables of what finished, and running again continues from there.
     pub fn run(plan: Plan, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Self> {
+        let _span = tracing::info_span!("sweep", runs = plan.expected_runs()).entered();
         let started = Instant::now();
         let (level, shards) = (level()?, options.shard.map(|shard| shard.count));
         let manifest = |plan: &Plan| Manifest::new(plan, options.threads(), level, shards);
@@ -35,10 +34,11 @@ impl Sweep {
             }
         };
         plan.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
-        let dispatch = trace.as_ref().map_or_else(Dispatch::none, |trace| trace.dispatch.clone());
-        let sweep = options.with_runner(&on_event, dispatch, |runner| {
+        let sweep = options.with_runner(&on_event, trace.as_ref(), |runner| {
             let (threads, simd) = (options.threads(), runner.level.name());
-            tracing::info!(
+            trace_event!(
+                runner.trace,
+                INFO,
                 runs = plan.expected_runs(),
                 threads,
                 simd,
@@ -52,7 +52,9 @@ impl Sweep {
                 (0..plan.run_count() as u32).filter(|&run| trainer.is_own(run) && stored.results.ending(run).is_some());
             let trained = finished.clone().filter(|&run| trainer.has_trained(run)).count();
             let reused = finished.count() - trained;
-            tracing::info!(
+            trace_event!(
+                runner.trace,
+                INFO,
                 trained,
                 reused,
                 interrupted = trainer.is_interrupted,
@@ -65,7 +67,7 @@ impl Sweep {
                 // A search may have come upon more datasets.
                 sweep.folder.describe(&sweep.findings.plan, &manifest(&sweep.findings.plan))?;
                 sweep.write(runner, !trainer.is_interrupted)?;
-                tracing::info!(seconds = started.elapsed().as_secs_f64(), "written");
+                trace_event!(runner.trace, INFO, seconds = started.elapsed().as_secs_f64(), "written");
             }
             sweep.folder.release();
             if trainer.is_interrupted { Err(Error::Interrupted) } else { Ok(sweep) }
@@ -75,14 +77,16 @@ impl Sweep {
     }
 
     /// The tables and, if the sweep `is_whole`, what takes longer.
+    #[cfg_attr(not(feature = "report"), expect(unused_variables))]
     pub(super) fn write(&self, runner: &Runner, is_whole: bool) -> Result<()> {
         write_tables(&self.folder.path, &self.findings)?;
         if is_whole {
             write_run_folders(&self.folder, &self.findings.plan, &self.findings.stored)?;
         }
-        match is_whole && self.findings.plan.experiment.output.report {
-            true => write_report(&self.folder.path, &self.findings, runner, false).map(drop),
-            false => remove_report(&self.folder.path),
+        #[cfg(feature = "report")]
+        if is_whole && self.findings.plan.experiment.output.report {
+            return crate::report::write_report(&self.folder.path, &self.findings, runner, false).map(drop);
         }
+        remove_report(&self.folder.path)
     }
 }

@@ -6,30 +6,44 @@ use std::str::FromStr;
 
 use strum::{Display, EnumCount, EnumIter, IntoEnumIterator, IntoStaticStr};
 
+/// A part of the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumCount, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Split {
+    /// What is trained on.
     Train,
+    /// What ranks and stops runs.
     Val,
+    /// What no choice looks at.
     Test,
 }
 
+/// A measure of a model's fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumCount, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
 pub enum Metric {
+    /// The value of `train.loss`.
     Loss,
+    /// The share of rows whose class is right.
     Accuracy,
+    /// The mean of the classes' recalls.
     BalancedAccuracy,
+    /// The area under the ROC curve, for two classes.
     Auc,
+    /// The area under the precision-recall curve, for two classes.
     AveragePrecision,
+    /// The root mean squared error, in the targets' units.
     Rmse,
+    /// The mean absolute error, in the targets' units.
     Mae,
+    /// The coefficient of determination.
     R2,
 }
 
 impl Metric {
     /// `classes` is 0 for regression.
-    pub fn available(classes: usize) -> &'static [Self] {
+    pub(crate) fn available(classes: usize) -> &'static [Self] {
         match classes {
             0 => &[Self::Loss, Self::Rmse, Self::Mae, Self::R2],
             2 => &[Self::Loss, Self::Accuracy, Self::BalancedAccuracy, Self::Auc, Self::AveragePrecision],
@@ -37,12 +51,13 @@ impl Metric {
         }
     }
 
+    /// Whether less is better.
     pub fn is_error(self) -> bool {
         matches!(self, Self::Loss | Self::Rmse | Self::Mae)
     }
 
     /// `value` on a scale where less is better and NaN is the worst. On numbers it is its own inverse.
-    pub fn badness(self, value: f64) -> f64 {
+    pub(crate) fn badness(self, value: f64) -> f64 {
         match (value.is_nan(), self.is_error()) {
             (true, _) => f64::INFINITY,
             (_, true) => value,
@@ -54,15 +69,19 @@ impl Metric {
 /// A column such as `val_loss`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Score {
+    /// On which rows.
     pub split: Split,
+    /// What is measured.
     pub metric: Metric,
 }
 
 impl Score {
+    /// `train_loss`
     pub const TRAIN_LOSS: Self = Self { split: Split::Train, metric: Metric::Loss };
+    /// `val_loss`
     pub const VAL_LOSS: Self = Self { split: Split::Val, metric: Metric::Loss };
 
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
+    pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
         Split::iter().flat_map(|split| Metric::iter().map(move |metric| Self { split, metric }))
     }
 

@@ -36,16 +36,22 @@ pub struct Best {
     pub parameters: Vec<f64>,
 }
 
-/// The numbers are part of the journal's format.
+/// How a run ended. `Display` gives its name in the tables.
+// The numbers are part of the journal's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumString, FromRepr, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 #[repr(u8)]
+#[non_exhaustive]
 pub enum Status {
+    /// Trained all its epochs.
     Done = 0,
+    /// Reached `train.stop_at_loss`.
     Converged = 1,
+    /// Ran out of `train.patience`.
     Stopped = 2,
     /// Was asked to go no further than an epoch short of its last.
     Pruned = 3,
+    /// Its numbers ceased to be finite.
     Diverged = 4,
 }
 

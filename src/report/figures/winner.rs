@@ -1,7 +1,5 @@
 //! Fetches the winners' weights and data, for the figures of what they have learnt.
 
-use tracing::Dispatch;
-
 use super::Section;
 use super::fit::{Fit, MOST_CLASSES};
 use crate::error::Result;
@@ -17,7 +15,7 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
     let (findings, is_several) = (survey.findings, survey.winners.len() > 1);
     let mut section =
         Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
-    let quiet = Runner { events: &|_| {}, trace: Dispatch::none(), ..*runner };
+    let quiet = Runner { events: &|_| {}, ..*runner };
     let firsts = survey.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
     let runs: Vec<Run> = firsts.filter(|run| run.config.spec().facts.rows[0] >= LEAST_ROWS).collect();
     for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {

@@ -8,7 +8,7 @@ use crate::rank::Standing;
 use crate::report::factor::Factor;
 use crate::report::measure::Fate;
 use crate::report::survey::Survey;
-use crate::report::wording::{short, spread};
+use crate::report::wording::spread;
 use crate::text::{counted, grouped};
 use crate::train::{Metric, Score, Split, Status};
 
@@ -76,7 +76,7 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
             tbody { @for group in groups {
                 @let summary = survey.findings.summary(group[0].config);
                 tr {
-                    @for axis in 0..plan.experiment.axes().len() { td { (short(summary.config.value(axis))) } }
+                    @for axis in 0..plan.experiment.axes().len() { td { (summary.config.value(axis).short()) } }
                     td { strong { (measure.describe(summary)) } }
                     @for &score in &scores { td { (spread(summary, score)) } }
                 }

@@ -6,8 +6,8 @@ mod table;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use table::Table;
 
+use super::drawing::Drawing;
 use super::figures::Section;
-use super::files::Drawing;
 use super::survey::Survey;
 
 const STYLES: [&str; 2] = [include_str!("vendor/uPlot.min.css"), include_str!("style.css")];

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::plan::Run;
 use crate::report::series::{self, Column, Series};
 use crate::report::survey::Survey;
-use crate::report::wording::short;
 use crate::text::{counted, grouped, significant};
 use crate::train::Score;
 
@@ -64,7 +63,7 @@ impl Table {
         let row = |&(rank, run): &(u32, Run), curves: Vec<Series>| {
             let setting = |axis: usize| match run.config.value(axis) {
                 Value::Number(number) => json!(number),
-                other => json!(short(other)),
+                other => json!(other.short()),
             };
             let mut cells = vec![json!(run.id().to_string()), json!(rank)];
             cells.extend(

@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Exit;
-use super::args::Check;
-use super::console::{Console, print, tell};
-use crate::check::{Suite, Verdict, junit, markdown};
-use crate::error::{Error, Result};
-use crate::plan::Plan;
-use crate::store::write_file;
-use crate::sweep::{Options, Sweep};
-use crate::text::printable;
+use gradsweep::text::printable;
+use gradsweep::{CheckReport, Error, Options, Plan, Result, Sweep, Verdict};
+
+use crate::args::Check;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::output::{print, tell};
 
 /// Of one check's failures, the log shows so many; JUnit has them all.
 const LOGGED_FAILURES: usize = 200;
@@ -44,14 +42,15 @@ pub fn check(args: &Check, console: &Console) -> Result<Exit> {
     let files = files(&args.paths)?;
     let is_several = files.len() > 1 || files[0].1;
     console.catch_signals();
-    let (mut exit, mut suites) = (Exit::Done, Vec::new());
+    let mut exit = Exit::Done;
+    let mut report = CheckReport::default();
     for (file, is_found) in &files {
         let out = args
             .out
             .as_ref()
             .map(|out| if is_several { out.join(file.file_stem().unwrap_or_default()) } else { out.clone() });
-        let (name, verdicts) = (file.display().to_string(), judge(args, console, file, *is_found, out));
-        console.progress.clear();
+        let name = file.display().to_string();
+        let verdicts = judge(args, console, file, *is_found, out);
         // The exit code must say how the checks went, even if nobody reads the rest.
         let _ = match &verdicts {
             Err(Error::Interrupted) => return Err(Error::Interrupted),
@@ -65,27 +64,19 @@ pub fn check(args: &Check, console: &Console) -> Result<Exit> {
             }
             Ok(verdicts) => verdicts.iter().try_for_each(|verdict| print(&describe(verdict))),
         };
-        suites.push(Suite { name, verdicts: verdicts.map_err(|error| error.to_string()) });
+        report.add(&name, verdicts);
     }
-    let verdicts = || suites.iter().flat_map(|suite| suite.verdicts.iter().flatten());
-    let passed = verdicts().filter(|verdict| verdict.passed()).count();
-    let failed = verdicts().count() - passed + suites.iter().filter(|suite| suite.verdicts.is_err()).count();
-    let skipped = suites.iter().filter(|suite| suite.verdicts.as_ref().is_ok_and(Vec::is_empty)).count();
-    let closing = format!(
-        "{passed} passed, {failed} failed{}",
-        if skipped > 0 { format!(", {skipped} skipped") } else { String::new() }
-    );
     if let Some(path) = &args.junit {
-        write_file(path, junit(&suites).map_err(Error::io("write", path))?)?;
+        report.write_junit(path)?;
     }
     if let Some(path) = &args.markdown {
-        write_file(path, markdown(&suites, &closing))?;
+        report.write_markdown(path)?;
     }
-    let _ = print(&closing);
-    if passed + failed == 0 {
+    let _ = print(&report.summary());
+    if report.passed() + report.failed() == 0 {
         return Err(Error::invalid("no file has anything to check", "add a [[check]] or a [baseline]"));
     }
-    Ok(exit.max(if failed > 0 { Exit::CheckFailed } else { Exit::Done }))
+    Ok(exit.max(if report.failed() > 0 { Exit::CheckFailed } else { Exit::Done }))
 }
 
 fn judge(args: &Check, console: &Console, file: &Path, is_found: bool, out: Option<PathBuf>) -> Result<Vec<Verdict>> {
@@ -94,18 +85,26 @@ fn judge(args: &Check, console: &Console, file: &Path, is_found: bool, out: Opti
         return Ok(Vec::new());
     }
     let options = Options { out, ..console.options.clone() };
-    Sweep::check_or_update(Plan::new(experiment)?, &options, args.update, |event| console.progress.hear(event))
+    let plan = Plan::new(experiment)?;
+    if args.update {
+        console.watch(|on_event| Sweep::update_baseline(plan, &options, on_event))
+    } else {
+        console.watch(|on_event| Sweep::check(plan, &options, on_event))
+    }
 }
 
 fn describe(verdict: &Verdict) -> String {
-    let Verdict { name, place, source, summary, failures, notices } = verdict;
+    let Verdict { name, place, source, summary, failures, notices, .. } = verdict;
     let mut lines = vec![format!("{}  {place}: {name} ({summary})", if verdict.passed() { "ok  " } else { "FAIL" })];
     lines.extend(failures.iter().take(LOGGED_FAILURES).map(|failure| format!("      {failure}")));
-    lines.extend(
-        (failures.len() > LOGGED_FAILURES)
-            .then(|| format!("      ... and {} more, which --junit lists", failures.len() - LOGGED_FAILURES)),
-    );
-    lines.extend(source.iter().filter(|_| !verdict.passed()).map(|source| format!("      source: {source}")));
+    if failures.len() > LOGGED_FAILURES {
+        lines.push(format!("      ... and {} more, which --junit lists", failures.len() - LOGGED_FAILURES));
+    }
+    if let Some(source) = source
+        && !verdict.passed()
+    {
+        lines.push(format!("      source: {source}"));
+    }
     lines.extend(notices.iter().map(|notice| format!("      notice: {notice}")));
     lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
 }

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use super::args::{Merge, Run};
-use super::console::{Console, print, quoted, tell};
-use super::ranking::ranking;
-use crate::error::{Error, Result};
-use crate::plan::Plan;
-use crate::sweep::{Options, Sweep};
-use crate::text::{count, printable};
+use gradsweep::text::{count, printable};
+use gradsweep::{Error, Options, Plan, Result, Sweep};
 
-pub const RANKING_ROWS: usize = 10;
+use crate::args::{Merge, Run};
+use crate::console::Console;
+use crate::output::{print, quoted, tell};
+use crate::ranking::ranking;
+
+const RANKING_ROWS: usize = 10;
 
 pub fn run(args: &Run, console: &Console) -> Result<()> {
     let (is_several, mut outs) = (args.files.len() > 1, HashSet::new());
@@ -26,11 +26,11 @@ pub fn run(args: &Run, console: &Console) -> Result<()> {
     console.catch_signals();
     for (place, (file, plan)) in args.files.iter().zip(plans).enumerate() {
         let (started, out) = (Instant::now(), args.destination.of(file, is_several));
-        let title = plan.experiment.document.description.clone().or(is_several.then(|| file.display().to_string()));
+        let title =
+            plan.experiment().description().map(String::from).or(is_several.then(|| file.display().to_string()));
         let options =
             Options { out: Some(out.clone()), fresh: args.fresh, shard: args.shard, ..console.options.clone() };
-        let sweep = Sweep::run(plan, &options, |event| console.progress.hear(event));
-        console.progress.clear();
+        let sweep = console.watch(|on_event| Sweep::run(plan, &options, on_event));
         if let Err(Error::Interrupted) = sweep {
             tell(&format!("What finished is in {}; the same command continues from there.", quoted(&out)));
         }
@@ -46,7 +46,7 @@ pub fn run(args: &Run, console: &Console) -> Result<()> {
         });
         let printed = print(&match args.shard {
             Some(shard) => format!("Shard {shard}: {work} When all are done: gradsweep merge {}", quoted(&out)),
-            None => format!("{title}{}\n{work} Results: {}", ranking(&sweep.findings, RANKING_ROWS), quoted(&out)),
+            None => format!("{title}{}\n{work} Results: {}", ranking(&sweep, RANKING_ROWS), quoted(&out)),
         });
         // A closed pipe is no reason to leave the other files untrained.
         if place + 1 == args.files.len() {
@@ -57,7 +57,9 @@ pub fn run(args: &Run, console: &Console) -> Result<()> {
 }
 
 pub fn merge(args: &Merge, console: &Console) -> Result<()> {
-    let sweep = Sweep::merge(&args.dir, &args.others, &console.options, |event| console.progress.hear(event))?;
-    console.progress.clear();
-    print(&format!("{}\nResults: {}", ranking(&sweep.findings, RANKING_ROWS), quoted(&args.dir)))
+    print_merged(&console.watch(|on_event| Sweep::merge(&args.dir, &args.others, &console.options, on_event))?)
+}
+
+pub fn print_merged(sweep: &Sweep) -> Result<()> {
+    print(&format!("{}\nResults: {}", ranking(sweep, RANKING_ROWS), quoted(sweep.folder())))
 }

@@ -3,10 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
-
-use crate::config::Experiment;
-use crate::error::Result;
-use crate::plan::Shard;
+use gradsweep::{Experiment, Result, Shard};
 
 const EXAMPLES: &str = "\
 Examples:

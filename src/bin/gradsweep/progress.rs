@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::IsTerminal;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use gradsweep::Event;
+use gradsweep::text::{printable, rounded};
 use indicatif::{HumanCount, HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::console::tell;
-use crate::runner::Event;
-use crate::sync::lock;
-use crate::text::{printable, rounded};
+use crate::output::tell;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 /// Shorter sweeps and packs show no bar.
@@ -77,6 +76,10 @@ impl Progress {
         Self { is_quiet, is_verbose, bars, state: Mutex::new(State::new()) }
     }
 
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn line(&self, text: &str) {
         self.bars.as_ref().map_or_else(|| tell(text), |bars| bars.suspend(|| tell(text)));
     }
@@ -85,7 +88,7 @@ impl Progress {
         if self.is_quiet {
             return;
         }
-        let state = &mut *lock(&self.state);
+        let state = &mut *self.state();
         match (event, &self.bars) {
             (Event::Notice(text), _) => self.line(&format!("notice: {}", printable(text))),
             (Event::Started { runs }, _) => {
@@ -127,12 +130,8 @@ impl Progress {
 
     /// Removes the bars, and starts counting anew.
     pub fn clear(&self) {
-        let state = std::mem::replace(&mut *lock(&self.state), State::new());
-        state
-            .packs
-            .into_values()
-            .filter_map(|(_, pack)| pack)
-            .chain(state.overall)
-            .for_each(|bar| bar.finish_and_clear());
+        let state = std::mem::replace(&mut *self.state(), State::new());
+        let pack_bars = state.packs.into_values().filter_map(|(_, bar)| bar);
+        pack_bars.chain(state.overall).for_each(|bar| bar.finish_and_clear());
     }
 }
