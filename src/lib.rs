@@ -1,10 +1,10 @@
 //! Declarative, repeatable hyperparameter sweeps for small neural networks.
 //!
 //! An [`Experiment`] is the TOML of the `gradsweep` command. A [`Plan`] expands it into runs and checks them against
-//! the data, and a [`Sweep`] trains them or reads them from a results folder.
+//! the data, and a [`Sweep`] trains them or reads them from a results folder. The command uses only this API.
 //!
 //! ```
-//! use gradsweep::{Event, Experiment, Options, Plan, Sweep};
+//! use gradsweep::{Event, Experiment, Options, Plan, Score, Sweep};
 //!
 //! let toml = r#"
 //!     data = { x = [[-1], [1]], y = [-2, 2] }
@@ -22,11 +22,32 @@
 //! })?;
 //!
 //! // Each epoch multiplies the error by 1 - 2 x rate.
-//! let best = sweep.winners()[0][0];
-//! assert_eq!(best.axis("train.learning_rate").as_deref(), Some("0.25"));
-//! assert_eq!(best.metric("train_loss"), Some(4.0 * 0.5f64.powi(20)));
+//! let best = sweep.find("best")?;
+//! assert_eq!(best.configuration().label(), "train.learning_rate=0.25");
+//! assert_eq!(best.score(Score::TRAIN_LOSS), Some(4.0 * 0.5f64.powi(20)));
+//! assert_eq!(best.curve()?.score(Score::TRAIN_LOSS).unwrap()[..3], [4.0, 1.0, 0.25]);
 //! # Ok::<(), gradsweep::Error>(())
 //! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | What a sweep would train | [`Plan::axes`], [`Plan::datasets`], [`Sweep::estimate`] |
+//! | The best configurations | [`Sweep::rankings`], [`Configuration`] |
+//! | Single runs and their curves | [`Sweep::runs`], [`Sweep::find`], [`RunResult`], [`RunCurve`] |
+//! | Models and predictions | [`RunResult::model`], [`RunResult::refit`], [`Model`], [`Table`] |
+//! | Checks and baselines | [`Sweep::check`], [`Sweep::update_baseline`] |
+//! | Shards and Slurm | [`Options::shard`], [`Sweep::merge`], [`Submission`] |
+//! | A first experiment, and the schema | [`write_starter`], [`schema`] |
+//!
+//! # Features
+//!
+//! Both are on by default. `report` writes `report.html` with its figures, and checks as JUnit XML and Markdown.
+//! `cli` builds the command.
+//!
+//! # Tracing
+//!
+//! The events of `trace.jsonl` also reach the calling thread's `tracing` subscriber, in the spans `sweep`, `round` and
+//! `pack`.
 
 #![warn(missing_docs)]
 // What only the report reads is spread over many modules. The default build still finds code that nothing uses.
@@ -70,3 +91,7 @@ pub use sweep::{
     RunResult, SettingValue, Settings, Submission, Sweep, write_starter,
 };
 pub use train::{Metric, Score, Split, Status};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct ManualExamples;
