@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::baseline_file::{Figures, Row, Table, cell_key};
+use super::baseline_file::{BaselineTable, Means, Row, cell_key};
 use super::paired::p_value;
 use super::verdict::Verdict;
 use crate::config::{Baseline, Value};
@@ -17,14 +17,14 @@ const REMEDY: &str = "if that is intended, write the baseline with `gradsweep ch
 
 /// What a baseline holds the mean of.
 #[derive(Clone, Copy)]
-enum Measure {
+enum Tracked {
     Score(Score),
     /// The passes trained. It comes with `Converged`, so that giving up sooner is no gain.
     Epochs,
     Converged,
 }
 
-impl Measure {
+impl Tracked {
     fn name(self) -> String {
         match self {
             Self::Score(score) => score.to_string(),
@@ -56,7 +56,7 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
         names.push(findings.plan.objective.to_string());
     }
     let measures = |name: &String| {
-        name.parse().map_or(vec![Measure::Epochs, Measure::Converged], |score| vec![Measure::Score(score)])
+        name.parse().map_or(vec![Tracked::Epochs, Tracked::Converged], |score| vec![Tracked::Score(score)])
     };
     let metrics: Vec<_> = names.iter().flat_map(measures).collect();
     let actual = tabulate(findings, &metrics, settings.confidence.is_some());
@@ -68,7 +68,7 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
         ..Verdict::default()
     };
     if updates {
-        if !Table::may_replace(&settings.path) {
+        if !BaselineTable::may_replace(&settings.path) {
             let message = format!("{} exists and is not a baseline", settings.path.display());
             return Err(settings.origin.error(message, "choose another `path`, or remove that file"));
         }
@@ -76,7 +76,7 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
         verdict.summary = format!("wrote {} to {}", verdict.summary, settings.path.display());
         return Ok(verdict);
     }
-    match Table::read(&settings.path, &actual) {
+    match BaselineTable::read(&settings.path, &actual) {
         Ok(expected) => compare(settings, &metrics, &expected, &actual, &mut verdict),
         Err(cause) => verdict.failures.push(format!("{cause}; {REMEDY}")),
     }
@@ -91,27 +91,22 @@ fn axis_cell(findings: &Findings, config: Config, axis: usize) -> String {
         return cell_key(&text, is_case);
     }
     let others: Vec<_> = findings.plan.axis_values(axis).iter().filter_map(Value::as_text).collect();
-    let shared = Path::new(&text)
-        .ancestors()
-        .skip(1)
-        .find(|folder| others.iter().all(|other| *other == "none" || Path::new(other).starts_with(folder)));
-    cell_key(
-        &shared
-            .and_then(|folder| Path::new(&text).strip_prefix(folder).ok())
-            .unwrap_or(Path::new(&text))
-            .to_string_lossy(),
-        true,
-    )
+    let holds_all =
+        |folder: &&Path| others.iter().all(|other| *other == "none" || Path::new(other).starts_with(folder));
+    let path = Path::new(&text);
+    let shared_folder = path.ancestors().skip(1).find(holds_all);
+    let relative = shared_folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+    cell_key(&relative.to_string_lossy(), true)
 }
 
-fn tabulate(findings: &Findings, metrics: &[Measure], by_seed: bool) -> Table {
+fn tabulate(findings: &Findings, metrics: &[Tracked], by_seed: bool) -> BaselineTable {
     let (plan, results) = (&findings.plan, &findings.stored.results);
     let row = |config: Config| {
         let summary = findings.summary(config.index);
-        let figures = |metric: &Measure| {
+        let means = |metric: &Tracked| {
             let values: Vec<f64> = summary.endings().map(|ended| metric.of(results, ended)).collect();
             let seeds = config.seeds().iter().zip(values.chunks(config.spec().folds.len())).filter(|_| by_seed);
-            Figures {
+            Means {
                 mean: mean(values.iter().copied()),
                 by_seed: seeds.map(|(seed, folds)| (seed, mean(folds.iter().copied()))).collect(),
             }
@@ -121,12 +116,12 @@ fn tabulate(findings: &Findings, metrics: &[Measure], by_seed: bool) -> Table {
             key,
             Row {
                 diverged: summary.diverged,
-                figures: metrics.iter().map(figures).collect(),
+                means: metrics.iter().map(means).collect(),
                 data: format!("h{:.7}", config.spec().facts.digest),
             },
         )
     };
-    Table {
+    BaselineTable {
         axes: plan.experiment.axes().iter().map(|axis| axis.label.clone()).collect(),
         are_cases: plan.experiment.axes().iter().map(|axis| axis.name.is_none()).collect(),
         metrics: metrics.iter().map(|metric| metric.name()).collect(),
@@ -134,16 +129,16 @@ fn tabulate(findings: &Findings, metrics: &[Measure], by_seed: bool) -> Table {
     }
 }
 
-fn compare(settings: &Baseline, metrics: &[Measure], expected: &Table, actual: &Table, verdict: &mut Verdict) {
-    let label = |key: &[String]| match actual
-        .axes
-        .iter()
-        .zip(key)
-        .map(|(axis, value)| format!("{axis}={value}"))
-        .collect::<Vec<_>>()
-    {
-        parts if parts.is_empty() => "the configuration".into(),
-        parts => parts.join(", "),
+fn compare(
+    settings: &Baseline,
+    metrics: &[Tracked],
+    expected: &BaselineTable,
+    actual: &BaselineTable,
+    verdict: &mut Verdict,
+) {
+    let label = |key: &[String]| {
+        let pairs: Vec<_> = actual.axes.iter().zip(key).map(|(axis, value)| format!("{axis}={value}")).collect();
+        if pairs.is_empty() { "the configuration".into() } else { pairs.join(", ") }
     };
     let (mut improved, mut has_other_data) = (0, false);
     for (key, now) in &actual.rows {
@@ -161,35 +156,12 @@ fn compare(settings: &Baseline, metrics: &[Measure], expected: &Table, actual: &
             ));
             continue;
         }
-        for ((metric, then), now) in metrics.iter().zip(&then.figures).zip(&now.figures) {
-            let (name, badness) = (metric.name(), |value| metric.badness(value));
-            let (worsening, allowed) = (badness(now.mean) - badness(then.mean), settings.tolerance.around(then.mean));
-            improved += usize::from(-worsening > allowed);
-            if worsening > allowed {
-                let [expected, actual] = [then.mean, now.mean].map(Value::Number);
-                let line = format!(
-                    "{}: {name} is worse: expected {expected} within {}, actual {actual}, off by {}",
-                    label(key),
-                    rounded(allowed),
-                    rounded(worsening - allowed)
-                );
-                let pairs = now.by_seed.iter().filter_map(|(seed, now)| {
-                    Some(badness(*now) - badness(then.by_seed.iter().find(|then| then.0 == *seed)?.1))
-                });
-                let differences: Vec<f64> = pairs.collect();
-                match settings
-                    .confidence
-                    .map(|confidence| (1.0 - confidence, p_value(&differences).filter(|_| worsening.is_finite())))
-                {
-                    Some((level, Some(p))) if p > level => {
-                        verdict.notices.push(format!("{line}, which is not significant (p = {})", rounded(p)))
-                    }
-                    Some((_, Some(p))) => verdict.failures.push(format!("{line} (p = {})", rounded(p))),
-                    Some((_, None)) if worsening.is_finite() => verdict
-                        .failures
-                        .push(format!("{line} (fewer than two seeds pair up, so `confidence` cannot excuse it)")),
-                    _ => verdict.failures.push(line),
-                }
+        for ((&metric, then), now) in metrics.iter().zip(&then.means).zip(&now.means) {
+            match change(settings, metric, then, now) {
+                Change::Within => {}
+                Change::Better => improved += 1,
+                Change::Insignificant(how) => verdict.notices.push(format!("{}: {how}", label(key))),
+                Change::Worse(how) => verdict.failures.push(format!("{}: {how}", label(key))),
             }
         }
     }
@@ -206,5 +178,45 @@ fn compare(settings: &Baseline, metrics: &[Measure], expected: &Table, actual: &
     }
     if !verdict.passed() {
         verdict.notices.push(REMEDY.into());
+    }
+}
+
+/// How one mean has moved, beside its tolerance.
+enum Change {
+    Within,
+    Better,
+    /// Worse, but `confidence` excuses it.
+    Insignificant(String),
+    Worse(String),
+}
+
+fn change(settings: &Baseline, metric: Tracked, then: &Means, now: &Means) -> Change {
+    let worsening = metric.badness(now.mean) - metric.badness(then.mean);
+    let allowed = settings.tolerance.around(then.mean);
+    let is_worse = worsening > allowed;
+    if !is_worse {
+        return if -worsening > allowed { Change::Better } else { Change::Within };
+    }
+    let how = format!(
+        "{} is worse: expected {} within {}, actual {}, off by {}",
+        metric.name(),
+        Value::Number(then.mean),
+        rounded(allowed),
+        Value::Number(now.mean),
+        rounded(worsening - allowed)
+    );
+    let Some(confidence) = settings.confidence.filter(|_| worsening.is_finite()) else { return Change::Worse(how) };
+    let mut differences = Vec::new();
+    for &(seed, value) in &now.by_seed {
+        if let Some(&(_, before)) = then.by_seed.iter().find(|(other, _)| *other == seed) {
+            differences.push(metric.badness(value) - metric.badness(before));
+        }
+    }
+    match p_value(&differences) {
+        Some(p) if p > 1.0 - confidence => {
+            Change::Insignificant(format!("{how}, which is not significant (p = {})", rounded(p)))
+        }
+        Some(p) => Change::Worse(format!("{how} (p = {})", rounded(p))),
+        None => Change::Worse(format!("{how} (fewer than two seeds pair up, so `confidence` cannot excuse it)")),
     }
 }

@@ -11,8 +11,8 @@ use crate::text::{number_text, spreadsheet_safe};
 
 const DATA: &str = "data";
 
-#[derive(Default)]
-pub struct Figures {
+/// Of one metric, over the runs of one configuration.
+pub struct Means {
     pub mean: f64,
     /// Each seed with its mean over the folds; only under `confidence`.
     pub by_seed: Vec<(u64, f64)>,
@@ -20,12 +20,12 @@ pub struct Figures {
 
 pub struct Row {
     pub diverged: u32,
-    pub figures: Vec<Figures>,
+    pub means: Vec<Means>,
     /// The start of the data's hash.
     pub data: String,
 }
 
-pub struct Table {
+pub struct BaselineTable {
     pub axes: Vec<String>,
     pub are_cases: Vec<bool>,
     pub metrics: Vec<String>,
@@ -44,9 +44,9 @@ pub fn cell_key(text: &str, is_name: bool) -> String {
     }
 }
 
-impl Table {
+impl BaselineTable {
     pub fn to_csv(&self) -> Vec<u8> {
-        let has_seeds = self.rows.values().flat_map(|row| &row.figures).any(|figures| !figures.by_seed.is_empty());
+        let has_seeds = self.rows.values().flat_map(|row| &row.means).any(|means| !means.by_seed.is_empty());
         let mut cells = Cells::default();
         cells
             .headings(&self.axes)
@@ -56,18 +56,12 @@ impl Table {
         for (key, row) in &self.rows {
             cells
                 .headings(key)
-                .headings(row.figures.iter().map(|figures| number_text(figures.mean)))
+                .headings(row.means.iter().map(|means| number_text(means.mean)))
                 .whole(row.diverged)
                 .text(&row.data);
-            for figures in row.figures.iter().filter(|_| has_seeds) {
-                cells.text(
-                    &figures
-                        .by_seed
-                        .iter()
-                        .map(|(seed, value)| format!("{seed}={}", number_text(*value)))
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                );
+            for means in row.means.iter().filter(|_| has_seeds) {
+                let pairs = means.by_seed.iter().map(|(seed, value)| format!("{seed}={}", number_text(*value)));
+                cells.text(&pairs.collect::<Vec<_>>().join(" "));
             }
             cells.end_row();
         }
@@ -84,65 +78,80 @@ impl Table {
     /// Reads the columns that `like` has. The error is a cause.
     pub fn read(path: &Path, like: &Self) -> Result<Self, String> {
         let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        let text = decode(&bytes);
+        Self::parse(&decode(&bytes), like).map_err(|cause| format!("{}: {cause}", path.display()))
+    }
+
+    fn parse(text: &str, like: &Self) -> Result<Self, String> {
         let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
-        let in_file = |cause: String| format!("{}: {cause}", path.display());
-        let header: Vec<String> = reader
-            .headers()
-            .map_err(|error| in_file(error.to_string()))?
-            .iter()
-            .map(|name| cell_key(name, true))
-            .collect();
-        let find = |name: &str| header.iter().rposition(|column| column == name);
-        let need = |name: &str| {
-            find(name).ok_or_else(|| in_file(format!("it has no column `{name}` among {}", header.join(", "))))
-        };
-        let means = like.metrics.iter().map(|metric| need(&format!("{metric}_mean"))).collect::<Result<Vec<_>, _>>()?;
-        let (diverged, axis_count) =
-            (need("diverged")?, header.iter().position(|column| column.ends_with("_mean")).unwrap_or(0));
-        let axes = &header[..axis_count];
-        if axes.len() != like.axes.len() || !like.axes.iter().all(|axis| axes.contains(axis)) {
-            return Err(in_file(format!(
-                "its axes are [{}], and the sweep's are [{}], so no configuration matches",
-                axes.join(", "),
-                like.axes.join(", ")
-            )));
-        }
+        let header = reader.headers().map_err(|error| error.to_string())?;
+        let columns = Columns::find(&header.iter().map(|name| cell_key(name, true)).collect::<Vec<_>>(), like)?;
         let mut rows = IndexMap::new();
         for record in reader.records() {
-            let record = record.map_err(|error| in_file(error.to_string()))?;
-            let on_line =
-                |cause: &str| in_file(format!("line {}: {cause}", record.position().map_or(0, csv::Position::line)));
-            let number = |text: &str| {
-                if text.is_empty() {
-                    Ok(f64::NAN)
-                } else {
-                    text.parse().map_err(|_| on_line(&format!("`{text}` is not a number")))
-                }
-            };
-            let figures = like.metrics.iter().zip(&means).map(|(metric, &mean)| {
-                let pairs = find(&format!("{metric}_by_seed")).map_or("", |column| &record[column]).split_whitespace();
-                let by_seed = pairs
-                    .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
-                    .map(|(seed, value)| Ok((number(seed)? as u64, number(value)?)));
-                Ok(Figures { mean: number(&record[mean])?, by_seed: by_seed.collect::<Result<_, String>>()? })
-            });
+            let record = record.map_err(|error| error.to_string())?;
             if record.iter().all(str::is_empty) {
                 continue;
             }
-            let data = find(DATA).filter(|&column| column >= axis_count).map_or("", |column| &record[column]).into();
-            let row = Row {
-                diverged: number(&record[diverged])? as u32,
-                figures: figures.collect::<Result<_, String>>()?,
-                data,
-            };
-            let key = like.axes.iter().zip(&like.are_cases).filter_map(|(axis, &is_case)| {
-                Some(cell_key(&record[axes.iter().position(|column| column == axis)?], is_case))
-            });
+            let on_line = |cause: &str| format!("line {}: {cause}", record.position().map_or(0, csv::Position::line));
+            let row = columns.row(&record).map_err(|cause| on_line(&cause))?;
+            let key =
+                columns.axes.iter().zip(&like.are_cases).map(|(&axis, &is_case)| cell_key(&record[axis], is_case));
             if rows.insert(key.collect(), row).is_some() {
                 return Err(on_line("this configuration is listed twice"));
             }
         }
         Ok(Self { axes: like.axes.clone(), are_cases: like.are_cases.clone(), metrics: like.metrics.clone(), rows })
     }
+}
+
+/// Where in a file the columns of a table are.
+struct Columns {
+    axes: Vec<usize>,
+    /// For each metric, its mean and its values by seed.
+    metrics: Vec<(usize, Option<usize>)>,
+    diverged: usize,
+    data: Option<usize>,
+}
+
+impl Columns {
+    fn find(header: &[String], like: &BaselineTable) -> Result<Self, String> {
+        // An axis of cases may have any name, and the axes come first.
+        let find = |name: &str| header.iter().rposition(|column| column == name);
+        let need =
+            |name: &str| find(name).ok_or_else(|| format!("it has no column `{name}` among {}", header.join(", ")));
+        let mut metrics = Vec::new();
+        for metric in &like.metrics {
+            metrics.push((need(&format!("{metric}_mean"))?, find(&format!("{metric}_by_seed"))));
+        }
+        let diverged = need("diverged")?;
+        let in_file = &header[..header.iter().position(|column| column.ends_with("_mean")).unwrap_or(0)];
+        let axes: Vec<_> = like.axes.iter().filter_map(|axis| in_file.iter().position(|name| name == axis)).collect();
+        if axes.len() != like.axes.len() || axes.len() != in_file.len() {
+            return Err(format!(
+                "its axes are [{}], and the sweep's are [{}], so no configuration matches",
+                in_file.join(", "),
+                like.axes.join(", ")
+            ));
+        }
+        Ok(Self { axes, metrics, diverged, data: find(DATA).filter(|&column| column >= in_file.len()) })
+    }
+
+    fn row(&self, record: &csv::StringRecord) -> Result<Row, String> {
+        let optional = |column: Option<usize>| column.map_or("", |column| &record[column]);
+        let diverged = number(&record[self.diverged])? as u32;
+        let mut means = Vec::new();
+        for &(mean, seeds) in &self.metrics {
+            let mean = number(&record[mean])?;
+            let mut by_seed = Vec::new();
+            for pair in optional(seeds).split_whitespace() {
+                let (seed, value) = pair.split_once('=').unwrap_or((pair, ""));
+                by_seed.push((number(seed)? as u64, number(value)?));
+            }
+            means.push(Means { mean, by_seed });
+        }
+        Ok(Row { diverged, means, data: optional(self.data).into() })
+    }
+}
+
+fn number(cell: &str) -> Result<f64, String> {
+    if cell.is_empty() { Ok(f64::NAN) } else { cell.parse().map_err(|_| format!("`{cell}` is not a number")) }
 }

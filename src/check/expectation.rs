@@ -8,8 +8,16 @@ use crate::rank::{mean, median};
 use crate::text::{count, rounded};
 use crate::train::Status;
 
+/// Of the winners of several groups, a summary gives so many values.
+const MOST_IN_SUMMARY: usize = 8;
+
 fn exact(number: f64) -> String {
     Value::Number(number).to_string()
+}
+
+/// A sweep with no axes has an empty label.
+fn labelled(label: &str, text: &str) -> String {
+    if label.is_empty() { text.into() } else { format!("{label}, {text}") }
 }
 
 fn wording(expectation: &Expectation) -> String {
@@ -48,12 +56,9 @@ fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<Str
             (Observed::Number(actual), _) => miss(&check.expectation, expected.first().map(|entry| entry.1), *actual),
             (Observed::Array(actual), _) => array_miss(check, &expected, actual)?,
         };
-        let label = [run.label(), format!("run {}", run.id())]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(", ");
-        failures.extend(miss.map(|miss| format!("{label}: {miss}")));
+        if let Some(miss) = miss {
+            failures.push(labelled(&run.label(), &format!("run {}: {miss}", run.id())));
+        }
     }
     let (passed, runs) = (observations.len() - failures.len(), observations.len());
     let summary = match observations {
@@ -64,15 +69,8 @@ fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<Str
     if share >= check.share {
         failures.clear();
     } else if check.share < 1.0 {
-        failures.insert(
-            0,
-            format!(
-                "expected a share of at least {}, actual {}, off by {}",
-                check.share,
-                rounded(share),
-                rounded(check.share - share)
-            ),
-        );
+        let (actual, lack) = (rounded(share), rounded(check.share - share));
+        failures.insert(0, format!("expected a share of at least {}, actual {actual}, off by {lack}", check.share));
     }
     Ok((summary, failures))
 }
@@ -120,8 +118,9 @@ fn array_miss(check: &Check, expected: &Entries, actual: &Entries) -> Result<Opt
     let name = |path: &[usize]| {
         format!("{}{}", check.quantity, path.iter().map(|index| format!("[{index}]")).collect::<String>())
     };
-    if let (Expectation::Near(node, _), false) =
-        (&check.expectation, expected.iter().map(|entry| &entry.0).eq(actual.iter().map(|entry| &entry.0)))
+    let has_that_shape = expected.iter().map(|(path, _)| path).eq(actual.iter().map(|(path, _)| path));
+    if let Expectation::Near(node, _) = &check.expectation
+        && !has_that_shape
     {
         let last = actual.last().map_or_else(String::new, |entry| name(&entry.0));
         let help = format!(
@@ -130,14 +129,13 @@ fn array_miss(check: &Check, expected: &Entries, actual: &Entries) -> Result<Opt
         );
         return Err(node.origin.error(format!("`equals` does not have the shape of the {}", check.quantity), help));
     }
-    let misses = actual.iter().enumerate().filter_map(|(place, (path, actual))| {
-        Some(format!(
-            "{}: {}",
-            name(path),
-            miss(&check.expectation, expected.get(place).map(|entry| entry.1), *actual)?
-        ))
-    });
-    Ok(Some(misses.collect::<Vec<_>>().join("; ")).filter(|misses| !misses.is_empty()))
+    let mut misses = Vec::new();
+    for (place, (path, actual)) in actual.iter().enumerate() {
+        if let Some(miss) = miss(&check.expectation, expected.get(place).map(|entry| entry.1), *actual) {
+            misses.push(format!("{}: {miss}", name(path)));
+        }
+    }
+    Ok((!misses.is_empty()).then(|| misses.join("; ")))
 }
 
 fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<String>) {
@@ -151,7 +149,7 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
         _ => worst,
     };
     let expected = if let Expectation::Near(node, _) = &check.expectation { node.value.as_number() } else { None };
-    let (mut figures, mut failures) = (Vec::new(), Vec::new());
+    let (mut aggregates, mut failures) = (Vec::new(), Vec::new());
     for group in observations.chunk_by(|a, b| check.of != Aggregate::Best || a.run.config.index == b.run.config.index) {
         let values = group.iter().map(value);
         let actual = match check.of {
@@ -166,10 +164,9 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
             if check.of == Aggregate::Best { Aggregate::Mean } else { check.of },
             count(group.len(), "run")
         );
-        if group.iter().all(|observation| observation.run.config.index == group[0].run.config.index)
-            && !group[0].run.config.label().is_empty()
-        {
-            subject = format!("{}, {subject}", group[0].run.config.label());
+        let config = group[0].run.config;
+        if group.iter().all(|observation| observation.run.config.index == config.index) {
+            subject = labelled(&config.label(), &subject);
         }
         if diverged > 0 {
             subject += &format!(" ({diverged} diverged)");
@@ -182,8 +179,8 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
         failures.extend(
             miss(&check.expectation, expected, actual).or_else(unbounded).map(|miss| format!("{subject}: {miss}")),
         );
-        figures.push(rounded(actual));
+        aggregates.push(rounded(actual));
     }
-    figures.truncate(8);
-    (figures.join(", "), failures)
+    aggregates.truncate(MOST_IN_SUMMARY);
+    (aggregates.join(", "), failures)
 }

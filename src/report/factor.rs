@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::chart::{Axis, Scale};
-use super::wording::told_apart;
+use super::wording::distinct_labels;
 use crate::config::{Method, Value};
 use crate::plan::{Config, Plan};
 use crate::text::with_digits;
@@ -62,54 +62,74 @@ fn name_of(axis: &str, value: &Value) -> String {
     }
 }
 
+/// The levels that are no numbers, in the order in which they are met.
+#[derive(Default)]
+struct NamedLevels {
+    /// Two levels may have the same short name.
+    full_names: IndexSet<String>,
+    names: Vec<String>,
+}
+
+impl NamedLevels {
+    /// The place of the level with these values of the axes with these labels. It is added if it is new.
+    fn place(&mut self, labels: &[&str], values: &[&Value]) -> usize {
+        let full_name = values.iter().map(|value| value.label()).collect::<Vec<_>>().join(", ");
+        let (place, is_new) = self.full_names.insert_full(full_name);
+        if is_new {
+            let parts: Vec<_> = labels.iter().zip(values).map(|(label, value)| name_of(label, value)).collect();
+            self.names.push(parts.join(", "));
+        }
+        place
+    }
+}
+
 impl Factor {
     fn new(plan: &Plan, axes: &[usize]) -> Self {
-        let written = plan.experiment.axes();
-        let joined =
-            |config: Config| axes.iter().map(|&axis| config.value(axis).label()).collect::<Vec<_>>().join(", ");
-        let number = |config: Config| config.value(axes[0]).as_number();
-        let mut numbers = distinct_numbers(plan.configs().filter_map(number));
+        let first = &plan.experiment.axes()[axes[0]];
+        let labels: Vec<&str> = axes.iter().map(|&axis| plan.experiment.axes()[axis].label.as_str()).collect();
+        let is_zipped = axes.len() > 1;
+        let mut numbers = distinct_numbers(plan.configs().filter_map(|config| config.value(axes[0]).as_number()));
         // The first of zipped axes stands for them all if each of its values occurs once.
-        let is_led = axes.len() == 1 || numbers.len() as u64 == written[axes[0]].len().unwrap_or(0);
-        numbers.retain(|_| is_led);
-        let (mut full_names, mut names) = (IndexSet::new(), Vec::new());
-        if let (&[axis], false) = (axes, plan.experiment.search.method == Method::Grid) {
+        let goes_by_first = !is_zipped || numbers.len() as u64 == first.len().unwrap_or(0);
+        if !goes_by_first {
+            numbers.clear();
+        }
+        let mut named = NamedLevels::default();
+        if !is_zipped && plan.experiment.search.method != Method::Grid {
             // A search meets them in any order.
-            for value in written[axis].corners().iter().filter(|value| value.as_number().is_none()) {
-                names.extend(full_names.insert(value.label()).then(|| name_of(&written[axis].label, value)));
+            for value in first.corners().iter().filter(|value| value.as_number().is_none()) {
+                named.place(&labels, &[value]);
             }
         }
-        let mut level_of_row = vec![None; plan.axis_values(axes[0]).len() + 1];
-        let level = |config: Config| {
-            let row = config.row(axes[0]).map_or(0, |row| row + 1);
-            let level = level_of_row[row].filter(|_| axes.len() == 1).unwrap_or_else(|| match number(config) {
-                Some(number) if is_led => numbers.partition_point(|&other| other < number) as u32,
-                _ => {
-                    let (place, is_new) = full_names.insert_full(joined(config));
-                    let parts = || {
-                        axes.iter().map(|&axis| name_of(&written[axis].label, config.value(axis))).collect::<Vec<_>>()
-                    };
-                    names.extend(is_new.then(|| parts().join(", ")));
-                    (numbers.len() + place) as u32
-                }
-            });
-            *level_of_row[row].insert(level)
+        let mut level_of = |config: Config| match config.value(axes[0]).as_number() {
+            Some(number) if goes_by_first => numbers.partition_point(|&other| other < number) as u32,
+            _ => {
+                let values: Vec<_> = axes.iter().map(|&axis| config.value(axis)).collect();
+                (numbers.len() + named.place(&labels, &values)) as u32
+            }
         };
-        let levels = plan.configs().map(level).collect();
-        let labels: Vec<_> = axes.iter().map(|&axis| written[axis].label.as_str()).collect();
-        let mut spans = written[axes[0]].spans().peekable();
-        let is_log =
-            if spans.peek().is_some() { spans.any(|(span, _)| span.is_log) } else { looks_geometric(&numbers) };
+        let levels = if is_zipped {
+            plan.configs().map(level_of).collect()
+        } else {
+            // Each value is looked up once. The first entry is for where the setting does not apply.
+            let mut known = vec![None; plan.axis_values(axes[0]).len() + 1];
+            let entry = |config: Config| config.row(axes[0]).map_or(0, |row| row + 1);
+            plan.configs().map(|config| *known[entry(config)].get_or_insert_with(|| level_of(config))).collect()
+        };
+        let has_ranges = first.spans().next().is_some();
+        let is_log = if has_ranges { first.spans().any(|(span, _)| span.is_log) } else { looks_geometric(&numbers) };
+        let label = if is_zipped && goes_by_first {
+            format!("{} (with {})", labels[0], labels[1..].join(", "))
+        } else {
+            labels.join(", ")
+        };
         Self {
-            label: match &labels[..] {
-                [first, others @ ..] if is_led && !others.is_empty() => format!("{first} (with {})", others.join(", ")),
-                _ => labels.join(", "),
-            },
+            label,
             axes: axes.into(),
             is_log: is_log && numbers.first().is_some_and(|&least| least >= 0.0),
             is_per: axes.iter().any(|axis| plan.per.contains(axis)),
             numbers,
-            names,
+            names: named.names,
             levels,
         }
     }
@@ -136,7 +156,7 @@ impl Factor {
 
     fn number_name(&self, level: usize) -> String {
         let first = level.saturating_sub(1);
-        told_apart(&self.numbers[first..self.numbers.len().min(level + 2)]).swap_remove(level - first)
+        distinct_labels(&self.numbers[first..self.numbers.len().min(level + 2)]).swap_remove(level - first)
     }
 
     /// Whether it is drawn along a line of numbers. A few numbers beside a "none" are drawn as names are.

@@ -16,19 +16,19 @@ const LEAST_SCORE: f64 = -1.0;
 
 /// From best to worst.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Fate {
+pub enum ConfigStatus {
     Measured,
     /// Its value is from an earlier epoch.
     Pruned,
     /// Its median run never converged, or the metric is undefined.
-    Valueless,
+    Undefined,
     Diverged,
     Untrained,
 }
 
 #[derive(Clone, Copy)]
-pub struct Reading {
-    pub fate: Fate,
+pub struct Measurement {
+    pub status: ConfigStatus,
     /// NaN unless it is measured or pruned.
     pub value: f64,
 }
@@ -38,21 +38,21 @@ pub struct Measure {
     /// Errors and epochs: less is better, and ratios matter.
     pub is_cost: bool,
     /// By configuration.
-    pub readings: Vec<Reading>,
+    pub measurements: Vec<Measurement>,
     /// The least and the greatest value that has not blown up, if there is one.
     pub ordinary: Option<[f64; 2]>,
 }
 
-fn read(summary: Summary, objective: Objective) -> Reading {
+fn read(summary: Summary, objective: Objective) -> Measurement {
     let value = Some(summary.figure(objective)).filter(|value| value.is_finite());
-    let fate = match value {
-        _ if summary.runs == 0 => Fate::Untrained,
-        _ if summary.diverged > 0 => Fate::Diverged,
-        _ if summary.reach != u32::MAX => Fate::Pruned,
-        Some(_) => Fate::Measured,
-        None => Fate::Valueless,
+    let status = match value {
+        _ if summary.runs == 0 => ConfigStatus::Untrained,
+        _ if summary.diverged > 0 => ConfigStatus::Diverged,
+        _ if summary.reach != u32::MAX => ConfigStatus::Pruned,
+        Some(_) => ConfigStatus::Measured,
+        None => ConfigStatus::Undefined,
     };
-    Reading { fate, value: value.filter(|_| fate <= Fate::Pruned).unwrap_or(f64::NAN) }
+    Measurement { status, value: value.filter(|_| status <= ConfigStatus::Pruned).unwrap_or(f64::NAN) }
 }
 
 /// Between the neighbours of ascending values.
@@ -66,10 +66,10 @@ impl Measure {
     pub fn new(findings: &Findings) -> Self {
         let objective = findings.plan.objective;
         let configs = (0..findings.plan.config_count() as u32).into_par_iter().with_min_len(1 << 12);
-        let readings: Vec<_> = configs.map(|config| read(findings.summary(config), objective)).collect();
+        let measurements: Vec<_> = configs.map(|config| read(findings.summary(config), objective)).collect();
         let is_cost = if let Objective::Mean(score) = objective { score.metric.is_error() } else { true };
         let mut values: Vec<f64> =
-            readings.iter().map(|reading| reading.value).filter(|value| !value.is_nan()).collect();
+            measurements.iter().map(|measurement| measurement.value).filter(|value| !value.is_nan()).collect();
         let middle = median(&mut values);
         values.retain(|&value| match objective {
             Objective::Epochs => true,
@@ -77,20 +77,20 @@ impl Measure {
             _ => value >= LEAST_SCORE.min(middle),
         });
         let ordinary = values.first().zip(values.last()).map(|(&least, &greatest)| [least, greatest]);
-        Self { objective, is_cost, readings, ordinary }
+        Self { objective, is_cost, measurements, ordinary }
     }
 
     pub fn label(&self) -> String {
         if self.objective == Objective::Epochs { "epochs to converge".into() } else { self.objective.to_string() }
     }
 
-    /// What `Fate::Valueless` means here.
-    pub fn lack(&self) -> &'static str {
+    /// What `ConfigStatus::Undefined` means here.
+    pub fn undefined_label(&self) -> &'static str {
         if self.objective == Objective::Epochs { "not converged" } else { "undefined" }
     }
 
-    pub fn of(&self, config: u32) -> Reading {
-        self.readings[config as usize]
+    pub fn of(&self, config: u32) -> Measurement {
+        self.measurements[config as usize]
     }
 
     /// Whether it has a value that has not blown up.
@@ -99,13 +99,13 @@ impl Measure {
     }
 
     pub fn has_blown_up(&self, config: u32) -> bool {
-        self.of(config).fate != Fate::Valueless && !self.is_ordinary(config)
+        self.of(config).status != ConfigStatus::Undefined && !self.is_ordinary(config)
     }
 
     /// Less is better. Unlike a rank, it compares across the values of the `per` axes.
-    pub fn badness(&self, config: u32) -> (Fate, f64) {
-        let Reading { fate, value } = self.of(config);
-        (fate, if self.is_cost { value } else { -value })
+    pub fn badness(&self, config: u32) -> (ConfigStatus, f64) {
+        let Measurement { status, value } = self.of(config);
+        (status, if self.is_cost { value } else { -value })
     }
 
     /// Of each of a configuration's runs.

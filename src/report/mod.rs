@@ -1,5 +1,6 @@
 //! `report.html` and `figures/`, and a run's curve for the terminal.
 
+mod analysis;
 mod chart;
 mod drawing;
 mod factor;
@@ -7,8 +8,8 @@ mod figures;
 mod influence;
 mod measure;
 mod page;
+mod sample;
 mod series;
-mod survey;
 mod terminal;
 mod wording;
 
@@ -17,19 +18,19 @@ use std::path::Path;
 use rayon::prelude::*;
 pub use terminal::terminal_curve;
 
-use self::survey::Survey;
+use self::analysis::Analysis;
 use crate::error::Result;
 use crate::runner::Runner;
 use crate::store::{Findings, REPORT_PAGE, ReportFiles};
 
 /// Replaces the folder's report, and gives the number of figures. `runner` replays winners that are short.
 pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_png: bool) -> Result<usize> {
-    let survey = Survey::new(findings);
-    let (sections, table) = rayon::join(|| figures::sections(&survey, runner), || page::Table::new(&survey));
+    let analysis = Analysis::new(findings);
+    let (sections, table) = rayon::join(|| figures::sections(&analysis, runner), || page::RunTable::new(&analysis));
     let sections = sections?;
     let figures: Vec<_> = sections.iter().flat_map(|section| &section.figures).collect();
     let drawings = drawing::draw_all(&figures);
-    let page = page::page(&survey, &sections, &drawings, &table?);
+    let page = page::page(&analysis, &sections, &drawings, &table?);
     let files = ReportFiles::of(folder);
     drawings.par_iter().try_for_each(|drawing| drawing.write(&files, with_png))?;
     files.write(REPORT_PAGE, page.as_bytes())?;

@@ -33,14 +33,14 @@ impl Column {
 
 /// Keeps both ends, and the lowest and the highest point of each bucket of epochs, so no spike is lost.
 #[derive(Clone, Default)]
-struct Thinner {
+struct Downsampler {
     kept: Series,
     bucket: u32,
     extremes: Option<[Point; 2]>,
     last: Option<Point>,
 }
 
-impl Thinner {
+impl Downsampler {
     fn push(&mut self, bucket: u32, point: Point) {
         if std::mem::replace(&mut self.bucket, bucket) != bucket {
             self.close_bucket();
@@ -74,17 +74,17 @@ pub fn read(findings: &Findings, runs: &[Run], columns: &[Column], buckets: usiz
         let last = findings.stored.results.ending(run.index).map_or(1.0, |ending| f64::from(ending.epochs.max(1)));
         // As fine on a linear axis as on a logarithmic one, near enough.
         let bucket = |epoch: f64| ((epoch / last + (epoch / last).sqrt().sqrt()) * buckets as f64 / 2.0) as u32;
-        let mut thinners = vec![Thinner::default(); columns.len()];
+        let mut downsamplers = vec![Downsampler::default(); columns.len()];
         reader.curve(run, findings.plan.recording.points, |curve| {
-            for (thinner, column) in thinners.iter_mut().zip(columns) {
+            for (downsampler, column) in downsamplers.iter_mut().zip(columns) {
                 let Some(place) = column.place(curve.columns) else { continue };
                 for (epoch, values) in curve.points() {
                     let value = if values[place].is_nan() { f64::INFINITY } else { values[place] };
-                    thinner.push(bucket(epoch.into()), [epoch.into(), value]);
+                    downsampler.push(bucket(epoch.into()), [epoch.into(), value]);
                 }
             }
         })?;
-        Ok(thinners.into_iter().map(Thinner::finish).collect())
+        Ok(downsamplers.into_iter().map(Downsampler::finish).collect())
     };
     runs.iter().map(read_run).collect()
 }
@@ -95,7 +95,7 @@ pub fn epoch_scale(last: f64) -> Scale {
 
 /// The median of several runs, with their quartiles.
 #[derive(Default)]
-pub struct Bundle {
+pub struct MedianCurve {
     /// Until half of the runs have ended.
     pub median: Series,
     /// Until three quarters have. Empty for one run.
@@ -115,7 +115,7 @@ fn value_at(series: &[Point], epoch: f64) -> f64 {
     }
 }
 
-impl Bundle {
+impl MedianCurve {
     pub fn new<'a>(all: impl Iterator<Item = &'a Series>) -> Self {
         let mut all: Vec<(f64, &Series)> = all.filter_map(|series| Some((series.last()?[0], series))).collect();
         all.sort_by(|first, second| first.0.total_cmp(&second.0));
@@ -125,14 +125,18 @@ impl Bundle {
         epochs.extend([median_end, band_end]);
         epochs.sort_by(f64::total_cmp);
         epochs.dedup();
-        let mut bundle = Self::default();
+        let mut curve = Self::default();
         for epoch in epochs {
             let mut values: Vec<f64> = all.iter().map(|(_, series)| value_at(series, epoch)).collect();
             values.sort_unstable_by(f64::total_cmp);
-            bundle.median.extend((epoch <= median_end).then(|| [epoch, quantile(&values, 0.5)]));
-            bundle.quartiles.extend((all.len() > 1).then(|| [epoch, quantile(&values, 0.25), quantile(&values, 0.75)]));
+            if epoch <= median_end {
+                curve.median.push([epoch, quantile(&values, 0.5)]);
+            }
+            if all.len() > 1 {
+                curve.quartiles.push([epoch, quantile(&values, 0.25), quantile(&values, 0.75)]);
+            }
         }
-        bundle
+        curve
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
@@ -150,16 +154,16 @@ mod tests {
 
     #[test]
     fn thinning_keeps_a_spike_a_dip_and_both_ends() {
-        let mut thinner = Thinner::default();
+        let mut downsampler = Downsampler::default();
         for epoch in 0..=100_000 {
             let value = match epoch {
                 54_321 => 9.0,
                 54_322 => 0.0,
                 _ => 1.0,
             };
-            thinner.push(epoch / 3000, [epoch.into(), value]);
+            downsampler.push(epoch / 3000, [epoch.into(), value]);
         }
-        let series = thinner.finish();
+        let series = downsampler.finish();
         assert!(series.len() < 70);
         assert!(series.is_sorted_by(|first, second| first[0] < second[0]));
         for point in [[0.0, 1.0], [54_321.0, 9.0], [54_322.0, 0.0], [100_000.0, 1.0]] {
@@ -174,6 +178,6 @@ mod tests {
             vec![[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]],
             vec![[0.0, 6.0], [1.0, 2.0], [2.0, 1.0]],
         ];
-        assert_eq!(Bundle::new(all.iter()).median, [[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]]);
+        assert_eq!(MedianCurve::new(all.iter()).median, [[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]]);
     }
 }

@@ -10,7 +10,7 @@ pub fn spread(summary: Summary, score: Score) -> String {
 }
 
 /// Labels for ascending numbers, with three digits or as many more as neighbours need to differ.
-pub fn told_apart(numbers: &[f64]) -> Vec<String> {
+pub fn distinct_labels(numbers: &[f64]) -> Vec<String> {
     let differ =
         |digits: usize| numbers.windows(2).all(|pair| significant(pair[0], digits) != significant(pair[1], digits));
     let digits = (3..8).find(|&digits| differ(digits)).unwrap_or(8);

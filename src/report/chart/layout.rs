@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
+use super::figure::{Figure, Panel};
 use super::legend::ColourBar;
+use super::marks;
 use super::scale::Kind;
 use super::text::{self, Anchor, FAMILIES, LABEL, SMALL, TITLE, printable, px};
 use super::ticks::Tick;
-use super::{Figure, Panel, marks};
 
 const PADDING: f64 = 14.0;
 const LONGEST_TICK_LABEL: f64 = 140.0;

@@ -2,9 +2,12 @@
 
 use maud::{Markup, html};
 
+use super::colour::ColourScale;
+use super::figure::{Legend, Symbol};
+use super::marks;
+use super::raster::Bitmap;
 use super::text::{self, Anchor, LABEL, SMALL, px};
-use super::{Bitmap, ColourScale, Legend, Symbol, marks};
-use crate::report::wording::told_apart;
+use crate::report::wording::distinct_labels;
 
 const ROW_HEIGHT: f64 = 18.0;
 const SYMBOL_WIDTH: f64 = 26.0;
@@ -48,7 +51,7 @@ pub struct ColourBar<'a> {
 
 impl<'a> ColourBar<'a> {
     pub fn new(label: &'a str, scale: &'a ColourScale) -> Self {
-        Self { label, scale, ticks: told_apart(&scale.knots) }
+        Self { label, scale, ticks: distinct_labels(&scale.knots) }
     }
 
     /// With the gap before it.

@@ -4,8 +4,10 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
+use super::colour::{Colour, Stroke};
+use super::figure::{Mark, Panel, Point, Shape};
+use super::raster::Bitmap;
 use super::text::{self, Anchor, SMALL, printable, px};
-use super::{Bitmap, Colour, Mark, Panel, Point, Shape, Stroke};
 
 /// How many panels away a point may lie. Further out, viewers draw lines wrongly or not at all.
 const REACH: f64 = 20.0;
@@ -63,7 +65,9 @@ impl Canvas<'_> {
             match labels.iter_mut().find(|([left, top], _)| (left - x).abs() < 30.0 && (top - y).abs() < 14.0) {
                 Some((at, texts)) => {
                     at[0] = at[0].max(x);
-                    texts.extend((!texts.contains(&text.as_str())).then_some(text.as_str()));
+                    if !texts.contains(&text.as_str()) {
+                        texts.push(text);
+                    }
                 }
                 None => labels.push(([x, y], vec![text])),
             }
@@ -146,8 +150,8 @@ pub fn line(path: &str, Stroke { colour, width, dashes }: Stroke, tip: &str) -> 
 pub fn dot([x, y]: Point, shape: Shape, colour: Colour, tip: &str) -> Markup {
     let outline = match shape {
         Shape::Disc | Shape::Ring => "m-3.3 0a3.3 3.3 0 1 0 6.6 0a3.3 3.3 0 1 0-6.6 0",
-        Shape::Speck => "m-2.2 0a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0",
-        Shape::Blob => "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+        Shape::SmallDisc => "m-2.2 0a2.2 2.2 0 1 0 4.4 0a2.2 2.2 0 1 0-4.4 0",
+        Shape::LargeDisc => "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
         Shape::Cross => "m-3.5-3.5l7 7m0-7l-7 7",
         Shape::Star => "m0-8.5l2.2 5.5 5.9.4-4.5 3.8 1.4 5.7-5-3.2-5 3.2 1.4-5.7-4.5-3.8 5.9-.4z",
         Shape::Diamond => "m0-5l5 5-5 5-5-5z",
@@ -158,9 +162,9 @@ pub fn dot([x, y]: Point, shape: Shape, colour: Colour, tip: &str) -> Markup {
     let (fill, stroke, width) = match shape {
         Shape::Star | Shape::Square => (Some(colour), Colour::INK, 0.9),
         Shape::Disc => (Some(colour), Colour::WHITE, 0.6),
-        Shape::Blob => (Some(colour), Colour::hex(0x333333), 0.6),
+        Shape::LargeDisc => (Some(colour), Colour::hex(0x333333), 0.6),
         Shape::Frame => (None, colour, 2.0),
-        Shape::Speck => (Some(colour), colour, 0.0),
+        Shape::SmallDisc => (Some(colour), colour, 0.0),
         Shape::Ring | Shape::Cross | Shape::Diamond | Shape::Up | Shape::Down => (None, colour, 1.4),
     };
     html! {

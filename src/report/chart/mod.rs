@@ -1,6 +1,7 @@
 //! Charts as SVG. Knows nothing of sweeps: a [`Figure`] is panels of marks, in the units of their data.
 
 mod colour;
+mod figure;
 mod layout;
 mod legend;
 mod marks;
@@ -10,117 +11,6 @@ mod text;
 mod ticks;
 
 pub use colour::{Colour, ColourScale, Stroke};
+pub use figure::{Axis, Figure, Legend, Mark, Panel, Point, Shape, Symbol};
 pub use raster::{Bitmap, to_png};
 pub use scale::Scale;
-
-#[derive(Default)]
-pub struct Figure {
-    /// What its file is named after.
-    pub name: String,
-    pub title: String,
-    /// Sentences on how to read it, and on what it leaves out.
-    pub caption: Vec<String>,
-    pub panels: Vec<Panel>,
-    pub legend: Legend,
-    pub colour_bar: Option<(String, ColourScale)>,
-    /// For a figure of one panel that should not have the usual shape.
-    pub panel_size: Option<[f64; 2]>,
-}
-
-impl Figure {
-    pub const SQUARE: Option<[f64; 2]> = Some([420.0, 420.0]);
-
-    pub fn new(name: impl Into<String>, title: impl Into<String>) -> Self {
-        Self { name: name.into(), title: title.into(), ..Self::default() }
-    }
-}
-
-pub struct Panel {
-    pub title: String,
-    pub x: Axis,
-    pub y: Axis,
-    pub marks: Vec<Mark>,
-}
-
-impl Panel {
-    pub fn new(x: Axis, y: Axis, marks: Vec<Mark>) -> Self {
-        Self { title: String::new(), x, y, marks }
-    }
-}
-
-#[derive(Clone)]
-pub struct Axis {
-    pub label: String,
-    pub scale: Scale,
-}
-
-impl Axis {
-    pub fn new(label: impl Into<String>, scale: Scale) -> Self {
-        Self { label: label.into(), scale }
-    }
-}
-
-pub type Point = [f64; 2];
-
-/// An infinite coordinate stands for the panel's edge. A `tip` appears under the pointer.
-pub enum Mark {
-    /// Broken where a point is NaN.
-    Line { points: Vec<Point>, stroke: Stroke, tip: String },
-    /// An x with its low and high y.
-    Band { spans: Vec<[f64; 3]>, colour: Colour },
-    /// Held at the panel's edge if it lies beyond.
-    Dot { at: Point, shape: Shape, colour: Colour, tip: String },
-    /// Joined with others that are too near.
-    Label { at: Point, text: String },
-    /// One unit wide and high. Its text is left out if there is no room.
-    Cell { at: Point, colour: Colour, text: String, is_outlined: bool, tip: String },
-    /// Fills the panel.
-    Image(Bitmap),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    Disc,
-    Speck,
-    /// Large and outlined, so that any colour shows on any ground.
-    Blob,
-    Ring,
-    Cross,
-    Star,
-    Diamond,
-    Up,
-    Down,
-    Square,
-    Frame,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Symbol {
-    Line(Stroke),
-    Dot(Shape, Colour),
-}
-
-#[derive(Default)]
-pub struct Legend {
-    pub title: String,
-    keys: Vec<(Symbol, String)>,
-}
-
-impl Legend {
-    /// Does nothing if the key is there already.
-    pub fn add(&mut self, symbol: Symbol, label: &str) {
-        if !label.is_empty() && !self.keys.iter().any(|key| key.0 == symbol && key.1 == label) {
-            self.keys.push((symbol, label.into()));
-        }
-    }
-
-    /// The stroke of the line of that name, which gets a key and a new colour if it has none.
-    pub fn stroke_for(&mut self, label: &str) -> Stroke {
-        if let Some((Symbol::Line(stroke), _)) = self.keys.iter().find(|key| key.1 == label) {
-            return *stroke;
-        }
-        let stroke = Stroke::series(self.keys.len(), 0, false);
-        self.add(Symbol::Line(stroke), label);
-        stroke
-    }
-}

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use resvg::tiny_skia;
 use resvg::usvg::{Font, FontData, FontKey, FontResolver, Options, Resolvers, Tree};
 
-use super::Colour;
+use super::colour::Colour;
 
 /// 300 dots an inch for a figure that is printed 6.4 inches wide.
 const PNG_ZOOM: f32 = 3.0;

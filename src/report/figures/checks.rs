@@ -4,25 +4,25 @@ use std::collections::HashSet;
 
 use crate::config::{Check, Expectation, Node, Quantity};
 use crate::error::Result;
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Colour, Legend, Mark, Point, Shape, Symbol};
-use crate::report::survey::Survey;
 
 const MOST_CHECKS: usize = 8;
 
 /// A check that is about what a figure shows.
-pub struct Documented<'a> {
+pub struct PlottedCheck<'a> {
     check: &'a Check,
     /// From 1, in the experiment's list.
     number: usize,
     configs: HashSet<u32>,
 }
 
-pub fn documented<'a>(survey: &Survey<'a>, quantity: Quantity) -> Result<Vec<Documented<'a>>> {
-    let plan = &survey.findings.plan;
+pub fn checks_of<'a>(analysis: &Analysis<'a>, quantity: Quantity) -> Result<Vec<PlottedCheck<'a>>> {
+    let plan = &analysis.findings.plan;
     let checks = (1..).zip(&plan.experiment.checks).filter(|(_, check)| check.quantity == quantity);
     let select = |(number, check): (usize, &'a Check)| {
         let configs = plan.select(check.selection.as_ref())?.map(|run| run.config.index).collect();
-        Ok(Documented { check, number, configs })
+        Ok(PlottedCheck { check, number, configs })
     };
     checks.take(MOST_CHECKS).map(select).collect()
 }
@@ -33,7 +33,7 @@ fn leaves(node: &Node) -> Vec<f64> {
         .map_or_else(|| node.value.as_number().into_iter().collect(), |items| items.iter().flat_map(leaves).collect())
 }
 
-impl Documented<'_> {
+impl PlottedCheck<'_> {
     pub fn is_about(&self, config: u32) -> bool {
         self.configs.contains(&config)
     }
@@ -63,36 +63,36 @@ impl Documented<'_> {
 
 /// The documented values of one panel.
 #[derive(Default)]
-pub struct Pins(Vec<Pin>);
+pub struct CheckMarks(Vec<CheckMark>);
 
-struct Pin {
+struct CheckMark {
     at: Point,
     shape: Shape,
     key: String,
     number: usize,
 }
 
-impl Pins {
+impl CheckMarks {
     /// For the curves of `configs`, which end at the epoch `last`.
-    pub fn on_curves(checks: &[Documented], configs: &[u32], last: f64) -> Self {
-        let mut pins = Self::default();
-        for documented in checks.iter().filter(|check| configs.iter().any(|&config| check.is_about(config))) {
-            let epoch = documented.check.epoch.map_or(last, |epoch| last.min(epoch.into()));
-            documented.values().into_iter().for_each(|(value, shape)| pins.add(documented, [epoch, value], shape));
+    pub fn on_curves(checks: &[PlottedCheck], configs: &[u32], last: f64) -> Self {
+        let mut check_marks = Self::default();
+        for plotted in checks.iter().filter(|check| configs.iter().any(|&config| check.is_about(config))) {
+            let epoch = plotted.check.epoch.map_or(last, |epoch| last.min(epoch.into()));
+            plotted.values().into_iter().for_each(|(value, shape)| check_marks.add(plotted, [epoch, value], shape));
         }
-        pins
+        check_marks
     }
 
-    pub fn add(&mut self, documented: &Documented, at: Point, shape: Shape) {
-        self.0.push(Pin { at, shape, key: documented.key(), number: documented.number });
+    pub fn add(&mut self, plotted: &PlottedCheck, at: Point, shape: Shape) {
+        self.0.push(CheckMark { at, shape, key: plotted.key(), number: plotted.number });
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
-        self.0.iter().map(|pin| pin.at[1])
+        self.0.iter().map(|mark| mark.at[1])
     }
 
     pub fn marks(&self, legend: &mut Legend) -> Vec<Mark> {
-        let marks = |&Pin { at, shape, ref key, number }: &Pin| {
+        let marks = |&CheckMark { at, shape, ref key, number }: &CheckMark| {
             legend.add(Symbol::Dot(shape, Colour::INK), key);
             [
                 Mark::Dot { at, shape, colour: Colour::INK, tip: key.clone() },

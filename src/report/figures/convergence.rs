@@ -1,12 +1,13 @@
 //! The distribution of the epochs that runs need to converge.
 
-use super::cast::{Cast, Member};
-use super::checks::{Pins, documented};
+use super::checks::{CheckMarks, checks_of};
+use super::facets::{Facet, Facets, Line};
 use crate::config::Quantity;
 use crate::error::Result;
 use crate::nn::Knob;
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape};
-use crate::report::survey::{Survey, evenly};
+use crate::report::sample::evenly_spaced;
 
 pub const LEAST_RUNS: u32 = 5;
 const MOST_STEPS: usize = 400;
@@ -16,11 +17,11 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
     let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
     values.sort_unstable_by(f64::total_cmp);
     let share = |(count, value): (u32, f64)| [value, 100.0 * f64::from(count) / f64::from(runs)];
-    evenly(&(1..).zip(values).map(share).collect::<Vec<_>>(), MOST_STEPS)
+    evenly_spaced(&(1..).zip(values).map(share).collect::<Vec<_>>(), MOST_STEPS)
 }
 
-fn converged_shares(survey: &Survey, config: u32) -> Vec<Point> {
-    let summary = survey.findings.summary(config);
+fn converged_shares(analysis: &Analysis, config: u32) -> Vec<Point> {
+    let summary = analysis.findings.summary(config);
     shares(summary.endings().map(|(_, ending)| ending.epochs_needed(summary.config.spec())), summary.runs)
 }
 
@@ -36,41 +37,39 @@ pub fn staircase(shares: &[Point]) -> Vec<Point> {
     points
 }
 
-pub fn figure(survey: &Survey, cast: &Cast) -> Result<Option<Figure>> {
-    let is_drawn = |member: &Member| {
-        let summary = survey.findings.summary(member.config);
+pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
+    let is_drawn = |line: &Line| {
+        let summary = analysis.findings.summary(line.config);
         summary.runs >= LEAST_RUNS && summary.config.spec().knobs.is_on(Knob::StopAtLoss)
     };
-    let drawn = || cast.members().filter(|member| is_drawn(member));
+    let drawn = || facets.lines().filter(|line| is_drawn(line));
     let mut epochs: Vec<f64> =
-        drawn().flat_map(|member| converged_shares(survey, member.config)).map(|point| point[0]).collect();
+        drawn().flat_map(|line| converged_shares(analysis, line.config)).map(|point| point[0]).collect();
     if epochs.is_empty() {
         return Ok(None);
     }
-    let checks = documented(survey, Quantity::Epochs)?;
-    let relevant = checks.iter().filter(|check| drawn().any(|member| check.is_about(member.config)));
+    let checks = checks_of(analysis, Quantity::Epochs)?;
+    let relevant = checks.iter().filter(|check| drawn().any(|line| check.is_about(line.config)));
     epochs.extend(relevant.flat_map(|check| check.values()).map(|(epoch, _)| epoch));
     let is_wide = epochs.iter().copied().fold(0.0, f64::max) > 10.0 * epochs.iter().copied().fold(f64::MAX, f64::min);
     let x = Axis::new("epoch", if is_wide { Scale::log(epochs) } else { Scale::whole(epochs) });
-    let mut figure = cast.figure("convergence", "Epochs to converge", is_drawn);
-    for (title, members) in &cast.panels {
-        let (mut marks, mut pins) = (Vec::new(), Pins::default());
-        for member in members.iter().filter(|member| is_drawn(member)) {
-            let shares = converged_shares(survey, member.config);
-            for check in checks.iter().filter(|check| check.is_about(member.config)) {
+    let mut figure = facets.figure("convergence", "Epochs to converge", is_drawn);
+    for Facet { title, lines } in &facets.panels {
+        let (mut marks, mut check_marks) = (Vec::new(), CheckMarks::default());
+        for line in lines.iter().filter(|line| is_drawn(line)) {
+            let shares = converged_shares(analysis, line.config);
+            for check in checks.iter().filter(|check| check.is_about(line.config)) {
                 for (epoch, _) in check.values() {
-                    pins.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond);
+                    check_marks.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond);
                 }
             }
-            marks.push(Mark::Line {
-                points: staircase(&shares),
-                stroke: member.stroke,
-                tip: survey.tip(member.config),
-            });
+            marks.push(Mark::Line { points: staircase(&shares), stroke: line.stroke, tip: analysis.tip(line.config) });
         }
-        marks.extend(pins.marks(&mut figure.legend));
+        marks.extend(check_marks.marks(&mut figure.legend));
         let y = Axis::new("runs that have converged, %", Scale::linear([0.0, 100.0]));
-        figure.panels.extend((!marks.is_empty()).then(|| Panel { title: title.clone(), x: x.clone(), y, marks }));
+        if !marks.is_empty() {
+            figure.panels.push(Panel { title: title.clone(), x: x.clone(), y, marks });
+        }
     }
     figure.caption.push("A line ends below 100% if some of its runs never converged.".into());
     Ok(Some(figure))

@@ -1,9 +1,9 @@
 //! The metric against one axis of a grid, with a line for each value of a second.
 
 use super::metric_plot::MetricPlot;
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Figure, Mark, Shape, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
-use crate::report::survey::Survey;
 use crate::text::grouped;
 
 const MOST_POINTS: usize = 256;
@@ -15,19 +15,19 @@ pub fn file_name(factor: &Factor) -> String {
 }
 
 /// Losses of different problems must not be mixed, so a `per` axis comes first.
-fn second<'a>(survey: &'a Survey, factor: &Factor) -> Option<&'a Factor> {
+fn second<'a>(analysis: &'a Analysis, factor: &Factor) -> Option<&'a Factor> {
     let others =
-        survey.by_influence().into_iter().filter(|other| other.axes != factor.axes && other.len() <= FEW_LEVELS);
+        analysis.by_influence().into_iter().filter(|other| other.axes != factor.axes && other.len() <= FEW_LEVELS);
     others.min_by_key(|other| !other.is_per)
 }
 
-pub fn figure(survey: &Survey, factor: &Factor) -> Figure {
-    let (second, measure) = (second(survey, factor), &survey.measure);
+pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
+    let (second, measure) = (second(analysis, factor), &analysis.measure);
     let (points, lines) = (factor.len().min(MOST_POINTS), second.map_or(1, Factor::len));
     let cell = |config| second.map_or(0, |second| second.level(config)) * points + factor.bin(config, points);
-    let cells = survey.best_in_cells(lines * points, cell);
+    let cells = analysis.best_in_cells(lines * points, cell);
     let has_dots = points <= MOST_DOTS || !factor.is_continuous();
-    let mut plot = MetricPlot::new(survey, &cells.iter().flatten().copied().collect::<Vec<_>>(), has_dots);
+    let mut plot = MetricPlot::new(analysis, &cells.iter().flatten().copied().collect::<Vec<_>>(), has_dots);
     let mut figure = Figure::new(file_name(factor), format!("{} against {}", measure.label(), factor.label));
     for (line, configs) in cells.chunks(points).enumerate() {
         let stroke = Stroke::series(line, lines, second.is_some_and(Factor::is_continuous));
@@ -54,13 +54,15 @@ pub fn figure(survey: &Survey, factor: &Factor) -> Figure {
     }
     figure.legend.title = second.map_or_else(String::new, |second| second.label.clone());
     figure.panels.push(plot.panel(factor.axis(), &mut figure.legend));
-    figure.caption.extend(best_over(survey, &[Some(factor), second]).map(|others| format!("Each point is {others}.")));
+    figure
+        .caption
+        .extend(best_over(analysis, &[Some(factor), second]).map(|others| format!("Each point is {others}.")));
     if points < factor.len() {
         figure
             .caption
             .push(format!("The {} values are merged into {points} bins, by their best.", grouped(factor.len())));
     }
-    if survey.has_repeats() {
+    if analysis.has_repeats() {
         let [centre, interval] = measure.statistics();
         let bars = if has_dots { format!(", with bars for {interval}") } else { String::new() };
         figure.caption.push(format!("The {centre} of a configuration's runs{bars}."));
@@ -69,8 +71,8 @@ pub fn figure(survey: &Survey, factor: &Factor) -> Figure {
 }
 
 /// Such as "the best over train.momentum", if there are factors besides those `shown`.
-pub fn best_over(survey: &Survey, shown: &[Option<&Factor>]) -> Option<String> {
-    let others = survey.factors.iter().filter(|factor| shown.iter().flatten().all(|shown| shown.axes != factor.axes));
+pub fn best_over(analysis: &Analysis, shown: &[Option<&Factor>]) -> Option<String> {
+    let others = analysis.factors.iter().filter(|factor| shown.iter().flatten().all(|shown| shown.axes != factor.axes));
     let labels: Vec<_> = others.map(|factor| factor.label.as_str()).collect();
     (!labels.is_empty()).then(|| format!("the best over {}", labels.join(", ")))
 }

@@ -2,12 +2,11 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use super::landscape::landscape;
 use crate::data::{Fold, TargetValues};
 use crate::nn::Layer;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::FEW_LEVELS;
-use crate::report::survey::evenly;
+use crate::report::sample::evenly_spaced;
 use crate::text::{grouped, rounded};
 use crate::train::Recipe;
 
@@ -35,14 +34,13 @@ pub fn likeliest(outputs: ArrayView1<f64>) -> (usize, f64) {
 }
 
 impl Fit<'_> {
-    pub fn figures(&self) -> Vec<Figure> {
-        let agreement = match self.fold.targets() {
+    pub fn figure(&self) -> Option<Figure> {
+        match self.fold.targets() {
             TargetValues::Classes { of_row: classes, .. } => self.confusion(classes),
             TargetValues::Numbers(targets) => {
                 Some(self.scatter(|row, output| targets[[row as usize, output]], targets.ncols()))
             }
-        };
-        agreement.into_iter().chain(landscape(self)).collect()
+        }
     }
 
     pub fn predict(&self, inputs: &Array2<f64>) -> Array2<f64> {
@@ -54,7 +52,7 @@ impl Fit<'_> {
         let [training, validation, _] = &self.fold.rows;
         let (all, split) = if validation.is_empty() { (training, "training") } else { (validation, "validation") };
         let part = if all.len() > most { format!("{} of ", grouped(most)) } else { String::new() };
-        (evenly(all, most), format!("{part}the {} {split} rows", grouped(all.len())))
+        (evenly_spaced(all, most), format!("{part}the {} {split} rows", grouped(all.len())))
     }
 
     fn confusion(&self, classes: &[u32]) -> Option<Figure> {
@@ -91,7 +89,8 @@ impl Fit<'_> {
             Figure { panel_size: Figure::SQUARE, ..Figure::new("predicted-actual", "Predicted against actual") };
         let (mut marks, mut values) = (Vec::new(), Vec::new());
         for (output, name) in names.iter().enumerate().take(shown) {
-            let (colour, shape) = (Colour::distinct(output), if rows.len() > 200 { Shape::Speck } else { Shape::Disc });
+            let (colour, shape) =
+                (Colour::distinct(output), if rows.len() > 200 { Shape::SmallDisc } else { Shape::Disc });
             figure.legend.add(Symbol::Dot(Shape::Disc, colour), if outputs > 1 { name } else { "" });
             for (&row, &predicted) in rows.iter().zip(predictions.column(output)) {
                 let at = [target(row, output), predicted];
@@ -108,7 +107,9 @@ impl Fit<'_> {
         };
         figure.panels.push(Panel::new(axis("actual"), axis("predicted"), marks));
         figure.caption.push(format!("Dots are {which}."));
-        figure.caption.extend((shown < outputs).then(|| format!("The first {shown} of {outputs} targets.")));
+        if shown < outputs {
+            figure.caption.push(format!("The first {shown} of {outputs} targets."));
+        }
         figure
     }
 }

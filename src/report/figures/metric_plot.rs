@@ -1,13 +1,13 @@
 //! A panel with the metric up its side, and a lane beyond the worst value for configurations that have none.
 
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Colour, Legend, Mark, Panel, Point, Scale, Shape, Stroke, Symbol};
-use crate::report::measure::Fate;
-use crate::report::survey::Survey;
+use crate::report::measure::ConfigStatus;
 
 pub const GOLD: Colour = Colour::hex(0xffd92f);
 
 pub struct MetricPlot<'a> {
-    survey: &'a Survey<'a>,
+    analysis: &'a Analysis<'a>,
     y: Scale,
     /// The values between which the lane lies.
     lane: [f64; 2],
@@ -21,50 +21,57 @@ pub struct MetricPlot<'a> {
 
 impl<'a> MetricPlot<'a> {
     /// With room for `configs` and, if it `has_bars`, their intervals.
-    pub fn new(survey: &'a Survey, configs: &[u32], has_bars: bool) -> Self {
-        let measure = &survey.measure;
+    pub fn new(analysis: &'a Analysis, configs: &[u32], has_bars: bool) -> Self {
+        let measure = &analysis.measure;
         let (ordinary, others): (Vec<u32>, Vec<u32>) = configs.iter().partition(|&&config| measure.is_ordinary(config));
         let mut values: Vec<f64> = ordinary.iter().map(|&config| measure.of(config).value).collect();
         let least = values.iter().copied().fold(f64::MAX, f64::min);
         let is_log = measure.is_cost && values.iter().any(|&value| value > 4.0 * least);
         let intervals =
-            ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(survey.findings, config));
+            ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(analysis.findings, config));
         values.extend(intervals.flatten().filter(|&end| !is_log || end > least / 3.0));
         let mut y = Scale::fitted(values, is_log);
         let lane = if others.is_empty() { [f64::NAN; 2] } else { y.add_lane(measure.is_cost) };
-        Self { survey, y, lane, track: 0.5, marks: Vec::new(), stars: Vec::new(), keys: Vec::new() }
+        Self { analysis, y, lane, track: 0.5, marks: Vec::new(), stars: Vec::new(), keys: Vec::new() }
     }
 
     /// For a line, which is broken where a configuration has no value that compares with the others.
     pub fn point(&self, x: f64, config: u32) -> Point {
-        let (measure, reading) = (&self.survey.measure, self.survey.measure.of(config));
-        [x, if reading.fate == Fate::Measured && measure.is_ordinary(config) { reading.value } else { f64::NAN }]
+        let (measure, measurement) = (&self.analysis.measure, self.analysis.measure.of(config));
+        [
+            x,
+            if measurement.status == ConfigStatus::Measured && measure.is_ordinary(config) {
+                measurement.value
+            } else {
+                f64::NAN
+            },
+        ]
     }
 
     /// A configuration that is measured gets the `usual` shape, or none.
     pub fn add(&mut self, x: f64, config: u32, colour: Colour, usual: Option<Shape>) {
-        let (survey, measure) = (self.survey, &self.survey.measure);
-        let (reading, beyond) = (measure.of(config), if measure.is_cost { Shape::Up } else { Shape::Down });
+        let (analysis, measure) = (self.analysis, &self.analysis.measure);
+        let (measurement, beyond) = (measure.of(config), if measure.is_cost { Shape::Up } else { Shape::Down });
         let lane = self.lane[0] + self.track * (self.lane[1] - self.lane[0]);
-        let (y, shape, key) = match reading.fate {
-            Fate::Untrained => return,
-            Fate::Diverged => (lane, Some(Shape::Cross), "diverged"),
-            Fate::Valueless => (lane, Some(beyond), measure.lack()),
+        let (y, shape, key) = match measurement.status {
+            ConfigStatus::Untrained => return,
+            ConfigStatus::Diverged => (lane, Some(Shape::Cross), "diverged"),
+            ConfigStatus::Undefined => (lane, Some(beyond), measure.undefined_label()),
             _ if !measure.is_ordinary(config) => (lane, Some(beyond), "off the scale"),
-            Fate::Pruned => (reading.value, Some(Shape::Ring), "pruned, at its last epoch"),
-            Fate::Measured => (reading.value, usual, ""),
+            ConfigStatus::Pruned => (measurement.value, Some(Shape::Ring), "pruned, at its last epoch"),
+            ConfigStatus::Measured => (measurement.value, usual, ""),
         };
-        if survey.wins(config) && survey.factors.iter().any(|factor| !factor.is_per) {
-            self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: survey.tip(config) });
+        if analysis.wins(config) && analysis.factors.iter().any(|factor| !factor.is_per) {
+            self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: analysis.tip(config) });
         } else if let Some(shape) = shape {
             self.keys.push((Symbol::Dot(shape, Colour::INK), key));
-            self.marks.push(Mark::Dot { at: [x, y], shape, colour, tip: survey.tip(config) });
+            self.marks.push(Mark::Dot { at: [x, y], shape, colour, tip: analysis.tip(config) });
         }
     }
 
     pub fn add_bar(&mut self, x: f64, config: u32, colour: Colour) {
-        let interval = self.survey.measure.interval(self.survey.findings, config);
-        if let Some(ends) = interval.filter(|_| self.survey.measure.is_ordinary(config)) {
+        let interval = self.analysis.measure.interval(self.analysis.findings, config);
+        if let Some(ends) = interval.filter(|_| self.analysis.measure.is_ordinary(config)) {
             let points = ends.map(|end| [x, end]).into();
             self.marks.push(Mark::Line { points, stroke: Stroke::thin(colour), tip: String::new() });
         }
@@ -74,6 +81,6 @@ impl<'a> MetricPlot<'a> {
         self.keys.extend(self.stars.first().map(|_| (Symbol::Dot(Shape::Star, GOLD), "winner")));
         self.keys.iter().for_each(|(symbol, key)| legend.add(*symbol, key));
         self.marks.extend(self.stars);
-        Panel::new(x, Axis::new(self.survey.measure.label(), self.y), self.marks)
+        Panel::new(x, Axis::new(self.analysis.measure.label(), self.y), self.marks)
     }
 }

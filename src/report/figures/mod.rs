@@ -1,69 +1,58 @@
 //! Chooses and makes the figures that suit a sweep.
 
-mod cast;
 mod checks;
 mod convergence;
 mod curves;
 mod effect;
+mod facets;
 mod fit;
 mod heat_map;
-mod landscape;
 mod metric_plot;
 mod recorded;
 mod repeats;
 mod search;
+mod section;
+mod surface;
 mod winner;
 
-use self::cast::Cast;
-use super::chart::Figure;
-use super::survey::Survey;
+pub use section::Section;
+
+use self::facets::Facets;
+use super::analysis::Analysis;
 use crate::error::Result;
 use crate::runner::Runner;
 use crate::train::CurvePoints;
 
 const MOST_AXES: usize = 8;
 
-/// Figures under a heading of the page.
-pub struct Section {
-    pub heading: &'static str,
-    pub figures: Vec<Figure>,
-    /// What is left out, and why.
-    pub notes: Vec<String>,
-}
-
-impl Section {
-    fn new(heading: &'static str) -> Self {
-        Self { heading, figures: Vec::new(), notes: Vec::new() }
-    }
-}
-
-pub fn sections(survey: &Survey, runner: &Runner) -> Result<Vec<Section>> {
-    if survey.findings.standings.is_empty() {
+pub fn sections(analysis: &Analysis, runner: &Runner) -> Result<Vec<Section>> {
+    if analysis.findings.standings.is_empty() {
         return Ok(Vec::new());
     }
     let (winners, (settings, training)) =
-        rayon::join(|| winner::section(survey, runner), || rayon::join(|| settings(survey), || training(survey)));
+        rayon::join(|| winner::section(analysis, runner), || rayon::join(|| settings(analysis), || training(analysis)));
     Ok(vec![settings, training?, winners?])
 }
 
-fn settings(survey: &Survey) -> Section {
-    let (mut section, factors) = (Section::new("Settings"), survey.by_influence());
-    if survey.measure.ordinary.is_none() {
-        let label = survey.measure.label();
-        section
-            .notes
-            .extend((!factors.is_empty()).then(|| format!("No configuration has a value of {label} to plot.")));
-        section.figures.extend(heat_map::figure(survey).filter(|_| !survey.is_search()));
+fn settings(analysis: &Analysis) -> Section {
+    let (mut section, factors) = (Section::new("Settings"), analysis.by_influence());
+    if analysis.measure.ordinary.is_none() {
+        if !factors.is_empty() {
+            section.notes.push(format!("No configuration has a value of {} to plot.", analysis.measure.label()));
+        }
+        if !analysis.is_search() {
+            section.figures.extend(heat_map::figure(analysis));
+        }
         return section;
     }
     let shown = factors.iter().take(MOST_AXES);
-    if survey.is_search() {
-        section.figures.push(search::progress(survey));
-        section.figures.extend(search::pair(survey));
-        section.figures.extend(shown.map(|factor| search::against(survey, factor)));
+    if analysis.is_search() {
+        section.figures.push(search::progress(analysis));
+        section.figures.extend(search::pair(analysis));
+        section.figures.extend(shown.map(|factor| search::against(analysis, factor)));
     } else {
-        section.figures.extend(heat_map::figure(survey));
-        section.figures.extend(shown.map(|factor| effect::figure(survey, factor)));
+        section.figures.extend(heat_map::figure(analysis));
+        section.figures.extend(shown.map(|factor| effect::figure(analysis, factor)));
     }
     if factors.len() > MOST_AXES {
         section.notes.push(format!("Only the {MOST_AXES} axes that matter most have a figure."));
@@ -71,18 +60,18 @@ fn settings(survey: &Survey) -> Section {
     section
 }
 
-fn training(survey: &Survey) -> Result<Section> {
-    let (mut section, cast) = (Section::new("Training"), Cast::new(survey));
-    if survey.findings.plan.recording.points == CurvePoints::None {
+fn training(analysis: &Analysis) -> Result<Section> {
+    let (mut section, facets) = (Section::new("Training"), Facets::new(analysis));
+    if analysis.findings.plan.recording.points == CurvePoints::None {
         let note = "No curves were stored. Set output.curve_points to have them, or print one with \
                     gradsweep show DIR RUN --replay.";
         section.notes.push(note.into());
     } else {
-        section.figures.extend(curves::figures(survey, &cast)?);
-        section.figures.extend(search::halving(survey)?);
-        section.figures.extend(recorded::figures(survey, &cast)?);
+        section.figures.extend(curves::figures(analysis, &facets)?);
+        section.figures.extend(search::halving(analysis)?);
+        section.figures.extend(recorded::figures(analysis, &facets)?);
     }
-    section.figures.extend(convergence::figure(survey, &cast)?);
-    section.figures.extend(repeats::figure(survey));
+    section.figures.extend(convergence::figure(analysis, &facets)?);
+    section.figures.extend(repeats::figure(analysis));
     Ok(section)
 }

@@ -2,12 +2,12 @@
 
 use super::convergence::{LEAST_RUNS, shares, staircase};
 use crate::config::Objective;
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Stroke};
-use crate::report::survey::Survey;
 use crate::text::grouped;
 
-pub fn figure(survey: &Survey) -> Option<Figure> {
-    let (findings, measure) = (survey.findings, &survey.measure);
+pub fn figure(analysis: &Analysis) -> Option<Figure> {
+    let (findings, measure) = (analysis.findings, &analysis.measure);
     let (Objective::Mean(score), [only]) = (findings.plan.objective, &findings.standings[..]) else { return None };
     let runs = findings.summary(only.config).runs;
     let shares = shares(measure.run_values(findings, only.config), runs);
@@ -18,7 +18,8 @@ pub fn figure(survey: &Survey) -> Option<Figure> {
     let y = Axis::new("runs at or below, %", Scale::linear([0.0, 100.0]));
     let mut figure = Figure::new("distribution", format!("{score} over {} runs", grouped(runs as usize)));
     figure.panels.push(Panel::new(Axis::new(score.to_string(), scale), y, vec![line]));
-    let lacks_some = shares[shares.len() - 1][1] < 100.0;
-    figure.caption.extend(lacks_some.then(|| "The runs above the line's end diverged, or lack the metric.".into()));
+    if shares[shares.len() - 1][1] < 100.0 {
+        figure.caption.push("The runs above the line's end diverged, or lack the metric.".into());
+    }
     Some(figure)
 }

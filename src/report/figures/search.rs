@@ -2,17 +2,18 @@
 
 use rayon::prelude::*;
 
-use super::curves::{bundles, ending, loss_scale};
+use super::curves::{end_mark, loss_scale, median_curves};
 use super::effect::file_name;
 use super::heat_map::{chosen_pair, colour_scale};
 use super::metric_plot::{GOLD, MetricPlot};
 use crate::config::Objective;
 use crate::error::Result;
+use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
-use crate::report::measure::Fate;
-use crate::report::series::{Bundle, Column};
-use crate::report::survey::{Survey, evenly};
+use crate::report::measure::ConfigStatus;
+use crate::report::sample::evenly_spaced;
+use crate::report::series::{Column, MedianCurve};
 use crate::text::{counted, grouped};
 use crate::train::{Metric, Score};
 
@@ -30,9 +31,9 @@ struct Trials {
 }
 
 impl Trials {
-    fn new(survey: &Survey) -> Self {
-        let (findings, count) = (survey.findings, survey.findings.plan.config_count());
-        let mut configs = evenly(&(0..count as u32).collect::<Vec<_>>(), MOST_DOTS - MOST_BEST_DOTS);
+    fn new(analysis: &Analysis) -> Self {
+        let (findings, count) = (analysis.findings, analysis.findings.plan.config_count());
+        let mut configs = evenly_spaced(&(0..count as u32).collect::<Vec<_>>(), MOST_DOTS - MOST_BEST_DOTS);
         let (mut groups, group_count) = (vec![0; count], findings.groups().count());
         for (place, group) in findings.groups().enumerate() {
             group.iter().for_each(|standing| groups[standing.config as usize] = place);
@@ -41,7 +42,7 @@ impl Trials {
         configs.sort_unstable();
         configs.dedup();
         let keyed = findings.groups().take_while(|_| group_count <= FEW_LEVELS);
-        Self { configs, groups, keys: keyed.map(|group| survey.per_label(group[0].config)).collect() }
+        Self { configs, groups, keys: keyed.map(|group| analysis.per_label(group[0].config)).collect() }
     }
 
     fn colour(&self, config: u32) -> Colour {
@@ -49,13 +50,13 @@ impl Trials {
     }
 
     fn shape(&self) -> Shape {
-        if self.configs.len() > 200 { Shape::Speck } else { Shape::Disc }
+        if self.configs.len() > 200 { Shape::SmallDisc } else { Shape::Disc }
     }
 
-    fn figure(&self, survey: &Survey, name: &str, title: String) -> Figure {
-        let (mut figure, count) = (Figure::new(name, title), survey.findings.plan.config_count());
-        let each = if survey.has_repeats() {
-            format!(": the {} of its runs", survey.measure.statistics()[0])
+    fn figure(&self, analysis: &Analysis, name: &str, title: String) -> Figure {
+        let (mut figure, count) = (Figure::new(name, title), analysis.findings.plan.config_count());
+        let each = if analysis.has_repeats() {
+            format!(": the {} of its runs", analysis.measure.statistics()[0])
         } else {
             String::new()
         };
@@ -68,11 +69,11 @@ impl Trials {
     }
 
     /// Their metric against `x`.
-    fn plot<'a>(&self, survey: &'a Survey, figure: &mut Figure, x: impl Fn(u32) -> f64) -> MetricPlot<'a> {
+    fn plot<'a>(&self, analysis: &'a Analysis, figure: &mut Figure, x: impl Fn(u32) -> f64) -> MetricPlot<'a> {
         for (place, key) in self.keys.iter().enumerate() {
             figure.legend.add(Symbol::Dot(Shape::Disc, Colour::distinct(place)), key);
         }
-        let mut plot = MetricPlot::new(survey, &self.configs, false);
+        let mut plot = MetricPlot::new(analysis, &self.configs, false);
         self.configs.iter().for_each(|&config| plot.add(x(config), config, self.colour(config), Some(self.shape())));
         plot
     }
@@ -86,14 +87,16 @@ fn position(factor: &Factor, config: u32) -> f64 {
 }
 
 /// The best so far, against the trials.
-pub fn progress(survey: &Survey) -> Figure {
-    let (trials, measure, count) = (Trials::new(survey), &survey.measure, survey.findings.plan.config_count() as u32);
-    let method = survey.findings.plan.experiment.search.method;
+pub fn progress(analysis: &Analysis) -> Figure {
+    let (trials, measure, count) =
+        (Trials::new(analysis), &analysis.measure, analysis.findings.plan.config_count() as u32);
+    let method = analysis.findings.plan.experiment.search.method;
     let mut figure =
-        trials.figure(survey, "search", format!("The best {} so far, by {method} search", measure.label()));
-    let mut plot = trials.plot(survey, &mut figure, |config| f64::from(config + 1));
+        trials.figure(analysis, "search", format!("The best {} so far, by {method} search", measure.label()));
+    let mut plot = trials.plot(analysis, &mut figure, |config| f64::from(config + 1));
     let mut records: Vec<Vec<u32>> = vec![Vec::new(); trials.keys.len()];
-    for config in (0..count).filter(|&config| measure.of(config).fate == Fate::Measured && measure.is_ordinary(config))
+    for config in
+        (0..count).filter(|&config| measure.of(config).status == ConfigStatus::Measured && measure.is_ordinary(config))
     {
         let Some(records) = records.get_mut(trials.groups[config as usize]) else { break };
         if records.last().is_none_or(|&best| measure.badness(config) < measure.badness(best)) {
@@ -116,39 +119,39 @@ pub fn progress(survey: &Survey) -> Figure {
     figure
 }
 
-pub fn against(survey: &Survey, factor: &Factor) -> Figure {
-    let trials = Trials::new(survey);
+pub fn against(analysis: &Analysis, factor: &Factor) -> Figure {
+    let trials = Trials::new(analysis);
     let mut figure =
-        trials.figure(survey, &file_name(factor), format!("{} against {}", survey.measure.label(), factor.label));
-    let plot = trials.plot(survey, &mut figure, |config| position(factor, config));
+        trials.figure(analysis, &file_name(factor), format!("{} against {}", analysis.measure.label(), factor.label));
+    let plot = trials.plot(analysis, &mut figure, |config| position(factor, config));
     figure.panels.push(plot.panel(factor.axis(), &mut figure.legend));
     figure
 }
 
 /// The trials over the two axes that matter most.
-pub fn pair(survey: &Survey) -> Option<Figure> {
-    let (trials, measure, [across, up]) = (Trials::new(survey), &survey.measure, chosen_pair(survey)?);
+pub fn pair(analysis: &Analysis) -> Option<Figure> {
+    let (trials, measure, [across, up]) = (Trials::new(analysis), &analysis.measure, chosen_pair(analysis)?);
     let mut figure =
-        trials.figure(survey, "scatter", format!("{} over {} and {}", measure.label(), across.label, up.label));
+        trials.figure(analysis, "scatter", format!("{} over {} and {}", measure.label(), across.label, up.label));
     let values: Vec<f64> =
         trials.configs.iter().map(|&config| measure.of(config).value).filter(|value| !value.is_nan()).collect();
     let scale = colour_scale(measure, &values, &mut figure.caption)?;
     let mut marks = Vec::new();
     let mut configs = trials.configs.clone();
-    configs.sort_by_key(|config| (survey.wins(*config), measure.of(*config).fate == Fate::Measured));
+    configs.sort_by_key(|config| (analysis.wins(*config), measure.of(*config).status == ConfigStatus::Measured));
     for config in configs {
-        let reading = measure.of(config);
-        let (shape, colour, key) = match reading.fate {
-            Fate::Measured if survey.wins(config) => (Shape::Star, GOLD, "winner"),
-            Fate::Measured => (Shape::Blob, scale.colour(reading.value), ""),
-            Fate::Pruned => (Shape::Ring, scale.colour(reading.value), "pruned, at its last epoch"),
-            Fate::Valueless => (Shape::Up, Colour::GREY, measure.lack()),
-            Fate::Diverged => (Shape::Cross, Colour::distinct(1), "diverged"),
-            Fate::Untrained => continue,
+        let measurement = measure.of(config);
+        let (shape, colour, key) = match measurement.status {
+            ConfigStatus::Measured if analysis.wins(config) => (Shape::Star, GOLD, "winner"),
+            ConfigStatus::Measured => (Shape::LargeDisc, scale.colour(measurement.value), ""),
+            ConfigStatus::Pruned => (Shape::Ring, scale.colour(measurement.value), "pruned, at its last epoch"),
+            ConfigStatus::Undefined => (Shape::Up, Colour::GREY, measure.undefined_label()),
+            ConfigStatus::Diverged => (Shape::Cross, Colour::distinct(1), "diverged"),
+            ConfigStatus::Untrained => continue,
         };
         figure.legend.add(Symbol::Dot(shape, if shape == Shape::Ring { Colour::INK } else { colour }), key);
         let at = [position(across, config), position(up, config)];
-        marks.push(Mark::Dot { at, shape, colour, tip: survey.tip(config) });
+        marks.push(Mark::Dot { at, shape, colour, tip: analysis.tip(config) });
     }
     figure.panels.push(Panel::new(across.axis(), up.axis(), marks));
     figure.colour_bar = Some((measure.label(), scale));
@@ -156,39 +159,41 @@ pub fn pair(survey: &Survey) -> Option<Figure> {
 }
 
 /// The curves of the first group's configurations, as far as each came.
-pub fn halving(survey: &Survey) -> Result<Option<Figure>> {
-    let plan = &survey.findings.plan;
-    let (Some(halving), Some(group)) = (plan.experiment.search.halving, survey.findings.groups().next()) else {
+pub fn halving(analysis: &Analysis) -> Result<Option<Figure>> {
+    let plan = &analysis.findings.plan;
+    let (Some(halving), Some(group)) = (plan.experiment.search.halving, analysis.findings.groups().next()) else {
         return Ok(None);
     };
     let score = if let Objective::Mean(score) = plan.objective { score } else { Score::TRAIN_LOSS };
-    let configs: Vec<u32> = evenly(group, MOST_HALVED_LINES).iter().map(|standing| standing.config).collect();
-    let read = |&config: &u32| Ok(bundles(survey, config, &[Column::Score(score)])?.remove(0));
-    let bundles: Vec<Bundle> = configs.par_iter().map(read).collect::<Result<_>>()?;
-    let last = bundles.iter().map(Bundle::last_epoch).fold(1.0, f64::max);
-    let medians = bundles.iter().flat_map(|bundle| &bundle.median).map(|point| point[1]);
+    let configs: Vec<u32> = evenly_spaced(group, MOST_HALVED_LINES).iter().map(|standing| standing.config).collect();
+    let read = |&config: &u32| Ok(median_curves(analysis, config, &[Column::Score(score)])?.remove(0));
+    let curves: Vec<MedianCurve> = configs.par_iter().map(read).collect::<Result<_>>()?;
+    let last = curves.iter().map(MedianCurve::last_epoch).fold(1.0, f64::max);
+    let medians = curves.iter().flat_map(|curve| &curve.median).map(|point| point[1]);
     let y = match score.metric {
         Metric::R2 => Scale::linear(medians.map(|value| value.max(-1.0))),
-        metric if metric.is_error() => loss_scale(bundles.iter(), std::iter::empty()),
+        metric if metric.is_error() => loss_scale(curves.iter(), std::iter::empty()),
         _ => Scale::linear(medians),
     };
     let mut figure = Figure::new("halving", format!("Successive halving by {}", halving.factor));
     let mut marks = Vec::new();
-    for (&config, bundle) in configs.iter().zip(&bundles).rev() {
-        let (stroke, key) = match survey.measure.of(config).fate {
-            _ if survey.wins(config) => (Stroke::solid(Colour::distinct(1)), "winner"),
-            Fate::Measured | Fate::Valueless => (Stroke::thin(Colour::distinct(0)), "trained to the end"),
+    for (&config, curve) in configs.iter().zip(&curves).rev() {
+        let (stroke, key) = match analysis.measure.of(config).status {
+            _ if analysis.wins(config) => (Stroke::solid(Colour::distinct(1)), "winner"),
+            ConfigStatus::Measured | ConfigStatus::Undefined => {
+                (Stroke::thin(Colour::distinct(0)), "trained to the end")
+            }
             _ => (Stroke::thin(Colour::GREY), ""),
         };
         figure.legend.add(Symbol::Line(stroke), key);
-        marks.push(bundle.line(stroke, survey.tip(config)));
-        marks.extend(ending(survey, config, bundle, &y, Colour::GREY, &mut figure.legend));
+        marks.push(curve.line(stroke, analysis.tip(config)));
+        marks.extend(end_mark(analysis, config, curve, &y, Colour::GREY, &mut figure.legend));
     }
     let rounds = [0].into_iter().chain(halving.rounds(last as u32)).chain([last as u32]);
     let ticks = rounds.map(|epoch| (epoch.into(), grouped(epoch as usize))).collect();
     let x = Axis::new("epoch", Scale::log([0.0, 1.0, last]).with_ticks(ticks));
-    figure.panels.push(Panel { title: survey.per_label(configs[0]), x, y: Axis::new(score.to_string(), y), marks });
-    let each = if survey.has_repeats() { ": the median of its runs" } else { "" };
+    figure.panels.push(Panel { title: analysis.per_label(configs[0]), x, y: Axis::new(score.to_string(), y), marks });
+    let each = if analysis.has_repeats() { ": the median of its runs" } else { "" };
     figure.caption.push(format!("A line is a configuration{each}. They are compared at the marked epochs."));
     if configs.len() < plan.config_count() {
         figure.caption.push(format!("{} of {}.", configs.len(), counted(plan.config_count(), "configuration")));

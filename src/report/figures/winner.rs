@@ -1,22 +1,23 @@
 //! Fetches the winners' weights and data, for the figures of what they have learnt.
 
-use super::Section;
 use super::fit::{Fit, MOST_CLASSES};
+use super::section::Section;
+use super::surface::surface;
 use crate::error::Result;
 use crate::plan::Run;
-use crate::report::survey::Survey;
+use crate::report::analysis::Analysis;
 use crate::runner::Runner;
 
 const MOST_WINNERS: usize = 4;
 /// Fewer rows make no picture.
 const LEAST_ROWS: usize = 4;
 
-pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
-    let (findings, is_several) = (survey.findings, survey.winners.len() > 1);
+pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
+    let (findings, is_several) = (analysis.findings, analysis.winners.len() > 1);
     let mut section =
         Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
     let quiet = Runner { events: &|_| {}, ..*runner };
-    let firsts = survey.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
+    let firsts = analysis.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
     let runs: Vec<Run> = firsts.filter(|run| run.config.spec().facts.rows[0] >= LEAST_ROWS).collect();
     for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {
         let Ok(fold) = run.data() else {
@@ -36,12 +37,12 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
         }
         let recipe = &run.config.spec().recipe;
         let fit = Fit { recipe, layers: recipe.architecture.layers(&parameters), fold: &fold };
-        for mut figure in fit.figures() {
+        for mut figure in [fit.figure(), surface(&fit)].into_iter().flatten() {
             if is_several {
                 figure.name += &format!("-{}", place + 1);
-                figure.title += &format!(", for {}", survey.per_label(run.config.index));
+                figure.title += &format!(", for {}", analysis.per_label(run.config.index));
             }
-            figure.caption.push(provenance(survey, run));
+            figure.caption.push(provenance(analysis, run));
             section.figures.push(figure);
         }
     }
@@ -51,8 +52,8 @@ pub fn section(survey: &Survey, runner: &Runner) -> Result<Section> {
     Ok(section)
 }
 
-fn provenance(survey: &Survey, run: Run) -> String {
-    let settings = survey.label(run.config.index, |factor| !factor.is_per);
+fn provenance(analysis: &Analysis, run: Run) -> String {
+    let settings = analysis.label(run.config.index, |factor| !factor.is_per);
     let settings = if settings.is_empty() { settings } else { format!(" ({settings})") };
     let which = if run.config.runs().len() > 1 { "the winner's first run," } else { "the run" };
     format!("From {which} {}{settings}.", run.id())

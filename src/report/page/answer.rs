@@ -5,9 +5,9 @@ use strum::IntoEnumIterator;
 
 use crate::config::Objective;
 use crate::rank::Standing;
+use crate::report::analysis::Analysis;
 use crate::report::factor::Factor;
-use crate::report::measure::Fate;
-use crate::report::survey::Survey;
+use crate::report::measure::ConfigStatus;
 use crate::report::wording::spread;
 use crate::text::{counted, grouped};
 use crate::train::{Metric, Score, Split, Status};
@@ -16,15 +16,15 @@ const MOST_GROUPS: usize = 20;
 /// Of a search's values along an axis, the share at each end that counts as its edge.
 const SEARCH_EDGE: f64 = 0.03;
 
-pub fn answer(survey: &Survey) -> Markup {
-    let (findings, plan, results) = (survey.findings, &survey.findings.plan, &survey.findings.stored.results);
+pub fn answer(analysis: &Analysis) -> Markup {
+    let (findings, plan, results) = (analysis.findings, &analysis.findings.plan, &analysis.findings.stored.results);
     let won: Vec<&[Standing]> = findings.groups().filter(|group| group[0].wins).take(MOST_GROUPS).collect();
     let statuses = Status::iter().map(|status| (results.count(status), <&str>::from(status)));
     let statuses =
         statuses.chain([(plan.run_count() - results.finished(), "not finished")]).filter(|status| status.0 > 0);
-    let (groups, winners) = (findings.groups().count(), survey.winners.len());
+    let (groups, winners) = (findings.groups().count(), analysis.winners.len());
     let per: Vec<_> =
-        survey.factors.iter().filter(|factor| factor.is_per).map(|factor| factor.label.as_str()).collect();
+        analysis.factors.iter().filter(|factor| factor.is_per).map(|factor| factor.label.as_str()).collect();
     html! {
         p #counts {
             (counted(plan.run_count(), "run")) " of " (counted(plan.config_count(), "configuration")) ": "
@@ -34,14 +34,14 @@ pub fn answer(survey: &Survey) -> Markup {
         @if !won.is_empty() {
             @if plan.config_count() > 1 {
                 p {
-                    "Ranked by " (survey.measure.label())
+                    "Ranked by " (analysis.measure.label())
                     @if !per.is_empty() { ", for each " (per.join(" and ")) } ". "
-                    @if survey.has_repeats() {
+                    @if analysis.has_repeats() {
                         "Metrics are the mean ± the standard deviation of a configuration's runs."
                     }
                 }
             }
-            (winners_table(survey, &won))
+            (winners_table(analysis, &won))
         }
         @if winners > won.len() { p.note { "summary.csv has the other " (grouped(winners - won.len())) " winners." } }
         @if winners < groups.max(1) {
@@ -50,14 +50,14 @@ pub fn answer(survey: &Survey) -> Markup {
                 (findings.why_no_winner()) "."
             }
         }
-        @for warning in survey.factors.iter().filter_map(|factor| edge_warning(survey, factor)) {
+        @for warning in analysis.factors.iter().filter_map(|factor| edge_warning(analysis, factor)) {
             p.warning { (warning) }
         }
     }
 }
 
-fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
-    let (plan, measure) = (&survey.findings.plan, &survey.measure);
+fn winners_table(analysis: &Analysis, groups: &[&[Standing]]) -> Markup {
+    let (plan, measure) = (&analysis.findings.plan, &analysis.measure);
     let split = if plan.scores.contains(Score::VAL_LOSS) { Split::Val } else { Split::Train };
     let is_telling = |score: &Score| {
         [split, Split::Test].contains(&score.split)
@@ -74,14 +74,14 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
                 @for score in &scores { th { (score) } }
             } }
             tbody { @for group in groups {
-                @let summary = survey.findings.summary(group[0].config);
+                @let summary = analysis.findings.summary(group[0].config);
                 tr {
                     @for axis in 0..plan.experiment.axes().len() { td { (summary.config.value(axis).short()) } }
                     td { strong { (measure.describe(summary)) } }
                     @for &score in &scores { td { (spread(summary, score)) } }
                 }
                 @if let [winner, rival, ..] = group {
-                    tr { td.prose colspan=(columns) { "The runner-up has " (runner_up(survey, winner.config, rival.config)) } }
+                    tr { td.prose colspan=(columns) { "The runner-up has " (runner_up(analysis, winner.config, rival.config)) } }
                 }
             } }
         } }
@@ -89,15 +89,15 @@ fn winners_table(survey: &Survey, groups: &[&[Standing]]) -> Markup {
 }
 
 /// How it differs from the winner, how it did, and how often the winner beat it from the same seed and fold.
-fn runner_up(survey: &Survey, winner: u32, rival: u32) -> String {
-    let (findings, measure) = (survey.findings, &survey.measure);
-    let difference = survey.label(rival, |factor| factor.level(winner) != factor.level(rival));
+fn runner_up(analysis: &Analysis, winner: u32, rival: u32) -> String {
+    let (findings, measure) = (analysis.findings, &analysis.measure);
+    let difference = analysis.label(rival, |factor| factor.level(winner) != factor.level(rival));
     let [ours, theirs] =
         [winner, rival].map(|config| findings.plan.config(config).runs().map(|run| (run.seed, run.fold)));
     let pairs = findings.summary(rival).runs as usize;
-    let verdict = match measure.of(rival).fate {
-        Fate::Pruned => ", pruned".into(),
-        Fate::Measured if pairs > 1 && pairs == ours.len() && ours.eq(theirs) => {
+    let verdict = match measure.of(rival).status {
+        ConfigStatus::Pruned => ", pruned".into(),
+        ConfigStatus::Measured if pairs > 1 && pairs == ours.len() && ours.eq(theirs) => {
             let values = measure.run_values(findings, winner).zip(measure.run_values(findings, rival));
             let wins =
                 values.filter(|(ours, theirs)| if measure.is_cost { ours < theirs } else { ours > theirs }).count();
@@ -108,22 +108,22 @@ fn runner_up(survey: &Survey, winner: u32, rival: u32) -> String {
     format!("{difference}: {}{verdict}", measure.describe(findings.summary(rival)))
 }
 
-fn edge_warning(survey: &Survey, factor: &Factor) -> Option<String> {
+fn edge_warning(analysis: &Analysis, factor: &Factor) -> Option<String> {
     let last = factor.numbers.len().checked_sub(1).filter(|&last| last >= 2 && !factor.is_per)?;
-    let margin = if survey.is_search() { (SEARCH_EDGE * last as f64) as usize } else { 0 };
+    let margin = if analysis.is_search() { (SEARCH_EDGE * last as f64) as usize } else { 0 };
     let place = |&winner: &u32| {
         let level = factor.level(winner);
         // Nothing lies below 0.
         let is_low = level <= margin && factor.numbers[0] != 0.0;
         let end = if is_low { Some("low") } else { (last - margin..=last).contains(&level).then_some("high") }?;
-        let group = Some(survey.per_label(winner)).filter(|group| !group.is_empty());
+        let group = Some(analysis.per_label(winner)).filter(|group| !group.is_empty());
         Some(format!(
             "{} is at the {end} end{}",
             factor.name(level),
             group.map_or_else(String::new, |group| format!(" for {group}"))
         ))
     };
-    let places: Vec<_> = survey.winners.iter().take(MOST_GROUPS).filter_map(place).collect();
+    let places: Vec<_> = analysis.winners.iter().take(MOST_GROUPS).filter_map(place).collect();
     (!places.is_empty()).then(|| {
         format!(
             "The best {} lies at the edge of its range, so a better one may lie beyond: {}.",
@@ -133,24 +133,25 @@ fn edge_warning(survey: &Survey, factor: &Factor) -> Option<String> {
     })
 }
 
-pub fn influence(survey: &Survey) -> Markup {
-    let Some(influence) = &survey.influence else { return Markup::default() };
+pub fn influence(analysis: &Analysis) -> Markup {
+    let Some(influence) = &analysis.influence else { return Markup::default() };
     let mut shares: Vec<_> =
-        survey.factors.iter().map(|factor| factor.label.as_str()).zip(influence.of_factors.clone()).collect();
+        analysis.factors.iter().map(|factor| factor.label.as_str()).zip(influence.of_factors.clone()).collect();
     shares.sort_by(|first, second| second.1.total_cmp(&first.1));
     let axes = shares.len();
     let rest = (1.0 - influence.of_repeats - influence.of_factors.iter().sum::<f64>()).max(0.0);
-    shares.extend(
-        (rest >= 0.005)
-            .then_some((if axes > 1 { "axes in combination" } else { "differences between close values" }, rest)),
-    );
-    shares.extend(survey.has_repeats().then_some(("seeds and folds", influence.of_repeats.max(0.0))));
+    if rest >= 0.005 {
+        shares.push((if axes > 1 { "axes in combination" } else { "differences between close values" }, rest));
+    }
+    if analysis.has_repeats() {
+        shares.push(("seeds and folds", influence.of_repeats.max(0.0)));
+    }
     html! {
         h2 { "Which axes matter" }
         p {
-            "Shares of the variance of " @if survey.measure.is_cost { "the logarithm of " } (survey.measure.label())
+            "Shares of the variance of " @if analysis.measure.is_cost { "the logarithm of " } (analysis.measure.label())
             " over all runs. Runs that failed count as a little worse than the worst configuration. "
-            @if survey.findings.plan.experiment.search.halving.is_some() {
+            @if analysis.findings.plan.experiment.search.halving.is_some() {
                 "Pruned runs count as they stood at their last epoch."
             }
         }

@@ -4,11 +4,11 @@ mod answer;
 mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-pub use table::Table;
+pub use table::RunTable;
 
+use super::analysis::Analysis;
 use super::drawing::Drawing;
 use super::figures::Section;
-use super::survey::Survey;
 
 const STYLES: [&str; 2] = [include_str!("vendor/uPlot.min.css"), include_str!("style.css")];
 const UPLOT_LICENCE: &str = include_str!("vendor/LICENSE");
@@ -25,8 +25,8 @@ const LONGEST_LINE: usize = 2000;
 const FIGURE_BYTES: usize = 3_500_000;
 
 /// `drawings` are those of the sections' figures, in order.
-pub fn page(survey: &Survey, sections: &[Section], drawings: &[Drawing], table: &Table) -> String {
-    let experiment = &survey.findings.plan.experiment;
+pub fn page(analysis: &Analysis, sections: &[Section], drawings: &[Drawing], table: &RunTable) -> String {
+    let experiment = &analysis.findings.plan.experiment;
     let title = experiment.document.description.as_deref().map_or("Results of a sweep", str::trim);
     let page = html! {
         (DOCTYPE)
@@ -42,8 +42,8 @@ pub fn page(survey: &Survey, sections: &[Section], drawings: &[Drawing], table: 
             body {
                 main {
                     h1 { (title) }
-                    (answer::answer(survey))
-                    (answer::influence(survey))
+                    (answer::answer(analysis))
+                    (answer::influence(analysis))
                     (gallery(sections, drawings))
                     (table.markup())
                     h2 { "Experiment" }

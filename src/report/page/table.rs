@@ -7,8 +7,8 @@ use serde_json::{Value as Json, json};
 use crate::config::{Objective, Value};
 use crate::error::Result;
 use crate::plan::Run;
+use crate::report::analysis::Analysis;
 use crate::report::series::{self, Column, Series};
-use crate::report::survey::Survey;
 use crate::text::{counted, grouped, significant};
 use crate::train::Score;
 
@@ -19,15 +19,15 @@ const LEAST_RUNS_EACH: usize = 10;
 const BUCKETS: usize = 20_000;
 const LOSSES: [Score; 2] = [Score::TRAIN_LOSS, Score::VAL_LOSS];
 
-pub struct Table {
+pub struct RunTable {
     json: String,
     rows: usize,
     finished: usize,
 }
 
 /// The best runs, each with its rank. The groups take turns, so that each has its share.
-fn chosen<'a>(survey: &Survey<'a>) -> Vec<(u32, Run<'a>)> {
-    let findings = survey.findings;
+fn chosen<'a>(analysis: &Analysis<'a>) -> Vec<(u32, Run<'a>)> {
+    let findings = analysis.findings;
     let is_all = findings.stored.results.finished() <= MOST_ROWS;
     let each = if is_all { MOST_ROWS } else { LEAST_RUNS_EACH.max(MOST_ROWS / findings.standings.len()) };
     let mut standings: Vec<_> = findings.groups().flat_map(|group| group.iter().take(MOST_ROWS)).collect();
@@ -47,16 +47,18 @@ fn curve(series: &Series) -> Json {
     series.iter().flat_map(|&[epoch, loss]| [json!(epoch as u32), number(loss, 4)]).collect()
 }
 
-impl Table {
-    pub fn new(survey: &Survey) -> Result<Self> {
-        let (findings, plan, results) = (survey.findings, &survey.findings.plan, &survey.findings.stored.results);
-        let (chosen, axes) = (chosen(survey), plan.experiment.axes());
+impl RunTable {
+    pub fn new(analysis: &Analysis) -> Result<Self> {
+        let (findings, plan, results) = (analysis.findings, &analysis.findings.plan, &analysis.findings.stored.results);
+        let (chosen, axes) = (chosen(analysis), plan.experiment.axes());
         let has_folds = plan.specs().any(|spec| spec.facts.folds > 1);
         let mut columns = vec!["run".to_string(), "rank".into()];
         columns.extend(axes.iter().map(|axis| axis.label.clone()));
-        columns.extend(
-            ["seed"].into_iter().chain(has_folds.then_some("fold")).chain(["status", "epochs"]).map(String::from),
-        );
+        columns.push("seed".into());
+        if has_folds {
+            columns.push("fold".into());
+        }
+        columns.extend(["status".into(), "epochs".into()]);
         let mut scores: Vec<Score> = plan.scores.iter().collect();
         scores.sort_by_key(|&score| (plan.objective != Objective::Mean(score), score.metric as u8));
         columns.extend(scores.iter().map(Score::to_string));
@@ -66,9 +68,11 @@ impl Table {
                 other => json!(other.short()),
             };
             let mut cells = vec![json!(run.id().to_string()), json!(rank)];
-            cells.extend(
-                (0..axes.len()).map(setting).chain([json!(run.seed)]).chain(has_folds.then(|| json!(run.fold))),
-            );
+            cells.extend((0..axes.len()).map(setting));
+            cells.push(json!(run.seed));
+            if has_folds {
+                cells.push(json!(run.fold));
+            }
             cells.extend(
                 results
                     .ending(run.index)

@@ -6,7 +6,7 @@ use super::fit::{Fit, likeliest};
 use crate::data::{FeatureKind, TargetValues};
 use crate::report::chart::{Axis, Bitmap, Colour, ColourScale, Figure, Mark, Panel, Scale, Shape, Symbol};
 use crate::report::factor::FEW_LEVELS;
-use crate::report::survey::evenly;
+use crate::report::sample::evenly_spaced;
 use crate::text::{grouped, rounded};
 
 const SIDE: usize = 150;
@@ -14,7 +14,7 @@ const MOST_DOTS: usize = 600;
 /// Of each class's colour, from unsure to sure.
 const TINTS: usize = 30;
 
-pub fn landscape(fit: &Fit) -> Option<Figure> {
+pub fn surface(fit: &Fit) -> Option<Figure> {
     let fold = fit.fold;
     let encoding = (fold.inputs() == 2 && fold.classes().len() <= FEW_LEVELS).then(|| fold.encoding())?;
     let is_number = |input: usize| {
@@ -24,7 +24,7 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
         return None;
     }
     let all_rows = fold.rows[..2].concat();
-    let rows = evenly(&all_rows, MOST_DOTS);
+    let rows = evenly_spaced(&all_rows, MOST_DOTS);
     let inputs = fold.inputs_of(&rows);
     let original = |input: usize, scaled: f64| scaled / encoding.factor[input] + encoding.shift[input];
     let [x, y] = [0, 1].map(|input| {
@@ -38,37 +38,20 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
     });
     let outputs = fit.predict(&plane);
 
-    let (mut figure, pixels, palette, dots): (_, _, _, Vec<(Colour, String)>) = match fold.targets() {
-        TargetValues::Classes { of_row: classes, .. } => {
-            let (mut figure, names) = (Figure::new("boundary", "Decision boundary"), fold.classes());
-            for (class, name) in names.iter().enumerate() {
-                figure.legend.add(Symbol::Dot(Shape::Blob, Colour::distinct(class)), name);
-            }
-            figure
-                .caption
-                .push("The ground has the colour of the likeliest class, paler where it is less sure.".into());
-            let pixels = outputs.rows().into_iter().map(|outputs| tint(likeliest(outputs), names.len())).collect();
-            let dot = |&row: &u32| classes[row as usize] as usize;
-            let dots = rows.iter().map(dot).map(|class| (Colour::distinct(class), names[class].clone()));
-            (figure, pixels, tints(names.len()), dots.collect())
+    let Painting { mut figure, background, dots } = match fold.targets() {
+        TargetValues::Classes { of_row, names } => {
+            let classes = rows.iter().map(|&row| of_row[row as usize] as usize);
+            decision_boundary(&outputs, classes, names)
         }
         TargetValues::Numbers(targets) => {
-            let values = || rows.iter().map(|&row| targets[[row as usize, 0]]);
-            let all = || values().chain(outputs.iter().copied());
-            let scale =
-                ColourScale::even([all().fold(f64::MAX, f64::min), all().fold(f64::MIN, f64::max)], false, false)?;
-            let mut figure = Figure::new("surface", "The prediction over both inputs");
-            figure.caption.push("The ground has the colour of the prediction, and a dot that of its target.".into());
-            let (pixels, palette) = (outputs.iter().map(|&output| scale.shade(output)).collect(), scale.palette());
-            let dots = values().map(|value| (scale.colour(value), format!("target {}", rounded(value)))).collect();
-            figure.colour_bar = Some((fold.target_names()[0].clone(), scale));
-            (figure, pixels, palette, dots)
+            let targets: Vec<f64> = rows.iter().map(|&row| targets[[row as usize, 0]]).collect();
+            regression_surface(&outputs, &targets, &fold.target_names()[0])?
         }
     };
-    let mut marks = vec![Mark::Image(Bitmap { width: SIDE, pixels, palette, is_smooth: true })];
+    let mut marks = vec![Mark::Image(background)];
     marks.extend(inputs.rows().into_iter().zip(dots).map(|(scaled, (colour, tip))| Mark::Dot {
         at: [0, 1].map(|input| original(input, scaled[input])),
-        shape: Shape::Blob,
+        shape: Shape::LargeDisc,
         colour,
         tip,
     }));
@@ -77,6 +60,38 @@ pub fn landscape(fit: &Fit) -> Option<Figure> {
     figure.caption.push(format!("Dots are {part}the {splits} rows."));
     figure.panels.push(Panel::new(x, y, marks));
     Some(Figure { panel_size: Figure::SQUARE, ..figure })
+}
+
+/// The part of the figure that depends on the task.
+struct Painting {
+    figure: Figure,
+    background: Bitmap,
+    /// Each row's colour and tip.
+    dots: Vec<(Colour, String)>,
+}
+
+fn decision_boundary(outputs: &Array2<f64>, classes: impl Iterator<Item = usize>, names: &[String]) -> Painting {
+    let mut figure = Figure::new("boundary", "Decision boundary");
+    for (class, name) in names.iter().enumerate() {
+        figure.legend.add(Symbol::Dot(Shape::LargeDisc, Colour::distinct(class)), name);
+    }
+    figure.caption.push("The ground has the colour of the likeliest class, paler where it is less sure.".into());
+    let pixels = outputs.rows().into_iter().map(|outputs| tint(likeliest(outputs), names.len())).collect();
+    let background = Bitmap { width: SIDE, pixels, palette: tints(names.len()), is_smooth: true };
+    let dots = classes.map(|class| (Colour::distinct(class), names[class].clone())).collect();
+    Painting { figure, background, dots }
+}
+
+fn regression_surface(outputs: &Array2<f64>, targets: &[f64], name: &str) -> Option<Painting> {
+    let all = || targets.iter().chain(outputs).copied();
+    let scale = ColourScale::even([all().fold(f64::MAX, f64::min), all().fold(f64::MIN, f64::max)], false, false)?;
+    let pixels = outputs.iter().map(|&output| scale.shade(output)).collect();
+    let background = Bitmap { width: SIDE, pixels, palette: scale.palette(), is_smooth: true };
+    let dots = targets.iter().map(|&target| (scale.colour(target), format!("target {}", rounded(target)))).collect();
+    let mut figure = Figure::new("surface", "The prediction over both inputs");
+    figure.caption.push("The ground has the colour of the prediction, and a dot that of its target.".into());
+    figure.colour_bar = Some((name.into(), scale));
+    Some(Painting { figure, background, dots })
 }
 
 /// A place in `tints`.

@@ -6,7 +6,7 @@ use super::measure::Measure;
 use crate::config::Method;
 use crate::store::Findings;
 
-pub struct Survey<'a> {
+pub struct Analysis<'a> {
     pub findings: &'a Findings,
     /// In the order of the experiment.
     pub factors: Vec<Factor>,
@@ -16,7 +16,7 @@ pub struct Survey<'a> {
     pub winners: Vec<u32>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Analysis<'a> {
     pub fn new(findings: &'a Findings) -> Self {
         let (factors, measure) = rayon::join(|| factors(&findings.plan), || Measure::new(findings));
         let influence = if factors.is_empty() { None } else { influence(findings, &measure, &factors) };
@@ -86,12 +86,4 @@ impl<'a> Survey<'a> {
             if summary.reach == u32::MAX { String::new() } else { format!(", pruned at epoch {}", summary.reach) };
         format!("{}: {} {}{pruned}", self.label(config, |_| true), self.measure.label(), self.measure.describe(summary))
     }
-}
-
-/// At most `most` of `items`, evenly spaced, with the first and the last.
-pub fn evenly<T: Copy>(items: &[T], most: usize) -> Vec<T> {
-    if items.len() <= most {
-        return items.into();
-    }
-    (0..most).map(|place| items[place * (items.len() - 1) / (most - 1).max(1)]).collect()
 }
