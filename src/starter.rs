@@ -45,36 +45,33 @@ fn written(column: &Column) -> Value {
     }
 }
 
+fn written_list<'a>(columns: impl IntoIterator<Item = &'a ColumnSummary>) -> String {
+    columns.into_iter().map(|summary| written(&summary.column).to_string()).collect::<Vec<_>>().join(", ")
+}
+
 /// `path` is how the experiment is to name `data`.
 pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String> {
     let (table, _) = read_table(data, &Dialect::default())?;
-    let mut columns: Vec<ColumnSummary> =
-        (0..table.header.width()).map(|position| ColumnSummary::new(&table, position)).collect();
+    let mut columns: Vec<_> = (0..table.header.width()).map(|position| ColumnSummary::new(&table, position)).collect();
     let Some(target) = target else {
-        let names: Vec<_> = columns.iter().take(30).map(|summary| written(&summary.column).to_string()).collect();
-        return Err(Error::invalid(
-            "which column is to be predicted?",
-            format!("add --target with one of: {}", names.join(", ")),
-        ));
+        let help = format!("add --target with one of: {}", written_list(columns.iter().take(30)));
+        return Err(Error::invalid("which column is to be predicted?", help));
     };
-    let find = |column: Column| table.header.find(&column, "data.target");
-    let by_position = |error| target.parse().map_or(Err(error), |position| find(Column::Position(position)));
-    let target = columns.remove(find(Column::Name(target.into())).or_else(by_position)?);
-    let has_classes = target.has_text || (target.whole && target.distinct <= MOST_CLASSES);
+    let position = match (table.header.find_name(target, "data.target"), target.parse()) {
+        (Err(_), Ok(position)) => table.header.find(&Column::Position(position), "data.target")?,
+        (by_name, _) => by_name?,
+    };
+    let target = columns.remove(position);
     let (dropped, kept): (Vec<_>, Vec<_>) = columns.iter().partition(|summary| summary.must_drop);
     let inputs: usize = kept.iter().map(|summary| if summary.has_text { summary.distinct } else { 1 }).sum();
 
-    let rows = table.rows();
-    let mut text = format!(
-        "description = {}\n\n[data]\n",
-        Value::text(&format!(
-            "Predict {} from {}",
-            written(&target.column).label(),
-            data.file_name().unwrap_or_default().display()
-        ))
-    );
-    text += &format!("path = {}\ntarget = {}\n", Value::text(path), written(&target.column));
+    let target_name = written(&target.column);
+    let description =
+        format!("Predict {} from {}", target_name.label(), data.file_name().unwrap_or_default().display());
+    let mut text = format!("description = {}\n\n[data]\n", Value::text(&description));
+    text += &format!("path = {}\ntarget = {target_name}\n", Value::text(path));
     if !target.has_text {
+        let has_classes = target.whole && target.distinct <= MOST_CLASSES;
         let (task, other) =
             if has_classes { ("classification", "regression") } else { ("regression", "classification") };
         text += &format!(
@@ -83,34 +80,41 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
         );
     }
     if !dropped.is_empty() {
-        let names: Vec<_> = dropped.iter().map(|summary| written(&summary.column).to_string()).collect();
         text += &format!(
             "drop = [{}]   # identifiers, dates or quantities with units, which a network cannot use as they are\n",
-            names.join(", ")
+            written_list(dropped)
         );
     }
+    Ok(text + &splits_and_sweep(table.rows(), inputs, target.distinct.min(MOST_CLASSES)))
+}
+
+/// The rest of the experiment, as large as the work budget allows.
+fn splits_and_sweep(rows: usize, inputs: usize, outputs: usize) -> String {
     let wide = if rows < 1000 { 32 } else { 128 };
-    let multiply_adds =
-        (inputs + target.distinct.min(MOST_CLASSES) + 16) as f64 * f64::from(wide + wide / 4) * 2.0 * rows as f64;
+    let narrow = wide / 4;
+    let multiply_adds = (inputs + outputs + 16) as f64 * f64::from(wide + narrow) * 2.0 * rows as f64;
     let affordable_epochs = |runs: f64| WORK_BUDGET / (multiply_adds * runs);
     let folds = if affordable_epochs(40.0) >= 50.0 { rows.clamp(2, 5) } else { 1 };
-    text += &match folds {
-        1 => "validation = 0.15   # ranks the configurations\n".into(),
+    let validation = match folds {
+        1 => "validation = 0.15   # ranks the configurations".into(),
         _ => format!(
-            "folds = {folds}   # each configuration is trained {folds} times, and ranked on the rows that each training left out\n"
+            "folds = {folds}   # each configuration is trained {folds} times, \
+             and ranked on the rows that each training left out"
         ),
     };
-    text += match rows {
-        ..1000 => "# test = 0.2   # with rows to spare, keep some for a score that no choice has seen\n",
-        _ => "test = 0.15   # never trained on and never used to choose: the score to quote\n",
+    let test = match rows {
+        ..1000 => "# test = 0.2   # with rows to spare, keep some for a score that no choice has seen",
+        _ => "test = 0.15   # never trained on and never used to choose: the score to quote",
     };
-    text += "# group = \"customer\"   # if several rows belong together, keep them on one side of every split\n";
     let (decays, rates) = if affordable_epochs(8.0) >= 10.0 { ("[0, 1e-3]", 4) } else { ("[0]", 2) };
     let epochs = affordable_epochs(f64::from(rates * rates / 2) * folds as f64).clamp(2.0, 300.0) as u32;
-    let (patience, batch_size) = ((epochs / 10).max(3), if rows > 20_000 { 128 } else { 32 });
-    Ok(text
-        + &format!(
-            "
+    let patience = (epochs / 10).max(3);
+    let batch_size = if rows > 20_000 { 128 } else { 32 };
+    format!(
+        "{validation}
+{test}
+# group = \"customer\"   # if several rows belong together, keep them on one side of every split
+
 [train]
 epochs = {epochs}
 patience = {patience}   # stop after so many epochs without a better val_loss, and keep the best weights
@@ -118,10 +122,9 @@ batch_size = {batch_size}
 precision = \"f32\"
 
 [sweep]   # every combination of these
-model.hidden = [[], [{}], [{wide}]]   # the first is a linear model, to compare with
+model.hidden = [[], [{narrow}], [{wide}]]   # the first is a linear model, to compare with
 train.learning_rate = {{ log = [1e-3, 3e-2], count = {rates} }}
 train.weight_decay = {decays}
-",
-            wide / 4
-        ))
+"
+    )
 }

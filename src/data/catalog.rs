@@ -1,8 +1,8 @@
-//! The front door: settings in, facts and folds out.
+//! Makes facts and folds from settings, and keeps what it has made.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use xxhash_rust::xxh3::xxh3_128;
@@ -15,8 +15,8 @@ use super::encode::features_seen;
 use super::error::{DataError, Result};
 use super::facts::Facts;
 use super::read::read_table;
-use super::settings::{DataSeed, DataSettings, FileSource, Holdout, Scale, Source};
-use super::source::{Request, Synthetic, inline_dataset, requests, table_dataset};
+use super::settings::{DataSeed, DataSettings, Dialect, Holdout, Scale, Source};
+use super::source::{Synthetic, inline_dataset, is_drawn, table_dataset};
 use super::split::{Fold, Partition, is_shuffled};
 use super::table::{IN_MEMORY, RawTable, Table};
 use crate::sync::lock;
@@ -81,7 +81,7 @@ impl Catalog {
 
     pub fn fold(&self, settings: &DataSettings, run_seed: u64, fold: u32) -> Result<Arc<Fold>> {
         let seed = data_seed(settings, run_seed);
-        self.folds.get(hash((settings_key(settings), seed, fold)), Fold::bytes, || {
+        self.folds.get(cache_key((settings_key(settings), seed, fold)), Fold::bytes, || {
             let facts = self.facts(settings)?;
             let loaded = self.dataset(settings, seed)?;
             if loaded.digest(settings) != facts.digest {
@@ -98,7 +98,7 @@ impl Catalog {
     }
 
     fn dataset(&self, settings: &DataSettings, seed: u64) -> Result<Arc<Loaded>> {
-        let generator_seed = if Synthetic::of(&settings.source).is_some_and(Synthetic::uses_seed) { seed } else { 0 };
+        let generator_seed = if is_drawn(&settings.source) { seed } else { 0 };
         let before_splitting = DataSettings {
             rows: None,
             scale: Scale::None,
@@ -122,7 +122,9 @@ impl Catalog {
     fn load(&self, settings: &DataSettings, seed: u64) -> Result<Loaded> {
         let dataset = match &settings.source {
             Source::Inline(rows) => inline_dataset(rows, settings)?,
-            Source::File(source) => self.read(source, settings)?,
+            Source::File(source) => {
+                table_dataset(source, settings, &|key, path, dialect| self.table(key, path, dialect))?
+            }
             &Source::Generated { generator, rows, inputs, noise } => {
                 Synthetic { generator, rows, inputs, noise }.dataset(settings.task, seed)?
             }
@@ -130,54 +132,39 @@ impl Catalog {
         Ok(Loaded { rows_digest: rows_digest(&settings.source, &dataset), dataset: Arc::new(dataset) })
     }
 
-    fn read(&self, source: &FileSource, settings: &DataSettings) -> Result<Dataset> {
-        let (main, others) = requests(source);
-        let (table, [targets, test, test_targets]) = std::thread::scope(|scope| {
-            let others =
-                others.each_ref().map(|request| request.as_ref().map(|request| scope.spawn(|| self.table(request))));
-            let table = self.table(&main);
-            let join = |thread: std::thread::ScopedJoinHandle<_>| {
-                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            (table, others.map(|thread| thread.map(join).transpose()))
-        });
-        table_dataset(&*table?, &[targets?, test?, test_targets?], source, settings)
-    }
-
-    fn table(&self, request: &Request) -> Result<Arc<RawTable>> {
-        if request.path.as_os_str() == IN_MEMORY {
+    /// `key` is the setting that names the file.
+    fn table(&self, key: &'static str, path: &Path, dialect: &Dialect) -> Result<Arc<RawTable>> {
+        if path.as_os_str() == IN_MEMORY {
             let Some(table) = &self.in_memory else {
                 let message = "the experiment's table was given in memory, and it is not at hand here";
                 let help = format!(
-                    "do this from the program that has the table, or save the table as a file and set `{}` to that",
-                    request.key
+                    "do this from the program that has the table, or save it as a file and set `{key}` to that"
                 );
-                return Err(DataError::new(request.key, message, help));
+                return Err(DataError::new(key, message, help));
             };
             return Ok(table.0.clone());
         }
         let read = || {
-            let (table, hash) = read_table(request.path, &request.dialect)?;
-            lock(&self.file_hashes).insert(request.path.to_owned(), hash);
+            let (table, hash) = read_table(path, dialect)?;
+            lock(&self.file_hashes).insert(path.to_owned(), hash);
             Ok(table)
         };
-        self.tables
-            .get(hash((request.path, &request.dialect)), RawTable::bytes, read)
-            .map_err(|error| error.for_file(request.key))
+        self.tables.get(cache_key((path, dialect)), RawTable::bytes, read).map_err(|error| error.for_file(key))
     }
 }
 
-fn hash(value: impl Debug) -> u128 {
+/// Never stored, so it may follow the `Debug` output.
+fn cache_key(value: impl Debug) -> u128 {
     xxh3_128(format!("{value:?}").as_bytes())
 }
 
 fn settings_key(settings: &DataSettings) -> u128 {
     // JSON cannot hold a path that is not Unicode.
-    serde_json::to_vec(settings).map_or_else(|_| hash(settings), |json| xxh3_128(&json))
+    serde_json::to_vec(settings).map_or_else(|_| cache_key(settings), |json| xxh3_128(&json))
 }
 
 fn uses_seed(settings: &DataSettings) -> bool {
-    is_shuffled(settings) || Synthetic::of(&settings.source).is_some_and(Synthetic::uses_seed)
+    is_shuffled(settings) || is_drawn(&settings.source)
 }
 
 fn data_seed(settings: &DataSettings, run_seed: u64) -> u64 {

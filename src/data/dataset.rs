@@ -59,6 +59,16 @@ impl TargetValues {
             Self::Classes { of_row, .. } => of_row[row] as usize,
         }
     }
+
+    /// How many of `rows` each class has. Empty for regression.
+    pub fn class_counts(&self, rows: &[u32]) -> Vec<usize> {
+        let Self::Classes { of_row, names } = self else { return Vec::new() };
+        let mut counts = vec![0; names.len()];
+        for &row in rows {
+            counts[of_row[row as usize] as usize] += 1;
+        }
+        counts
+    }
 }
 
 /// `y`, or `y0`, `y1` and so on.

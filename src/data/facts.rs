@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
+use super::encode::target_scaling;
 use super::error::{Result, require_memory};
 use super::settings::Task;
-use super::split::{Partition, class_counts, target_scaling};
+use super::split::Partition;
 use crate::text::{count, list, quote};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub struct Facts {
     pub folds: u32,
     /// Training, validation and test rows of the first fold.
     pub rows: [usize; 3],
-    /// The seed drives a generator or a partition.
+    /// The seed drives a generator or a split.
     pub uses_seed: bool,
     /// Each column of the file, and how it was understood.
     pub columns: Vec<(String, String)>,
@@ -37,7 +38,7 @@ const MOST_NOTICES: usize = 30;
 
 impl Facts {
     /// `features` have the categories that become inputs.
-    pub fn new(
+    pub(super) fn new(
         dataset: &Dataset,
         partition: &Partition,
         features: &[Feature],
@@ -45,9 +46,8 @@ impl Facts {
         uses_seed: bool,
     ) -> Result<Self> {
         let inputs = features.iter().map(Feature::inputs).sum();
-        if let Some(widest) =
-            features.iter().filter(|feature| feature.inputs() > 1).max_by_key(|feature| feature.inputs())
-        {
+        let one_hot = features.iter().filter(|feature| feature.inputs() > 1);
+        if let Some(widest) = one_hot.max_by_key(|feature| feature.inputs()) {
             let subject = format!("one-hot encoding the {} values of {}", widest.inputs(), quote(&widest.name));
             let bytes = 8.0 * inputs as f64 * dataset.matrix.rows() as f64;
             require_memory(bytes, "data.path", &subject, "list the column in `data.drop`, or merge its rare values")?;
@@ -57,7 +57,7 @@ impl Facts {
         let mut notices = dataset.notices.clone();
         notices.extend(unseen_categories(&dataset.features, features));
         notices.extend(constant_columns(dataset, &first[0]));
-        if !dataset.targets.class_names().is_empty() && first[0].len() < dataset.matrix.rows() {
+        if !classes.is_empty() && first[0].len() < dataset.matrix.rows() {
             notices.extend(rare_classes(dataset, partition));
         }
         if notices.len() > MOST_NOTICES {
@@ -84,14 +84,14 @@ fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 
     let mut sums = [0.0; 3];
     for fold in 0..partition.folds {
         let rows = partition.rows(fold);
-        let counts = class_counts(targets, &rows[0]);
+        let counts = targets.class_counts(&rows[0]);
         let commonest = (0..counts.len()).rev().max_by_key(|&class| counts[class]);
         let (means, _) = target_scaling(targets, &rows[0]);
         for (sum, rows) in sums.iter_mut().zip(&rows) {
             *sum += match targets {
                 TargetValues::Classes { .. } => {
-                    rows.iter().filter(|&&row| Some(targets.class(row as usize)) == commonest).count() as f64
-                        / rows.len() as f64
+                    let hits = rows.iter().filter(|&&row| Some(targets.class(row as usize)) == commonest).count();
+                    hits as f64 / rows.len() as f64
                 }
                 TargetValues::Numbers(numbers) => {
                     let errors = rows.iter().flat_map(|&row| numbers.row(row as usize).into_iter().zip(&means));
@@ -127,7 +127,9 @@ fn rare_classes(dataset: &Dataset, partition: &Partition) -> Option<String> {
     let mut rare = vec![false; names.len()];
     for fold in 0..partition.folds {
         for rows in partition.rows(fold).iter().filter(|rows| !rows.is_empty()) {
-            rare.iter_mut().zip(class_counts(&dataset.targets, rows)).for_each(|(rare, count)| *rare |= count == 0);
+            for (rare, count) in rare.iter_mut().zip(dataset.targets.class_counts(rows)) {
+                *rare |= count == 0;
+            }
         }
     }
     let rare = list(names.iter().zip(rare).filter(|(_, rare)| *rare).map(|(name, _)| name));

@@ -66,6 +66,13 @@ pub struct FileSource {
     pub dialect: Dialect,
 }
 
+impl FileSource {
+    /// The targets that are columns of the file at `path`.
+    pub(super) fn own_targets(&self) -> &[Column] {
+        if self.target_path.is_some() { &[] } else { &self.target }
+    }
+}
+
 /// How to read a file. Whatever is `None` is found from the file itself. The fields are the settings of `[data]`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]

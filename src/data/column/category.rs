@@ -34,7 +34,7 @@ impl Category {
     }
 
     /// Numbers by value, then text. What may mean missing comes last, so that its spelling moves no input.
-    pub fn order(&self, other: &Self) -> Ordering {
+    fn order(&self, other: &Self) -> Ordering {
         let rank = |category: &Self| match category {
             Self::Number(_) => 0,
             Self::Text(text) => 1 + u8::from(may_be_missing(text)),
@@ -62,4 +62,13 @@ impl fmt::Display for Category {
 pub fn category_positions(categories: &[Category]) -> impl Fn(&Category) -> Option<usize> {
     let index: HashMap<_, _> = categories.iter().map(Category::key).zip(0..).collect();
     move |category| index.get(&category.key()).copied()
+}
+
+/// Appends those of `found` that are new, in order.
+pub fn add_categories(categories: &mut Vec<Category>, found: impl Iterator<Item = Category>) {
+    let position = category_positions(categories);
+    let mut new: Vec<Category> = found.filter(move |category| position(category).is_none()).collect();
+    new.sort_by(Category::order);
+    new.dedup();
+    categories.append(&mut new);
 }

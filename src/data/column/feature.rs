@@ -30,6 +30,13 @@ pub struct Feature {
     pub kind: FeatureKind,
 }
 
+impl FeatureKind {
+    /// Reading a column adds its categories.
+    pub fn categorical() -> Self {
+        Self::Categorical { categories: Vec::new() }
+    }
+}
+
 impl Feature {
     /// None unless it is categorical.
     pub fn categories(&self) -> Option<&[Category]> {
@@ -52,7 +59,7 @@ pub fn locate_features(header: &Header, features: &[Feature], named: bool, file_
     if header.named && (named || by_name().is_ok()) {
         return by_name();
     }
-    let columns: Vec<usize> = (0..header.width()).filter(|&column| !header.is_index(column)).collect();
+    let columns: Vec<usize> = header.without_index();
     if columns.len() == features.len() {
         return Ok(columns);
     }
@@ -68,13 +75,8 @@ pub fn locate_features(header: &Header, features: &[Feature], named: bool, file_
 /// Notices of the categories that were read and are no inputs.
 pub fn unseen_categories<'a>(read: &'a [Feature], known: &'a [Feature]) -> impl Iterator<Item = String> {
     read.iter().zip(known).filter_map(|(read, known)| {
-        let (FeatureKind::Categorical { categories: all }, FeatureKind::Categorical { categories }) =
-            (&read.kind, &known.kind)
-        else {
-            return None;
-        };
-        let position = category_positions(categories);
-        let unseen = list(all.iter().filter(|category| position(category).is_none()));
+        let position = category_positions(known.categories()?);
+        let unseen = list(read.categories()?.iter().filter(|category| position(category).is_none()));
         (!unseen.is_empty())
             .then(|| format!("no training row has {unseen} in {}: encoded as all zeros", quote(&known.name)))
     })

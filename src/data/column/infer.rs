@@ -3,7 +3,7 @@
 use crate::data::error::DataError;
 use crate::data::table::RawTable;
 use crate::data::table::spelling::{Notation, is_date, is_quantity, truth};
-use crate::text::quote;
+use crate::text::{list, quote};
 
 /// More different values than these are not a handful of classes.
 pub const FEW: usize = 20;
@@ -30,10 +30,13 @@ pub fn column_type(table: &RawTable, column: usize) -> ColumnType {
         words.clone().filter(|(word, _)| test(word)).map(|(_, seen)| seen.count).sum()
     };
     let present = table.number_count(column) + all_words.map(|(_, seen)| seen.count).sum::<usize>();
-    let (distinct, texts) = (words.clone().count(), cells_where(|_| true));
+    let distinct = words.clone().count();
+    let texts = cells_where(|_| true);
     let numbers = present - texts;
-    if texts == 0 {
-        if numbers == 0 { ColumnType::Empty } else { ColumnType::Numbers }
+    if present == 0 {
+        ColumnType::Empty
+    } else if texts == 0 {
+        ColumnType::Numbers
     } else if numbers >= texts || (numbers > 0 && distinct_numbers(table, column) > distinct) {
         ColumnType::Mixed
     } else if numbers == 0 && words.clone().all(|(word, _)| truth(word).is_some()) {
@@ -101,14 +104,14 @@ pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) ->
 
 /// Refuses a column that `column_type` finds to be identifiers.
 pub fn identifiers_error(table: &RawTable, column: usize, key: &'static str, help: &str) -> DataError {
-    let (header, examples) = (&table.header, table.real_words(column).take(2).map(|(word, _)| quote(word)));
+    let header = &table.header;
     let message = format!(
         "{}, {}: {} different texts in {} rows ({}, ...) look like identifiers",
         header.file,
         header.mention(column),
         table.real_words(column).count(),
         table.rows(),
-        examples.collect::<Vec<_>>().join(", ")
+        list(table.real_words(column).take(2).map(|(word, _)| word))
     );
     DataError::new(key, message, help)
 }

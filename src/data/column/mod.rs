@@ -10,7 +10,7 @@ mod typed;
 
 pub use category::{Category, category_positions};
 pub use feature::{Feature, FeatureKind, locate_features, unseen_categories};
-pub use roles::{Role, find_all, kept_features, select_columns};
+pub use roles::{Role, Selection, kept_features, select_columns, with_role};
 pub use summary::ColumnSummary;
-pub use target::{target_categories, target_kinds};
+pub use target::{target_categories, target_columns};
 pub use typed::{TypedColumn, TypedColumns};

@@ -1,5 +1,7 @@
 //! Gives each column of the training file its role.
 
+use std::collections::HashSet;
+
 use super::feature::{Feature, FeatureKind};
 use super::infer::{ColumnType, column_type, identifiers_error, not_a_number_error, numbers_identify_rows};
 use crate::data::error::{DataError, Result};
@@ -23,20 +25,9 @@ pub struct Selection {
     pub features: Vec<Feature>,
     /// In the order asked for. Empty if the targets have a file of their own.
     pub targets: Vec<usize>,
+    /// A target is listed in `categorical`.
+    pub target_is_categorical: bool,
     pub group: Option<usize>,
-    /// For each column, whether it is listed in `categorical`.
-    pub categorical: Vec<bool>,
-}
-
-pub fn find_all(table: &RawTable, columns: &[Column], key: &'static str) -> Result<Vec<usize>> {
-    let found = columns.iter().map(|column| table.header.find(column, key)).collect::<Result<Vec<_>>>()?;
-    let mut seen = vec![false; table.header.width()];
-    match found.iter().find(|&&column| std::mem::replace(&mut seen[column], true)) {
-        Some(&twice) => {
-            Err(DataError::new(key, format!("{} is listed twice", table.header.mention(twice)), "list it once"))
-        }
-        None => Ok(found),
-    }
 }
 
 /// Keeps the first `inputs` of `available` features.
@@ -62,12 +53,12 @@ pub fn select_columns(
             format!("set `data.target` to one of {}", list((0..header.width()).map(|column| header.name(column))));
         return Err(DataError::new("data.target", format!("no column of {} is the target", header.file), help));
     }
-    let mut roles = vec![None; header.width()];
+    let mut claimed = vec![None; header.width()];
     let mut claim = |columns: &[Column], role: Role, key: &'static str| {
-        let found = find_all(table, columns, key)?;
+        let found = header.find_all(columns, key)?;
         for &column in &found {
             // Dropping the target or the group from the features is what happens anyway.
-            let earlier = *roles[column].get_or_insert(role);
+            let earlier = *claimed[column].get_or_insert(role);
             if earlier != role && role != Role::Unused {
                 let message = format!("{} is {} already", header.mention(column), earlier.describe());
                 return Err(DataError::new(key, message, "give each column one role"));
@@ -75,27 +66,27 @@ pub fn select_columns(
         }
         Ok(found)
     };
-    let targets = claim(if source.target_path.is_some() { &[] } else { &source.target }, Role::Target, "data.target")?;
+    let targets = claim(source.own_targets(), Role::Target, "data.target")?;
     let group = claim(source.group.as_slice(), Role::Group, "data.group")?.pop();
     claim(&source.drop, Role::Unused, "data.drop")?;
     let listed = source.features.as_ref().map(|columns| claim(columns, Role::Feature, "data.features")).transpose()?;
 
-    let unclaimed = |column: usize| match () {
-        () if header.is_index(column) => Role::Index,
-        () if listed.is_none() => Role::Feature,
-        () => Role::Unused,
+    let role = |column: usize| match claimed[column] {
+        Some(role) => role,
+        None if header.is_index(column) => Role::Index,
+        None if listed.is_none() => Role::Feature,
+        None => Role::Unused,
     };
-    let mut roles: Vec<Role> =
-        roles.iter().enumerate().map(|(column, role)| role.unwrap_or(unclaimed(column))).collect();
-    let mut chosen =
-        listed.unwrap_or_else(|| (0..roles.len()).filter(|&column| roles[column] == Role::Feature).collect());
+    let mut roles: Vec<Role> = (0..header.width()).map(role).collect();
+    let mut chosen = listed.unwrap_or_else(|| with_role(&roles, Role::Feature).collect());
     for column in chosen.extract_if(.., |column| column_type(table, *column) == ColumnType::Empty) {
         roles[column] = Role::Empty;
     }
     for (role, what) in [(Role::Index, "row labels"), (Role::Empty, "empty")] {
-        let names: Vec<_> =
-            (0..roles.len()).filter(|&column| roles[column] == role).map(|column| header.name(column)).collect();
-        notices.extend((!names.is_empty()).then(|| format!("{}: left out as {what}: {}", header.file, list(names))));
+        let names = list(with_role(&roles, role).map(|column| header.name(column)));
+        if !names.is_empty() {
+            notices.push(format!("{}: left out as {what}: {names}", header.file));
+        }
     }
     if chosen.is_empty() {
         let help = "check `data.features` and `data.drop`; if the columns were not told apart, set `data.delimiter`";
@@ -106,11 +97,15 @@ pub fn select_columns(
     }
     chosen.sort_unstable();
 
-    let mut categorical = vec![false; header.width()];
-    find_all(table, &source.categorical, "data.categorical")?.into_iter().for_each(|column| categorical[column] = true);
-    let features =
-        chosen.iter().map(|&column| feature(table, column, categorical[column], notices)).collect::<Result<_>>()?;
-    Ok(Selection { roles, features, targets, group, categorical })
+    let categorical: HashSet<usize> = header.find_all(&source.categorical, "data.categorical")?.into_iter().collect();
+    let features = chosen.iter().map(|&column| feature(table, column, categorical.contains(&column), notices));
+    let features = features.collect::<Result<_>>()?;
+    let target_is_categorical = targets.iter().any(|column| categorical.contains(column));
+    Ok(Selection { roles, features, targets, target_is_categorical, group })
+}
+
+pub fn with_role(roles: &[Role], role: Role) -> impl Iterator<Item = usize> {
+    (0..roles.len()).filter(move |&column| roles[column] == role)
 }
 
 fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec<String>) -> Result<Feature> {
@@ -120,8 +115,9 @@ fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec
         // Test files and predictions find it by name, and a second column named like the target would give it away.
         header.find_name(&header.name(column), "data.path")?;
     }
-    let kind = match if categorical { ColumnType::Text } else { column_type(table, column) } {
-        ColumnType::Text => FeatureKind::Categorical { categories: Vec::new() },
+    let holds = if categorical { ColumnType::Text } else { column_type(table, column) };
+    let kind = match holds {
+        ColumnType::Text => FeatureKind::categorical(),
         ColumnType::Booleans => FeatureKind::Boolean,
         ColumnType::Numbers | ColumnType::Empty => FeatureKind::Number,
         ColumnType::Identifiers => return Err(identifiers_error(table, column, "data.path", ALTERNATIVE)),

@@ -1,7 +1,7 @@
-//! A file's target columns as numbers or as classes.
+//! Decides whether a table's targets are numbers or classes.
 
 use super::category::Category;
-use super::feature::FeatureKind;
+use super::feature::{Feature, FeatureKind};
 use super::infer::{ColumnType, FEW, column_type, distinct_values, identifiers_error, is_whole, not_a_number_error};
 use crate::data::error::{DataError, Result};
 use crate::data::settings::{DataSettings, Task};
@@ -9,13 +9,13 @@ use crate::data::table::RawTable;
 use crate::data::table::spelling::truth;
 use crate::text::count;
 
-/// How to read each of the target `columns`. A category or a boolean means classification.
-pub fn target_kinds(
+/// The task, and how to read each of the target `columns`.
+pub fn target_columns(
     table: &RawTable,
     columns: &[usize],
-    listed_as_categories: bool,
+    is_categorical: bool,
     settings: &DataSettings,
-) -> Result<(Task, Vec<FeatureKind>)> {
+) -> Result<(Task, Vec<Feature>)> {
     let header = &table.header;
     if columns.is_empty() {
         return Err(DataError::in_file(format!("{} holds only row labels", header.file), "add a column of targets"));
@@ -24,30 +24,38 @@ pub fn target_kinds(
         let message = format!("{}: the target, {}, is empty", header.file, header.mention(empty));
         return Err(DataError::new("data.target", message, "choose a column that holds values"));
     }
-    let as_numbers = || {
-        let kind = |&column: &usize| {
-            if column_type(table, column) == ColumnType::Booleans { FeatureKind::Boolean } else { FeatureKind::Number }
-        };
-        Ok((Task::Regression, columns.iter().map(kind).collect()))
-    };
-    let as_classes = Ok((Task::Classification, vec![FeatureKind::Categorical { categories: Vec::new() }]));
-    let column = match (columns, settings.task) {
-        (_, Some(Task::Regression)) => return as_numbers(),
-        ([column], _) => *column,
-        (_, None) => return as_numbers(),
+    let task = match (columns, settings.task) {
+        (_, Some(Task::Regression)) => Task::Regression,
+        (&[column], _) => task_of(table, column, is_categorical, settings)?,
+        (_, None) => Task::Regression,
         (_, Some(Task::Classification)) => {
             let message = format!("classification needs one target, and there are {}", columns.len());
             return Err(DataError::new("data.target", message, "name the one column that holds the class"));
         }
     };
-    let target = format!("{}: the target, {},", header.file, header.mention(column));
+    let target = |&position: &usize| {
+        let kind = match (column_type(table, position), task) {
+            (ColumnType::Booleans, _) => FeatureKind::Boolean,
+            (_, Task::Regression) => FeatureKind::Number,
+            (_, Task::Classification) => FeatureKind::categorical(),
+        };
+        Feature { name: header.name(position), position, kind }
+    };
+    Ok((task, columns.iter().map(target).collect()))
+}
+
+/// For one target, unless the settings ask for regression.
+fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &DataSettings) -> Result<Task> {
+    let target = format!("{}: the target, {},", table.header.file, table.header.mention(column));
+    let wants_classes = settings.task == Some(Task::Classification);
     let distinct = || distinct_values(table, column);
     match column_type(table, column) {
-        ColumnType::Booleans => Ok((Task::Classification, vec![FeatureKind::Boolean])),
-        _ if listed_as_categories => as_classes,
-        ColumnType::Text | ColumnType::Empty => as_classes,
-        ColumnType::Numbers if settings.task.is_some() && (is_whole(table, column) || distinct() <= FEW) => as_classes,
-        ColumnType::Numbers if settings.task.is_some() => {
+        _ if is_categorical => Ok(Task::Classification),
+        ColumnType::Booleans | ColumnType::Text | ColumnType::Empty => Ok(Task::Classification),
+        ColumnType::Numbers if wants_classes && (is_whole(table, column) || distinct() <= FEW) => {
+            Ok(Task::Classification)
+        }
+        ColumnType::Numbers if wants_classes => {
             let message =
                 format!("{target} holds {} different numbers with fractions, which are no classes", distinct());
             Err(DataError::new("data.task", message, "set `data.task = \"regression\"`, with a loss to match"))
@@ -59,9 +67,9 @@ pub fn target_kinds(
             );
             Err(DataError::new("data.task", message, "set `data.task` to \"classification\" or \"regression\""))
         }
-        ColumnType::Numbers => as_numbers(),
+        ColumnType::Numbers => Ok(Task::Regression),
         // Such as `<=50K` and `>50K`.
-        ColumnType::Quantities if distinct() == 2 || (settings.task.is_some() && distinct() <= FEW) => as_classes,
+        ColumnType::Quantities if distinct() == 2 || (wants_classes && distinct() <= FEW) => Ok(Task::Classification),
         ColumnType::Identifiers => Err(identifiers_error(
             table,
             column,
@@ -74,13 +82,13 @@ pub fn target_kinds(
     }
 }
 
-/// The classes that `kind` was read as, by their values. True and false keep the file's first spelling.
-pub fn target_categories(table: &RawTable, column: usize, kind: &FeatureKind) -> Vec<Category> {
-    if let FeatureKind::Categorical { categories } = kind {
-        return categories.clone();
+/// The classes that `target` was read as, by their values. True and false keep the file's first spelling.
+pub fn target_categories(table: &RawTable, target: &Feature) -> Vec<Category> {
+    if let Some(categories) = target.categories() {
+        return categories.to_vec();
     }
     let spelling = |value: bool| {
-        let found = table.real_words(column).find(|(word, _)| truth(word) == Some(value));
+        let found = table.real_words(target.position).find(|(word, _)| truth(word) == Some(value));
         Category::Text(found.map_or_else(|| value.to_string(), |(word, _)| word.to_owned()))
     };
     vec![spelling(false), spelling(true)]

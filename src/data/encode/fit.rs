@@ -2,14 +2,14 @@
 
 use super::encoding::Encoding;
 use crate::data::column::{Feature, FeatureKind};
-use crate::data::dataset::Dataset;
+use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::settings::Scale;
 use crate::data::table::{Cells, Shape};
 
 /// Of each column's numbers, without the missing ones.
-pub struct Statistics {
+struct Statistics {
     /// 0 for a column with no numbers.
-    pub mean: Vec<f64>,
+    mean: Vec<f64>,
     min: Vec<f64>,
     max: Vec<f64>,
 }
@@ -19,14 +19,15 @@ fn each_row<'a, C>(cells: &'a [C], shape: Shape, rows: &'a [u32]) -> impl Iterat
 }
 
 impl Statistics {
-    pub fn new<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32]) -> Self {
+    fn new<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32]) -> Self {
         let width = shape.width;
         let (mut sum, mut count) = (vec![0.0; width], vec![0.0; width]);
         let (mut min, mut max) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
         for row in each_row(cells, shape, rows) {
-            for ((((&value, sum), count), min), max) in
-                row.iter().zip(&mut sum).zip(&mut count).zip(&mut min).zip(&mut max)
-            {
+            // Zipped, and with selects in place of branches, so that it vectorises.
+            let totals = sum.iter_mut().zip(&mut count);
+            let extremes = min.iter_mut().zip(&mut max);
+            for ((&value, (sum, count)), (min, max)) in row.iter().zip(totals).zip(extremes) {
                 let value: f64 = value.into();
                 *sum += if value.is_nan() { 0.0 } else { value };
                 *count += if value.is_nan() { 0.0 } else { 1.0 };
@@ -49,7 +50,7 @@ impl Statistics {
     }
 
     /// The population deviation once missing numbers are the mean, and 1 for a constant column.
-    pub fn deviations<C: Copy + Into<f64>>(&self, cells: &[C], shape: Shape, rows: &[u32]) -> Vec<f64> {
+    fn deviations<C: Copy + Into<f64>>(&self, cells: &[C], shape: Shape, rows: &[u32]) -> Vec<f64> {
         // Dividing by a power of two is exact, and keeps the squares from overflowing or vanishing.
         let units: Vec<f64> = self.ranges().into_iter().map(|range| libm::scalbn(1.0, -libm::ilogb(range))).collect();
         let mut squares = vec![0.0; units.len()];
@@ -72,11 +73,16 @@ pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<F
     let mut features = dataset.features.clone();
     for (column, feature) in features.iter_mut().enumerate() {
         let FeatureKind::Categorical { categories } = &mut feature.kind else { continue };
-        let (mut seen, mut unseen) = (vec![false; categories.len()], categories.len());
-        let mut rows = (0..dataset.own_rows).filter(|&row| trains(row));
-        while let Some(row) = rows.next().filter(|_| unseen > 0) {
+        let mut seen = vec![false; categories.len()];
+        let mut unseen = categories.len();
+        for row in (0..dataset.own_rows).filter(|&row| trains(row)) {
             let category = dataset.matrix.get(row, column) as usize;
-            unseen -= usize::from(!std::mem::replace(&mut seen[category], true));
+            if !std::mem::replace(&mut seen[category], true) {
+                unseen -= 1;
+            }
+            if unseen == 0 {
+                break;
+            }
         }
         let mut seen = seen.into_iter();
         categories.retain(|_| seen.next() == Some(true));
@@ -94,30 +100,38 @@ pub fn fit_encoding(
 ) -> Encoding {
     let shape = dataset.matrix.shape;
     let rows = if with_fill || matches!(scale, Scale::Standard | Scale::MinMax) { rows } else { &[] };
-    let [fill, shift, divisors] = match &*dataset.matrix.cells {
+    let [mut fill, mut shift, mut divisors] = match &*dataset.matrix.cells {
         Cells::Bytes(cells) => fit_numbers(cells, shape, rows, scale),
         Cells::Floats(cells) => fit_numbers(cells, shape, rows, scale),
     };
-    let factor = divisors.into_iter().map(f64::recip).collect();
-    let mut encoding = Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width };
-    for (column, _) in dataset
-        .features
-        .iter()
-        .enumerate()
-        .filter(|(_, feature)| matches!(feature.kind, FeatureKind::Categorical { .. }))
-    {
-        (encoding.fill[column], encoding.shift[column], encoding.factor[column]) = (0.0, 0.0, 1.0);
+    for column in (0..features.len()).filter(|&column| features[column].categories().is_some()) {
+        fill[column] = 0.0;
+        shift[column] = 0.0;
+        divisors[column] = 1.0;
     }
-    encoding
+    let factor = divisors.into_iter().map(f64::recip).collect();
+    Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width }
 }
 
+/// Each column's fill, shift and divisor.
 fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32], scale: Scale) -> [Vec<f64>; 3] {
-    let (summary, width) = (Statistics::new(cells, shape, rows), shape.width);
+    let statistics = Statistics::new(cells, shape, rows);
+    let width = shape.width;
     let (shift, divisors) = match scale {
         Scale::None => (vec![0.0; width], vec![1.0; width]),
         Scale::Divide(divisor) => (vec![0.0; width], vec![divisor; width]),
-        Scale::Standard => (summary.mean.clone(), summary.deviations(cells, shape, rows)),
-        Scale::MinMax => (summary.min.clone(), summary.ranges()),
+        Scale::Standard => (statistics.mean.clone(), statistics.deviations(cells, shape, rows)),
+        Scale::MinMax => (statistics.min.clone(), statistics.ranges()),
     };
-    [summary.mean, shift, divisors]
+    [statistics.mean, shift, divisors]
+}
+
+/// The mean and the deviation of each regression target.
+pub fn target_scaling(targets: &TargetValues, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
+    let TargetValues::Numbers(numbers) = targets else { return Default::default() };
+    let cells = numbers.as_slice().expect("targets are stored row after row");
+    let shape = Shape::dense(cells.len(), numbers.ncols());
+    let statistics = Statistics::new(cells, shape, rows);
+    let deviations = statistics.deviations(cells, shape, rows);
+    (statistics.mean, deviations)
 }

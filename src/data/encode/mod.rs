@@ -5,4 +5,4 @@ mod fit;
 mod new_rows;
 
 pub use encoding::{Encoder, Encoding};
-pub use fit::{Statistics, features_seen, fit_encoding};
+pub use fit::{features_seen, fit_encoding, target_scaling};

@@ -84,12 +84,11 @@ impl<'a> NewRows<'a> {
         }
 
         let batch_rows = (BATCH_CELLS / encoder.inputs.max(1)).clamp(1, MOST_BATCH_ROWS);
-        let mut values = Vec::new();
+        let mut values = vec![0.0; self.positions.len()];
         Ok((0..table.rows()).step_by(batch_rows).map(move |start| {
             let mut inputs = Array2::zeros((batch_rows.min(table.rows() - start), encoder.inputs));
             for (row, mut out) in (start..).zip(inputs.rows_mut()) {
-                values.clear();
-                columns.push_row(row, &mut values);
+                columns.fill_rows(&[row], &mut values);
                 encoder.encode(&values, out.as_slice_mut().expect("rows are contiguous"), |value| value);
             }
             inputs

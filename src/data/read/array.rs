@@ -59,6 +59,8 @@ pub fn read_idx(input: &mut Input) -> Result<RawTable> {
     read_elements(input, &Format { element, big_endian: true, column_major: false, shape })
 }
 
+/// The header is a Python dict that NumPy always spells alike. npyz would read it with a parser generator, which adds
+/// 22 CPU seconds to a release build, and a C compiler for the target to every build and cross-check.
 pub fn read_npy(input: &mut Input) -> Result<RawTable> {
     const LONGEST_HEADER: usize = 1 << 20;
     let version = read_exactly(input, 8)?[6];

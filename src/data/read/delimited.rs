@@ -158,10 +158,11 @@ impl Layout {
                 return Ok(true);
             }
             if record.len() < width || (width..record.len()).any(|extra| !trim(&record[extra]).is_empty()) {
-                let (file, cells) = (&self.header.file, count(record.len(), "cell"));
-                let message = format!("{file}, line {line}: the row that starts with {} has {cells}, not {width}", quote(&record[0]));
+                let row = format!("{}, line {line}: the row that starts with {}", self.header.file, quote(&record[0]));
+                let message = format!("{row} has {}, not {width}", count(record.len(), "cell"));
                 let help = format!(
-                    "correct or remove the line, and quote cells that hold {0:?}; if {0:?} is not the separator, set `data.delimiter`",
+                    "correct or remove the line, and quote cells that hold {0:?}; \
+                     if {0:?} is not the separator, set `data.delimiter`",
                     char::from(block.delimiter)
                 );
                 return Err(DataError::in_file(message, help));

@@ -12,6 +12,7 @@ use crate::data::error::{DataError, Result};
 use crate::data::settings::Dialect;
 use crate::data::table::spelling::trim;
 use crate::data::table::{Header, RawTable};
+use crate::sync::join;
 
 const OLD_EXCEL_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
 
@@ -108,5 +109,5 @@ fn on_own_threads<T: Send>(file: &str, file_bytes: u64, work: impl FnOnce() -> R
         pool.map_err(|error| DataError::in_file(format!("cannot read {file}: {error}"), "allow more threads"))?
             .install(work)
     };
-    std::thread::scope(|scope| scope.spawn(in_pool).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    std::thread::scope(|scope| join(scope.spawn(in_pool)))
 }

@@ -68,10 +68,7 @@ impl Layout {
         let named = dialect.header.unwrap_or_else(|| is_header(&rows[0], &rows[1..]));
         let body = &rows[usize::from(named)..];
         let names = named.then(|| column_names(&rows[0], body, fields));
-        let width = match &names {
-            Some(names) => names.len().max(body.iter().map(Row::used).max().unwrap_or(0).min(fields)),
-            None => body.iter().map(Row::used).max().unwrap_or(1).min(fields),
-        };
+        let width = used_width(body, fields).max(names.as_ref().map_or(0, Vec::len));
 
         let mut header = Header::new(file.to_owned(), width, names, notation(body, dialect)?);
         header.notices.extend(notice);
@@ -81,9 +78,8 @@ impl Layout {
         }
         if !named && dialect.header.is_none() {
             let line = rows[0].line;
-            header
-                .notices
-                .push(format!("{file}: line {line} is read as data; if it holds names, set `data.header = true`"));
+            let notice = format!("{file}: line {line} is read as data; if it holds names, set `data.header = true`");
+            header.notices.push(notice);
         }
         Ok(Self { header: Arc::new(header), first_data_line: rows[0].line + u64::from(named) })
     }
@@ -101,6 +97,11 @@ fn first_rows(file: &str, block: &Block) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// Without the columns at the end that are empty in all `rows`.
+fn used_width(rows: &[Row], fields: usize) -> usize {
+    rows.iter().map(Row::used).max().unwrap_or(0).min(fields)
+}
+
 /// Ties go to the longest, since titles are short.
 fn commonest_length(rows: &[Row]) -> Option<usize> {
     let mut counts = BTreeMap::<usize, usize>::new();
@@ -110,7 +111,7 @@ fn commonest_length(rows: &[Row]) -> Option<usize> {
 
 /// How many rows stand above the table. Always fewer than all.
 fn title_rows(sample: &[Row], fields: usize, dialect: &Dialect) -> usize {
-    let width = sample.iter().map(Row::used).max().unwrap_or(0).min(fields);
+    let width = used_width(sample, fields);
     let is_full = |row: &Row| row.filled() + usize::from(row.cell(0).is_empty()) >= width;
     let is_remark = |row: &Row| {
         let is_short = row.cells.len() + 1 < width || (row.cells.len() == 1 && width == 2);

@@ -4,7 +4,7 @@ use crate::data::column::{TypedColumn, TypedColumns};
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::settings::Missing;
 use crate::data::table::Matrix;
-use crate::text::{count, list};
+use crate::text::{count, list, quote};
 
 /// Fewer cells are not worth a thread.
 const THREAD_CELLS: usize = 1 << 18;
@@ -29,28 +29,34 @@ impl<'a> Examples<'a> {
             let message = format!("{file} has {}, and {target_file} has {target_rows}", count(rows, "row"));
             return Err(DataError::in_file(message, "give one target for each row, and at most 2 billion rows"));
         }
-        let mut part = Self { features, targets, rows: (0..rows).collect() };
-        let unlabelled = part.lacking(&part.targets);
-        part.drop_rows(|row| unlabelled[row], "with no target", notices)?;
+        let mut examples = Self { features, targets, rows: (0..rows).collect() };
+        let unlabelled = examples.targets.incomplete_rows();
+        examples.drop_rows(|row| unlabelled[row], "with no target", notices)?;
         match missing {
-            Missing::Impute => notices.extend(part.imputation_notice()),
-            Missing::Error => part.refuse_missing()?,
+            Missing::Impute => notices.extend(examples.imputation_notice()),
+            Missing::Error => examples.refuse_missing()?,
             Missing::Drop => {
-                let incomplete = part.lacking(&part.features);
-                part.drop_rows(|row| incomplete[row], "with missing cells", notices)?;
+                let incomplete = examples.features.incomplete_rows();
+                examples.drop_rows(|row| incomplete[row], "with missing cells", notices)?;
             }
         }
-        Ok(part)
+        Ok(examples)
     }
 
-    fn lacking(&self, columns: &TypedColumns) -> Vec<bool> {
-        let mut lacking = vec![false; self.features.table.rows()];
-        columns.columns.iter().flat_map(TypedColumn::missing_rows).for_each(|row| lacking[row] = true);
-        lacking
+    /// An output for a class that only the test file has would let that file change the training.
+    pub fn drop_classes_unknown_to(&mut self, training: &Self, notices: &mut Vec<String>) -> Result<()> {
+        let class = |examples: &Self, row: usize| examples.targets.columns[0].value(row).to_bits();
+        let known: foldhash::HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
+        let unknown: Vec<usize> = self.rows.iter().copied().filter(|&row| !known.contains(&class(self, row))).collect();
+        let Some(&first) = unknown.first() else { return Ok(()) };
+        let example = quote(self.targets.table.text(first, self.targets.columns[0].position));
+        let why = format!("of classes that the training file lacks, such as {example}");
+        self.drop_rows(|row| unknown.binary_search(&row).is_ok(), &why, notices)
     }
 
-    pub fn drop_rows(&mut self, unwanted: impl Fn(usize) -> bool, why: &str, notices: &mut Vec<String>) -> Result<()> {
-        let (before, file) = (self.rows.len(), &self.features.table.header.file);
+    fn drop_rows(&mut self, unwanted: impl Fn(usize) -> bool, why: &str, notices: &mut Vec<String>) -> Result<()> {
+        let file = &self.features.table.header.file;
+        let before = self.rows.len();
         self.rows.retain(|&row| !unwanted(row));
         if self.rows.is_empty() {
             let message = format!("{file} has only rows {why}");
@@ -62,70 +68,83 @@ impl<'a> Examples<'a> {
         Ok(())
     }
 
-    fn missing_rows<'b>(&'b self, reader: &'b TypedColumn) -> impl Iterator<Item = usize> {
-        let keeps_all = self.rows.len() == self.features.table.rows();
-        reader.missing_rows().filter(move |row| keeps_all || self.rows.binary_search(row).is_ok())
+    fn keeps_all_rows(&self) -> bool {
+        self.rows.len() == self.features.table.rows()
+    }
+
+    /// Among the rows that are kept.
+    fn missing_rows(&self, column: &TypedColumn) -> impl Iterator<Item = usize> {
+        column.missing_rows().filter(|row| self.keeps_all_rows() || self.rows.binary_search(row).is_ok())
     }
 
     pub fn has_missing(&self) -> bool {
-        self.features.columns.iter().any(|reader| self.missing_rows(reader).next().is_some())
+        self.features.columns.iter().any(|column| self.missing_rows(column).next().is_some())
     }
 
     fn imputation_notice(&self) -> Option<String> {
         let header = &self.features.table.header;
-        let gaps = self.features.columns.iter().map(|reader| (reader.column, self.missing_rows(reader).count()));
-        let gaps: Vec<_> = gaps.filter(|&(_, cells)| cells > 0).collect();
-        let cells = count(gaps.iter().map(|(_, cells)| cells).sum(), "missing cell");
-        let columns = list(gaps.iter().map(|&(column, _)| header.name(column)));
-        (!gaps.is_empty()).then(|| format!("{}: imputed {cells} in {columns}", header.file))
+        let mut cells = 0;
+        let mut names = Vec::new();
+        for column in &self.features.columns {
+            let missing = self.missing_rows(column).count();
+            if missing > 0 {
+                cells += missing;
+                names.push(header.name(column.position));
+            }
+        }
+        (cells > 0).then(|| format!("{}: imputed {} in {}", header.file, count(cells, "missing cell"), list(names)))
     }
 
     fn refuse_missing(&self) -> Result<()> {
-        let first =
-            self.features.columns.iter().filter_map(|reader| Some((self.missing_rows(reader).next()?, reader.column)));
-        first.min().map_or(Ok(()), |(row, column)| {
-            let message = format!("{}: the cell is missing", self.features.table.place(row, column));
-            Err(DataError::new("data.missing", message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
-        })
+        let first_gap = |column: &TypedColumn| Some((self.missing_rows(column).next()?, column.position));
+        let Some((row, position)) = self.features.columns.iter().filter_map(first_gap).min() else { return Ok(()) };
+        let message = format!("{}: the cell is missing", self.features.table.place(row, position));
+        Err(DataError::new("data.missing", message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
+    }
+
+    fn unchanged_features(&self) -> Option<Matrix> {
+        if self.keeps_all_rows() { self.features.unchanged() } else { None }
     }
 }
 
-/// The features of all `parts`, one below the other. Plain numbers in one file are not even copied.
-pub fn stack_features(parts: &[Examples]) -> Result<Matrix> {
-    let unchanged =
-        |part: &Examples| (part.rows.len() == part.features.table.rows()).then(|| part.features.unchanged())?;
-    let whole = parts.iter().map(unchanged).collect::<Option<Vec<_>>>().and_then(|matrices| match &matrices[..] {
-        [only] => Some(only.clone()),
-        several => Matrix::stack_bytes(several),
-    });
-    if let Some(matrix) = whole {
+/// The features of all `sets`, one below the other. Plain numbers in one file are not even copied.
+pub fn stack_features(sets: &[Examples]) -> Result<Matrix> {
+    let unchanged: Option<Vec<Matrix>> = sets.iter().map(Examples::unchanged_features).collect();
+    if let Some(matrix) = unchanged.as_deref().and_then(Matrix::stack_cheaply) {
         return Ok(matrix);
     }
-    let width = parts[0].features.columns.len();
-    let cells = width * parts.iter().map(|part| part.rows.len()).sum::<usize>();
-    let held: usize = parts.iter().map(|part| part.features.table.bytes()).sum();
-    let file = &parts[0].features.table.header.file;
+    let width = sets[0].features.columns.len();
+    let cells = width * sets.iter().map(|examples| examples.rows.len()).sum::<usize>();
+    let held: usize = sets.iter().map(|examples| examples.features.table.bytes()).sum();
+    let file = &sets[0].features.table.header.file;
     require_memory(8.0 * cells as f64 + held as f64, "data.path", file, "use fewer rows or columns")?;
     let mut values = vec![0.0; cells];
     let mut rest = &mut values[..];
     // Plain threads, because this runs inside the cache, which must not wait for rayon.
     std::thread::scope(|scope| {
-        for part in parts {
-            let share = part.rows.len().div_ceil(rayon::current_num_threads()).max(THREAD_CELLS / width).max(1);
-            for (place, rows) in part.rows.chunks(share).enumerate() {
+        for examples in sets {
+            let share = examples.rows.len().div_ceil(rayon::current_num_threads()).max(THREAD_CELLS / width).max(1);
+            for (place, rows) in examples.rows.chunks(share).enumerate() {
                 let values = rest.split_off_mut(..rows.len() * width).expect("there is a cell for each");
-                let mut fill = move || part.features.fill_rows(rows, values);
-                if (place + 1) * share < part.rows.len() { drop(scope.spawn(fill)) } else { fill() }
+                let mut fill = move || examples.features.fill_rows(rows, values);
+                let is_last = (place + 1) * share >= examples.rows.len();
+                if is_last {
+                    fill();
+                } else {
+                    scope.spawn(fill);
+                }
             }
         }
     });
     Ok(Matrix::of_numbers(width, values))
 }
 
-pub fn stack_targets(parts: &[Examples]) -> Vec<f64> {
+pub fn stack_targets(sets: &[Examples]) -> Vec<f64> {
     let mut values = Vec::new();
-    for part in parts {
-        part.rows.iter().for_each(|&row| part.targets.push_row(row, &mut values));
+    for examples in sets {
+        let start = values.len();
+        values.resize(start + examples.rows.len() * examples.targets.columns.len(), 0.0);
+        examples.targets.fill_rows(&examples.rows, &mut values[start..]);
     }
     values
 }

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::data::column::{Category, Feature, FeatureKind, Role};
-use crate::data::dataset::TargetValues;
+use crate::data::column::{Category, Feature, FeatureKind, Role, with_role};
 use crate::data::table::Header;
 use crate::data::table::spelling::{loose, may_be_missing};
 use crate::text::{list, quote};
@@ -15,7 +14,7 @@ pub fn explain_columns(
     header: &Header,
     roles: &[Role],
     features: &[Feature],
-    labels: &TargetValues,
+    classes: &[String],
 ) -> Vec<(String, String)> {
     let mut meanings: Vec<String> = roles.iter().map(|role| role.describe().to_owned()).collect();
     for feature in features {
@@ -25,8 +24,8 @@ pub fn explain_columns(
             FeatureKind::Categorical { categories } => format!("categories, one-hot: {}", list(categories)),
         };
     }
-    for (meaning, _) in meanings.iter_mut().zip(roles).filter(|(_, role)| **role == Role::Target) {
-        *meaning = match labels.class_names() {
+    for column in with_role(roles, Role::Target) {
+        meanings[column] = match classes {
             [] => "target: number".to_owned(),
             names => format!("target: {} classes, {}", names.len(), list(names)),
         };
@@ -39,27 +38,30 @@ pub fn explain_columns(
     let mut runs = all.chunk_by(|&a, &b| all.len() > MOST_ENTRIES && meanings[a] == meanings[b]);
     let mut entries: Vec<_> =
         runs.by_ref().take(2 * MOST_ENTRIES).map(|run| (span(run), meanings[run[0]].clone())).collect();
-    entries.extend(runs.next().map(|run| (span(&all[run[0]..]), "not listed".to_owned())));
+    if let Some(run) = runs.next() {
+        entries.push((span(&all[run[0]..]), "not listed".to_owned()));
+    }
     entries
 }
 
 /// Notices of categories that may be a slip of the hand, or a missing cell.
 pub fn doubtful_categories(feature: &Feature) -> Vec<String> {
-    let FeatureKind::Categorical { categories } = &feature.kind else { return Vec::new() };
-    let texts =
-        || categories.iter().filter_map(|category| if let Category::Text(text) = category { Some(text) } else { None });
+    let mut texts = feature.categories().unwrap_or_default().iter().filter_map(|category| match category {
+        Category::Text(text) => Some(text),
+        Category::Number(_) | Category::Missing => None,
+    });
     let column = quote(&feature.name);
+    let mut notices = Vec::new();
     let mut seen = HashMap::new();
-    let twins =
-        texts().find_map(|text| Some((seen.insert(loose(text, &['.', ' ']), text)?, text))).map(|(first, second)| {
-            format!(
-                "{} and {} in {column} count as different values; if they are one, spell them alike",
-                quote(first),
-                quote(second)
-            )
-        });
-    let gap = texts()
-        .find(|text| may_be_missing(text))
-        .map(|text| format!("{} in {column} counts as a value; if it means missing, empty those cells", quote(text)));
-    twins.into_iter().chain(gap).collect()
+    for text in texts.clone() {
+        if let Some(twin) = seen.insert(loose(text, &['.', ' ']), text) {
+            let pair = format!("{} and {}", quote(twin), quote(text));
+            notices.push(format!("{pair} in {column} count as different values; if they are one, spell them alike"));
+            break;
+        }
+    }
+    if let Some(text) = texts.find(|text| may_be_missing(text)) {
+        notices.push(format!("{} in {column} counts as a value; if it means missing, empty those cells", quote(text)));
+    }
+    notices
 }

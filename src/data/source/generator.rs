@@ -14,11 +14,12 @@ const TEACHER_UNITS: usize = 16;
 const TEACHER_PROBES: usize = 1024;
 const BLOBS: usize = 3;
 
+/// The numbers pick the random streams, so they decide the rows.
 #[derive(Clone, Copy)]
 enum Draw {
-    Inputs,
-    Rule,
-    Noise,
+    Inputs = 0,
+    Rule = 1,
+    Noise = 2,
 }
 
 impl Generator {
@@ -48,18 +49,12 @@ pub struct Synthetic {
     pub noise: f64,
 }
 
+/// Whether the source's rows depend on the seed.
+pub fn is_drawn(source: &Source) -> bool {
+    matches!(*source, Source::Generated { generator, noise, .. } if generator != Generator::Parity || noise != 0.0)
+}
+
 impl Synthetic {
-    pub fn of(source: &Source) -> Option<Self> {
-        match *source {
-            Source::Generated { generator, rows, inputs, noise } => Some(Self { generator, rows, inputs, noise }),
-            Source::Inline(_) | Source::File(_) => None,
-        }
-    }
-
-    pub fn uses_seed(self) -> bool {
-        self.generator != Generator::Parity || self.noise != 0.0
-    }
-
     fn checked_rows(self, task: Option<Task>) -> Result<usize> {
         let Self { generator, inputs, .. } = self;
         let name = <&str>::from(generator);
@@ -67,13 +62,10 @@ impl Synthetic {
             let help = "use `parity`, `moons`, `circles`, `spirals` or `blobs`, or a loss and an output for regression";
             return Err(DataError::new("data.generator", format!("`{name}` gives numbers, not classes"), help));
         }
-        let fewest = 1 + usize::from(generator.is_planar());
+        let fewest = if generator.is_planar() { 2 } else { 1 };
         if inputs < fewest {
-            return Err(DataError::new(
-                "data.inputs",
-                format!("`{name}` has too few inputs"),
-                format!("use {fewest} or more"),
-            ));
+            let message = format!("`{name}` has too few inputs");
+            return Err(DataError::new("data.inputs", message, format!("use {fewest} or more")));
         }
         let (rows, key) = match generator {
             Generator::Parity => (libm::exp2(inputs.min(1000) as f64), "data.inputs"),
@@ -91,9 +83,11 @@ impl Synthetic {
         let Self { generator, inputs, noise, .. } = self;
         let rows = self.checked_rows(task)?;
         let stream = |draw: Draw| Stream::new(seed, Purpose::Generator, draw as u64);
-        let (rule, mut draws, mut jitter) =
-            (Rule::new(generator, inputs, stream(Draw::Rule)), stream(Draw::Inputs), stream(Draw::Noise));
-        let (mut x, mut y) = (vec![0.0; rows * inputs], Vec::with_capacity(rows));
+        let rule = Rule::new(generator, inputs, stream(Draw::Rule));
+        let mut draws = stream(Draw::Inputs);
+        let mut jitter = stream(Draw::Noise);
+        let mut x = vec![0.0; rows * inputs];
+        let mut y = Vec::with_capacity(rows);
         for (index, row) in x.chunks_exact_mut(inputs).enumerate() {
             let mut target = rule.draw(index, row, &mut draws);
             if noise != 0.0 {
@@ -102,14 +96,14 @@ impl Synthetic {
             }
             y.push(target);
         }
-        let labels = match task.unwrap_or(generator.task()) {
+        let targets = match task.unwrap_or(generator.task()) {
             Task::Regression => TargetValues::Numbers(Array2::from_shape_fn((rows, 1), |(row, _)| y[row])),
             Task::Classification => {
                 let names = (0..generator.classes()).map(|class| class.to_string()).collect();
                 TargetValues::classes(y.iter().map(|&class| class as u32).collect(), names)?
             }
         };
-        Ok(Dataset::of_numbers(inputs, x, labels))
+        Ok(Dataset::of_numbers(inputs, x, targets))
     }
 }
 

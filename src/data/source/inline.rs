@@ -10,13 +10,10 @@ use crate::data::table::spelling::number_text;
 
 pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {
     let width = kept_features(inline.x.ncols(), settings.inputs)?;
-    let labels = match (&inline.y, settings.task) {
+    let targets = match (&inline.y, settings.task) {
         (InlineTargets::Labels(_), Some(Task::Regression)) => {
-            return Err(DataError::new(
-                "data.y",
-                "regression needs numbers, and `y` holds labels",
-                "remove `data.task`",
-            ));
+            let message = "regression needs numbers, and `y` holds labels";
+            return Err(DataError::new("data.y", message, "remove `data.task`"));
         }
         (InlineTargets::Labels(labels), _) => {
             let mut names = labels.clone();
@@ -28,7 +25,7 @@ pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Datase
         (InlineTargets::Numbers(numbers), Some(Task::Classification)) => numbered_classes(numbers)?,
         (InlineTargets::Numbers(numbers), _) => TargetValues::Numbers(numbers.as_standard_layout().into_owned()),
     };
-    Ok(Dataset::of_numbers(width, inline.x.slice(s![.., ..width]).iter().copied().collect(), labels))
+    Ok(Dataset::of_numbers(width, inline.x.slice(s![.., ..width]).iter().copied().collect(), targets))
 }
 
 fn numbered_classes(numbers: &Array2<f64>) -> Result<TargetValues> {

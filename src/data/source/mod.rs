@@ -2,10 +2,11 @@
 
 mod examples;
 mod explain;
-mod file;
+mod files;
 mod generator;
 mod inline;
+mod tabular;
 
-pub use file::{Request, requests, table_dataset};
-pub use generator::Synthetic;
+pub use generator::{Synthetic, is_drawn};
 pub use inline::inline_dataset;
+pub use tabular::table_dataset;

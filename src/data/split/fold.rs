@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use ndarray::Array2;
+
 use crate::data::column::Feature;
 use crate::data::dataset::{Dataset, TargetValues};
-use crate::data::encode::{Encoder, Encoding, Statistics, fit_encoding};
+use crate::data::encode::{Encoder, Encoding, fit_encoding, target_scaling};
 use crate::data::settings::Scale;
-use crate::data::table::{Cells, Matrix, Shape};
+use crate::data::table::{Cells, Matrix};
 
 #[derive(Debug)]
 pub struct Fold {
@@ -24,9 +26,14 @@ pub struct Fold {
 }
 
 impl Fold {
-    pub fn new(dataset: Arc<Dataset>, features: Vec<Feature>, rows: [Vec<u32>; 3], scale: Scale) -> Self {
+    pub(in crate::data) fn new(
+        dataset: Arc<Dataset>,
+        features: Vec<Feature>,
+        rows: [Vec<u32>; 3],
+        scale: Scale,
+    ) -> Self {
         let (target_shift, target_scale) = target_scaling(&dataset.targets, &rows[0]);
-        let class_counts = class_counts(&dataset.targets, &rows[0]);
+        let class_counts = dataset.targets.class_counts(&rows[0]);
         let encoding = fit_encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
         let encoder = Encoder::new(encoding, &dataset.features);
         Self { rows, target_shift, target_scale, class_counts, dataset, scale, encoder }
@@ -49,26 +56,29 @@ impl Fold {
     pub fn prefetch(&self, rows: impl Iterator<Item = u32>) {
         const CACHE_LINE: usize = 64;
         let Matrix { shape, cells } = &self.dataset.matrix;
-        let touch = |row: u32| match &**cells {
-            Cells::Bytes(cells) => {
-                shape.row(cells, row as usize).iter().step_by(CACHE_LINE).fold(0, |bits, &cell| bits | u64::from(cell))
+        let mut bits = 0;
+        for row in rows {
+            match &**cells {
+                Cells::Bytes(cells) => {
+                    let touched = shape.row(cells, row as usize).iter().step_by(CACHE_LINE);
+                    touched.for_each(|&cell| bits |= u64::from(cell));
+                }
+                Cells::Floats(cells) => {
+                    let touched = shape.row(cells, row as usize).iter().step_by(CACHE_LINE / 8);
+                    touched.for_each(|cell| bits |= cell.to_bits());
+                }
             }
-            Cells::Floats(cells) => shape
-                .row(cells, row as usize)
-                .iter()
-                .step_by(CACHE_LINE / 8)
-                .fold(0, |bits, cell| bits | cell.to_bits()),
-        };
-        std::hint::black_box(rows.map(touch).fold(0, |all, bits| all | bits));
+        }
+        std::hint::black_box(bits);
     }
 
     /// `[row, input]`, imputed and scaled.
-    pub fn inputs_of(&self, rows: &[u32]) -> ndarray::Array2<f64> {
+    pub fn inputs_of(&self, rows: &[u32]) -> Array2<f64> {
         let mut values = vec![0.0; rows.len() * self.inputs()];
-        rows.iter()
-            .zip(values.chunks_exact_mut(self.inputs()))
-            .for_each(|(&row, out)| self.gather(row, out, |value| value));
-        ndarray::Array2::from_shape_vec((rows.len(), self.inputs()), values).expect("the length is the product")
+        for (&row, out) in rows.iter().zip(values.chunks_exact_mut(self.inputs())) {
+            self.gather(row, out, |value| value);
+        }
+        Array2::from_shape_vec((rows.len(), self.inputs()), values).expect("the length is the product")
     }
 
     /// Of every row of the dataset, in the original units.
@@ -105,21 +115,4 @@ impl Fold {
         self.rows.iter().map(|rows| size_of_val(rows.as_slice())).sum::<usize>()
             + self.inputs() * 2 * size_of::<Feature>()
     }
-}
-
-pub fn class_counts(targets: &TargetValues, rows: &[u32]) -> Vec<usize> {
-    let mut counts = vec![0; targets.class_names().len()];
-    if !counts.is_empty() {
-        rows.iter().for_each(|&row| counts[targets.class(row as usize)] += 1);
-    }
-    counts
-}
-
-pub fn target_scaling(targets: &TargetValues, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
-    let TargetValues::Numbers(numbers) = targets else { return Default::default() };
-    let cells = numbers.as_slice().expect("targets are stored row after row");
-    let shape = Shape::dense(cells.len(), numbers.ncols());
-    let summary = Statistics::new(cells, shape, rows);
-    let deviations = summary.deviations(cells, shape, rows);
-    (summary.mean, deviations)
 }

@@ -3,5 +3,5 @@
 mod fold;
 mod partition;
 
-pub use fold::{Fold, class_counts, target_scaling};
+pub use fold::Fold;
 pub use partition::{Partition, is_shuffled};

@@ -8,19 +8,21 @@ use crate::data::settings::{DataSettings, Holdout};
 use crate::math::random::{Purpose, Stream};
 use crate::text::count;
 
-/// In place of a fold: the row never validates.
+// In place of a fold, so that a row takes four bytes: it always trains, or only tests.
 const TRAINS: u32 = u32::MAX;
 const TESTS: u32 = u32::MAX - 1;
 
+/// Which rows train, validate and test, in every fold.
 pub struct Partition {
     /// The dataset's own rows, shuffled so that every start of the list holds the classes in proportion.
     order: Vec<u32>,
     /// For each row, the fold in which it validates, or `TRAINS` or `TESTS`.
-    fate: Vec<u32>,
+    assignment: Vec<u32>,
     pub folds: u32,
     training_limit: Option<usize>,
 }
 
+/// Whether the partition depends on the seed.
 pub fn is_shuffled(settings: &DataSettings) -> bool {
     settings.holdout != Holdout::Share(0.0) || settings.test != 0.0 || settings.rows.is_some()
 }
@@ -32,9 +34,9 @@ impl Partition {
             return Err(DataError::new("data.test", "`test` and `test_path` both give a test set", "keep one of them"));
         }
         let order = if is_shuffled(settings) { stratified_order(dataset, seed) } else { (0..rows as u32).collect() };
-        let mut fate = vec![TRAINS; rows];
-        fate.resize(all_rows, TESTS);
-        let mut partition = Self { order, fate, folds: 1, training_limit: settings.rows };
+        let mut assignment = vec![TRAINS; rows];
+        assignment.resize(all_rows, TESTS);
+        let mut partition = Self { order, assignment, folds: 1, training_limit: settings.rows };
         partition.hold_out(dataset, settings.test, TESTS, "data.test")?;
         match settings.holdout {
             Holdout::Share(share) => partition.hold_out(dataset, share, 0, "data.validation")?,
@@ -45,10 +47,16 @@ impl Partition {
     }
 
     fn undealt(&self) -> Vec<u32> {
-        self.order.iter().copied().filter(|&row| self.fate[row as usize] == TRAINS).collect()
+        self.order.iter().copied().filter(|&row| self.assignment[row as usize] == TRAINS).collect()
     }
 
-    fn hold_out(&mut self, dataset: &Dataset, share: f64, fate: u32, key: &'static str) -> Result<()> {
+    fn assign(&mut self, rows: &[u32], assignment: u32) {
+        for &row in rows {
+            self.assignment[row as usize] = assignment;
+        }
+    }
+
+    fn hold_out(&mut self, dataset: &Dataset, share: f64, assignment: u32, key: &'static str) -> Result<()> {
         if share == 0.0 {
             return Ok(());
         }
@@ -59,8 +67,10 @@ impl Partition {
             return Err(DataError::new(key, message, "hold out less, or add rows"));
         }
         match &dataset.groups {
-            None => rows[..held].iter().for_each(|&row| self.fate[row as usize] = fate),
-            Some(groups) => self.deal_groups(dataset, groups, &rows, &[(TRAINS, rows.len() - held), (fate, held)])?,
+            None => self.assign(&rows[..held], assignment),
+            Some(groups) => {
+                self.deal_groups(dataset, groups, &rows, &[(TRAINS, rows.len() - held), (assignment, held)])?
+            }
         }
         Ok(())
     }
@@ -78,21 +88,20 @@ impl Partition {
             return self.deal_groups(dataset, groups, &rows, &(0..folds).map(|fold| (fold, 1)).collect::<Vec<_>>());
         }
         rows.sort_by_key(|&row| dataset.targets.class(row as usize));
-        rows.iter().zip((0..folds).cycle()).for_each(|(&row, fold)| self.fate[row as usize] = fold);
+        for (&row, fold) in rows.iter().zip((0..folds).cycle()) {
+            self.assignment[row as usize] = fold;
+        }
         Ok(())
     }
 
-    /// Each group joins the part that most lacks its classes. `parts` are fates with their relative sizes.
-    fn deal_groups(&mut self, dataset: &Dataset, groups: &[u32], rows: &[u32], parts: &[(u32, usize)]) -> Result<()> {
+    /// Each group joins the split that most lacks its classes. `splits` are assignments with their relative sizes.
+    fn deal_groups(&mut self, dataset: &Dataset, groups: &[u32], rows: &[u32], splits: &[(u32, usize)]) -> Result<()> {
         let mut members = indexmap::IndexMap::<u32, Vec<u32>>::new();
         rows.iter().for_each(|&row| members.entry(groups[row as usize]).or_default().push(row));
-        if members.len() < parts.len() {
-            let message = format!("{} cannot fill {} splits", count(members.len(), "group"), parts.len());
-            return Err(DataError::new(
-                "data.group",
-                message,
-                "use fewer folds or splits, or a column with more groups",
-            ));
+        if members.len() < splits.len() {
+            let message = format!("{} cannot fill {} splits", count(members.len(), "group"), splits.len());
+            let help = "use fewer folds or splits, or a column with more groups";
+            return Err(DataError::new("data.group", message, help));
         }
         let class_counts = |rows: &[u32]| {
             let mut counts = BTreeMap::<usize, f64>::new();
@@ -100,23 +109,25 @@ impl Partition {
             counts
         };
         let totals = class_counts(rows);
-        let mut held = vec![BTreeMap::<usize, f64>::new(); parts.len()];
+        let mut held = vec![BTreeMap::<usize, f64>::new(); splits.len()];
         for (index, group) in members.values().enumerate() {
             let counts = class_counts(group);
-            let fullness = |part: usize| {
+            // How full of the group's classes a split would be, and then, for ties, how full it is in all.
+            let fullness = |split: usize| {
                 let of_class = |(class, added): (&usize, &f64)| {
-                    added * (held[part].get(class).unwrap_or(&0.0) + added / 2.0) / totals[class]
+                    added * (held[split].get(class).unwrap_or(&0.0) + added / 2.0) / totals[class]
                 };
-                let size = held[part].values().sum::<f64>() / parts[part].1 as f64;
-                (counts.iter().map(of_class).sum::<f64>() / parts[part].1 as f64, size)
+                let size = splits[split].1 as f64;
+                (counts.iter().map(of_class).sum::<f64>() / size, held[split].values().sum::<f64>() / size)
             };
-            let last_chance = members.len() - index == held.iter().filter(|part| part.is_empty()).count();
-            let open = (0..parts.len()).filter(|&part| !last_chance || held[part].is_empty());
+            // No split may stay empty.
+            let last_chance = members.len() - index == held.iter().filter(|split| split.is_empty()).count();
+            let open = (0..splits.len()).filter(|&split| !last_chance || held[split].is_empty());
             let emptiest =
-                open.map(|part| (fullness(part), part)).reduce(|best, next| if next < best { next } else { best });
-            let part = emptiest.map_or(0, |(_, part)| part);
-            counts.into_iter().for_each(|(class, added)| *held[part].entry(class).or_default() += added);
-            group.iter().for_each(|&row| self.fate[row as usize] = parts[part].0);
+                open.map(|split| (fullness(split), split)).reduce(|best, next| if next < best { next } else { best });
+            let split = emptiest.map_or(0, |(_, split)| split);
+            counts.into_iter().for_each(|(class, added)| *held[split].entry(class).or_default() += added);
+            self.assign(group, splits[split].0);
         }
         Ok(())
     }
@@ -124,8 +135,12 @@ impl Partition {
     fn check_limit(&self) -> Result<()> {
         let Some(limit) = self.training_limit else { return Ok(()) };
         let mut validating = vec![0; self.folds as usize];
-        self.fate.iter().filter(|&&fate| fate < TESTS).for_each(|&fold| validating[fold as usize] += 1);
-        let fewest = self.fate.iter().filter(|&&fate| fate != TESTS).count() - validating.iter().max().unwrap_or(&0);
+        self.assignment
+            .iter()
+            .filter(|&&assignment| assignment < TESTS)
+            .for_each(|&fold| validating[fold as usize] += 1);
+        let fewest = self.assignment.iter().filter(|&&assignment| assignment != TESTS).count()
+            - validating.iter().max().unwrap_or(&0);
         if (1..=fewest).contains(&limit) {
             return Ok(());
         }
@@ -135,14 +150,15 @@ impl Partition {
 
     /// Whether the row is a training row of some fold, before `rows` limits those.
     pub fn ever_trains(&self, row: usize) -> bool {
-        self.fate[row] == TRAINS || (self.folds > 1 && self.fate[row] != TESTS)
+        self.assignment[row] == TRAINS || (self.folds > 1 && self.assignment[row] != TESTS)
     }
 
     /// Training, validation and test rows, each in the file's order.
     pub fn rows(&self, fold: u32) -> [Vec<u32>; 3] {
-        let all = 0..self.fate.len() as u32;
-        let with_fate = |fate: u32| all.clone().filter(|&row| self.fate[row as usize] == fate).collect();
-        let trains = |row: &u32| ![fold, TESTS].contains(&self.fate[*row as usize]);
+        let all = 0..self.assignment.len() as u32;
+        let assigned_to =
+            |assignment: u32| all.clone().filter(|&row| self.assignment[row as usize] == assignment).collect();
+        let trains = |row: &u32| ![fold, TESTS].contains(&self.assignment[*row as usize]);
         let training = match self.training_limit {
             None => all.clone().filter(trains).collect(),
             Some(limit) => {
@@ -151,7 +167,7 @@ impl Partition {
                 rows
             }
         };
-        [training, with_fate(fold), with_fate(TESTS)]
+        [training, assigned_to(fold), assigned_to(TESTS)]
     }
 }
 

@@ -1,6 +1,6 @@
-//! A file's columns, and how to find one.
+//! A table's columns, and how to find one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::spelling::{Notation, loose};
@@ -10,7 +10,7 @@ use crate::text::{count, list, quote};
 
 #[derive(Debug)]
 pub struct Header {
-    /// The path, for messages.
+    /// What messages call the table: the path, for a file.
     pub file: String,
     /// Empty where the file gives none.
     names: Vec<String>,
@@ -56,6 +56,22 @@ impl Header {
         self.named && ((column == 0 && name.is_empty()) || name.starts_with("Unnamed: 0") || name == "...1")
     }
 
+    /// All columns but the row labels.
+    pub fn without_index(&self) -> Vec<usize> {
+        (0..self.width()).filter(|&column| !self.is_index(column)).collect()
+    }
+
+    pub fn find_all(&self, columns: &[Column], key: &'static str) -> Result<Vec<usize>> {
+        let found = columns.iter().map(|column| self.find(column, key)).collect::<Result<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        match found.iter().find(|&&column| !seen.insert(column)) {
+            Some(&twice) => {
+                Err(DataError::new(key, format!("{} is listed twice", self.mention(twice)), "list it once"))
+            }
+            None => Ok(found),
+        }
+    }
+
     pub fn find(&self, column: &Column, key: &'static str) -> Result<usize> {
         match column {
             Column::Name(name) => self.find_name(name, key),
@@ -74,12 +90,15 @@ impl Header {
     pub fn find_name(&self, name: &str, key: &'static str) -> Result<usize> {
         let index = self.by_loose_name.get_or_init(|| {
             let mut index = HashMap::<_, Vec<_>>::new();
-            (0..self.width()).for_each(|column| index.entry(loose_name(&self.name(column))).or_default().push(column));
+            for column in 0..self.width() {
+                index.entry(loose_name(&self.name(column))).or_default().push(column);
+            }
             index
         });
         let similar = index.get(&loose_name(name)).ok_or_else(|| self.no_such_name(name, key))?;
         let exact: Vec<usize> = similar.iter().copied().filter(|&column| self.names[column] == name).collect();
-        match if exact.is_empty() { similar } else { &exact }.as_slice() {
+        let candidates = if exact.is_empty() { similar } else { &exact };
+        match candidates.as_slice() {
             [column] => Ok(*column),
             several => {
                 let message = format!("{} has {} columns named {}", self.file, several.len(), quote(name));

@@ -69,8 +69,11 @@ impl Matrix {
         Self::of_bytes(self.shape.width, bytes)
     }
 
-    /// One below the other, if all are bytes.
-    pub fn stack_bytes(parts: &[Self]) -> Option<Self> {
+    /// One below the other, if there is only one or all are bytes.
+    pub fn stack_cheaply(parts: &[Self]) -> Option<Self> {
+        if let [only] = parts {
+            return Some(only.clone());
+        }
         let mut bytes = Vec::new();
         for part in parts {
             let Cells::Bytes(cells) = &*part.cells else { return None };

@@ -184,10 +184,11 @@ impl RawTableBuilder {
         let width = self.words.len();
         let rows = self.values.len() / width;
         for (column, words) in other.words.iter().enumerate().filter(|(_, words)| !words.is_empty()) {
-            let merge = |(word, seen): (&str, Occurrences)| {
-                tally(&mut self.words[column], word, Occurrences { first_row: rows + seen.first_row, ..seen })
-            };
-            let indices: Vec<usize> = words.iter().map(|(word, seen)| (&**word, *seen)).map(merge).collect();
+            let mut indices = Vec::with_capacity(words.len());
+            for (word, seen) in words {
+                let seen = Occurrences { count: seen.count, first_row: rows + seen.first_row };
+                indices.push(tally(&mut self.words[column], word, seen));
+            }
             for value in other.values.iter_mut().skip(column).step_by(width) {
                 if let Cell::Word(index) = Cell::unpack(*value) {
                     *value = pack_word(indices[index]);
