@@ -1,8 +1,8 @@
 //! A faster way through blocks in which every line is a full row and no cell needs unquoting.
 //! Whatever it accepts, it reads exactly as the general parser does.
 //!
-//! It stays in place of the libraries because loading would otherwise take half as long again. CPU seconds to turn a
-//! million rows of 20 numbers into floats, on Zen 3:
+//! It stays in place of the libraries, which would nearly double the 0.3 CPU seconds that loading a million rows of 20
+//! numbers with six decimals takes. CPU seconds to turn such rows into floats, on Zen 3:
 //!
 //! | Cells found by | Numbers read by | Six decimals | 17 digits |
 //! |---|---|---|---|
