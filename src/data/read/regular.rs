@@ -2,7 +2,7 @@
 //! Whatever it accepts, it reads exactly as the general parser does.
 //!
 //! It stays in place of the libraries, which would nearly double the 0.3 CPU seconds that loading a million rows of 20
-//! numbers with six decimals takes. CPU seconds to turn such rows into floats, on Zen 3:
+//! numbers with six decimals takes. CPU seconds to turn such rows into floats, on Zen 5:
 //!
 //! | Cells found by | Numbers read by | Six decimals | 17 digits |
 //! |---|---|---|---|
