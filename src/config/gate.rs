@@ -130,7 +130,7 @@ impl Check {
             .get("metric")
             .ok_or_else(|| node.origin.error("this check has no `metric`", "add, say, metric = \"train_loss\""))?;
         let name = metric.value.label();
-        let quantity = name.parse().map(Quantity::Score).or_else(|()| name.parse()).map_err(|_| {
+        let quantity = name.parse().map(Quantity::Score).or_else(|_| name.parse()).map_err(|_| {
             let scores: Vec<_> = Score::all().map(|score| score.to_string()).collect();
             let others = ["epochs", "best_epoch", "steps", "status", "weights", "biases", "predictions"];
             metric.origin.error(

@@ -254,6 +254,6 @@ pub fn choose_score(name: &str, available: ScoreSet, may_test: bool) -> Result<S
             let remedy = if has_split { String::new() } else { format!("set {split_key}, or ") };
             Err((format!("the data gives no `{name}`"), format!("{remedy}choose from: {}", names.join(", "))))
         }
-        Err(()) => Err((format!("there is no metric `{name}`"), guess_or_list(name, names.iter().map(String::as_str)))),
+        Err(_) => Err((format!("there is no metric `{name}`"), guess_or_list(name, names.iter().map(String::as_str)))),
     }
 }

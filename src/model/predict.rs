@@ -25,6 +25,7 @@ pub struct Predictions {
 
 /// The predictions of each task.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Predicted {
     /// Regression: `[row, target]`, in the targets' original units.
     Values(Array2<f64>),

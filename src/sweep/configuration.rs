@@ -1,5 +1,7 @@
 //! A point of a sweep, and what its runs add up to.
 
+use std::fmt;
+
 use super::open::Sweep;
 use super::outline::DataSummary;
 use super::value::SettingValue;
@@ -82,6 +84,16 @@ impl<'a> Configuration<'a> {
     /// Under `train.stop_at_loss`, a run that never got there counts as infinite.
     pub fn median_epochs(&self) -> Option<f64> {
         defined(self.summary().epochs_median())
+    }
+}
+
+impl fmt::Debug for Configuration<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Configuration")
+            .field("id", &self.id())
+            .field("label", &self.label())
+            .finish_non_exhaustive()
     }
 }
 

@@ -1,5 +1,6 @@
 //! A sweep as a whole, and reading one from its folder.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,6 +22,12 @@ pub struct Sweep {
     pub(super) reused: usize,
     /// The folder, if none was asked for.
     pub(super) _scratch: Option<tempfile::TempDir>,
+}
+
+impl fmt::Debug for Sweep {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Sweep").field("folder", &self.folder()).finish_non_exhaustive()
+    }
 }
 
 impl Sweep {
@@ -62,7 +69,7 @@ impl Sweep {
         &self.findings.plan
     }
 
-    /// Its results folder. Without [`Options::out`](crate::Options::out), a temporary one that goes with the sweep.
+    /// Its results folder. Without [`Options::out`](crate::Options::out), a temporary one with only the journal.
     pub fn folder(&self) -> &Path {
         &self.folder.path
     }

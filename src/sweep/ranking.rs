@@ -13,7 +13,7 @@ pub struct Ranking<'a> {
 }
 
 /// A configuration with its place in a [`Ranking`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Ranked<'a> {
     /// From 1.

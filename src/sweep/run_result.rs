@@ -1,5 +1,7 @@
 //! A finished run: what it is and how it ended.
 
+use std::fmt;
+
 use super::configuration::{Configuration, defined};
 use super::open::Sweep;
 use super::value::Settings;
@@ -53,7 +55,7 @@ impl<'a> RunResult<'a> {
         self.run.fold
     }
 
-    /// Swept or not.
+    /// All its settings, swept or not.
     pub fn settings(&self) -> Result<Settings> {
         self.run.settings().map(Settings)
     }
@@ -102,6 +104,16 @@ impl<'a> RunResult<'a> {
     /// The lines of `trace.jsonl` that are about it. Each call reads that file.
     pub fn trace(&self) -> String {
         events_of(&self.sweep.folder.trace_path(), [self.run.id()]).into_values().collect()
+    }
+}
+
+impl fmt::Debug for RunResult<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("RunResult")
+            .field("id", &self.id())
+            .field("label", &self.label())
+            .finish_non_exhaustive()
     }
 }
 

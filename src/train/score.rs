@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use strum::{Display, EnumCount, EnumIter, IntoEnumIterator, IntoStaticStr};
 
+use crate::error::Error;
+
 /// A part of the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumCount, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -97,9 +99,11 @@ impl fmt::Display for Score {
 }
 
 impl FromStr for Score {
-    type Err = ();
-    fn from_str(name: &str) -> Result<Self, ()> {
-        Self::all().find(|score| score.to_string() == name).ok_or(())
+    type Err = Error;
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let unknown =
+            || Error::invalid(format!("`{name}` is not a score"), "join a split and a metric, as in val_loss");
+        Self::all().find(|score| score.to_string() == name).ok_or_else(unknown)
     }
 }
 

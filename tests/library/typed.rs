@@ -61,7 +61,13 @@ fn each_group_is_ranked() {
     assert_eq!(rows, expected);
     let counts: Vec<_> = sweep.counts().filter(|(_, runs)| *runs > 0).collect();
     assert_eq!(counts, [(Status::Done, 8), (Status::Diverged, 4)]);
-    assert!(sweep.find("best").err().unwrap().to_string().contains("several winners"));
+    assert!(sweep.find("best").unwrap_err().to_string().contains("several winners"));
+}
+
+#[test]
+fn a_score_is_parsed_from_its_heading() {
+    assert_eq!("test_r2".parse::<Score>().unwrap(), Score { split: Split::Test, metric: Metric::R2 });
+    assert!("r2".parse::<Score>().unwrap_err().to_string().contains("`r2` is not a score"));
 }
 
 #[test]
