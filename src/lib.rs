@@ -49,6 +49,7 @@
 //! The events of `trace.jsonl` also reach the calling thread's `tracing` subscriber, in the spans `sweep`, `round` and
 //! `pack`.
 
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 // What only the report reads is spread over many modules. The default build still finds code that nothing uses.
 #![cfg_attr(not(feature = "report"), allow(dead_code, unused_imports))]

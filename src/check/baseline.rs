@@ -8,10 +8,10 @@ use super::verdict::Verdict;
 use crate::config::{Baseline, Value};
 use crate::error::Result;
 use crate::plan::Config;
-use crate::rank::{Ending, Results, mean};
+use crate::rank::{Results, mean};
 use crate::store::{Findings, write_file};
 use crate::text::{count, rounded};
-use crate::train::{Score, Status};
+use crate::train::{Outcome, Score, Status};
 
 const REMEDY: &str = "if that is intended, write the baseline with `gradsweep check --update` and commit it";
 
@@ -33,7 +33,7 @@ impl Tracked {
         }
     }
 
-    fn of(self, results: &Results, (run, ending): (u32, Ending)) -> f64 {
+    fn of(self, results: &Results, (run, ending): (u32, Outcome)) -> f64 {
         match self {
             Self::Score(score) => results.score(run, score),
             Self::Epochs => ending.epochs.into(),

@@ -13,7 +13,7 @@ use crate::data::{Catalog, DataSettings, Facts, Holdout, Inline, Source, Task};
 use crate::error::Result;
 use crate::memory;
 use crate::nn::{
-    Activation, Architecture, Decay, DerivativeAt, Init, Knob, Knobs, Layer, Loss, Optimizer, Output, Precision,
+    Activation, Architecture, Decay, DenseWeights, DerivativeAt, Init, Knob, Knobs, Loss, Optimizer, Output, Precision,
     Schedule,
 };
 use crate::train::{Length, Patience, Recipe, Reduction, Score, ScoreSet, Workload};
@@ -77,7 +77,7 @@ impl Seeds {
 #[derive(Default)]
 pub struct Memo {
     pub(super) inline: HashMap<[usize; 2], Arc<Inline>>,
-    pub(super) exported: HashMap<String, Arc<[Layer]>>,
+    pub(super) exported: HashMap<String, Arc<[DenseWeights]>>,
 }
 
 /// `tiers` holds the settings of the sections, the chosen cases and the axes.

@@ -10,7 +10,7 @@ use super::resolve::Memo;
 use super::resolve_data::matrix;
 use crate::data::{Facts, Task};
 use crate::error::Result;
-use crate::nn::{Activation, Architecture, Bias, Init, Layer, Output, Scheme};
+use crate::nn::{Activation, Architecture, Bias, DenseWeights, Init, Output, Scheme};
 
 const MAX_LAYERS: usize = 1000;
 
@@ -90,7 +90,7 @@ pub fn init(reader: &mut Reader, architecture: &Architecture, memo: &mut Memo) -
                 "set `model.bias = true`",
             ));
         }
-        return Ok(Init::Given(Layer::flatten(&layers).into()));
+        return Ok(Init::Given(architecture.values_from(&layers).into()));
     }
     let value = reader.value_or("model.init", Value::text(Scheme::GlorotUniform.into()));
     let mut numbers = |key, defaults: Vec<f64>, each| -> Result<Vec<f64>> {
@@ -121,7 +121,11 @@ pub fn init(reader: &mut Reader, architecture: &Architecture, memo: &mut Memo) -
     })
 }
 
-fn given_layers(reader: &mut Reader, architecture: &Architecture, memo: &mut Memo) -> Result<Option<Arc<[Layer]>>> {
+fn given_layers(
+    reader: &mut Reader,
+    architecture: &Architecture,
+    memo: &mut Memo,
+) -> Result<Option<Arc<[DenseWeights]>>> {
     let Some(node) = reader.node("model.weights") else { return Ok(None) };
     if let Some(path) = node.value.as_text() {
         if !memo.exported.contains_key(path) {
@@ -134,7 +138,7 @@ fn given_layers(reader: &mut Reader, architecture: &Architecture, memo: &mut Mem
     let mut layers = Vec::new();
     for layer in node.items() {
         let weights = matrix(layer, "a layer of `model.weights`")?;
-        layers.push(Layer { biases: Array1::zeros(weights.ncols()), weights });
+        layers.push(DenseWeights { biases: Array1::zeros(weights.ncols()), weights });
     }
     if let Some(biases) = (architecture.bias != Bias::Absent).then(|| reader.node("model.biases")).flatten() {
         if !biases.items().iter().map(|row| row.items().len()).eq(layers.iter().map(|layer| layer.biases.len())) {

@@ -135,19 +135,4 @@ macro_rules! with_wide {
     };
 }
 
-/// Runs `$body` with `$zero` holding runs only: a register, or a scalar for a pack of one.
-macro_rules! with_lanes {
-    ($level:expr, $lanes:expr, $zero:ident: $real:ty => $body:expr) => {
-        $crate::math::with_vector!($level, register: $real => {
-            if $lanes == 1 {
-                let $zero = $crate::math::Scalar(<$real>::default());
-                $body
-            } else {
-                let $zero = register;
-                $body
-            }
-        })
-    };
-}
-
-pub(crate) use {with_lanes, with_simd, with_token, with_vector, with_wide};
+pub(crate) use {with_simd, with_token, with_vector, with_wide};

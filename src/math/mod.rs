@@ -1,8 +1,12 @@
 //! SIMD arithmetic that gives the same bits at every level and in every lane.
 
+#![allow(unsafe_code, reason = "the kernels address memory through pointers")]
+
 pub mod elementary;
 mod lanes;
+mod lanewise;
 mod level;
+mod masks;
 mod product;
 pub mod random;
 mod sparse;
@@ -11,12 +15,15 @@ mod tiles;
 mod transpose;
 
 pub use lanes::{Lanes, Real, Registers, Scalar, Vector};
+pub(crate) use lanewise::for_each_row;
+pub use lanewise::{Extent, Gather, lanes_for, spread};
 pub use level::Level;
-pub(crate) use level::{with_lanes, with_simd, with_token, with_vector, with_wide};
+pub(crate) use level::{with_simd, with_token, with_vector, with_wide};
+pub use masks::Masks;
 pub use product::{Product, Start};
 pub use tensor::Tensor;
 pub use tiles::Finish;
-pub use transpose::{transpose, transposed};
+use transpose::transposed;
 
 /// An integer that orders as `value` does, with -0 equal to 0. Integers sort faster than floats.
 #[inline]

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array3, ArrayView3, ArrayViewMut3, Axis, Slice};
 
-use super::{Level, Real};
+use super::{Lanes, Level, Real, with_wide};
 
 const CACHE_LINE: usize = 64;
 /// The most registers that an elementwise loop takes at once.
@@ -90,11 +90,20 @@ impl<T: Real> Tensor<T> {
         unsafe { std::slice::from_raw_parts_mut(self.array.as_mut_ptr(), self.array.len()) }
     }
 
+    /// Multiplies the first `rows` rows by those of `factors`.
+    pub fn multiply(&mut self, level: Level, rows: usize, factors: &Self) {
+        let (values, factors) = (self.flat_mut(rows), factors.flat(rows));
+        with_wide!(level, zero: T => {
+            for (values, factors) in values.chunks_exact_mut(zero.len()).zip(factors.chunks_exact(zero.len())) {
+                (zero.load(values) * zero.load(factors)).store(values);
+            }
+        })
+    }
+
     /// Whether a sum of the first `rows` rows is finite, which proves that each value is.
     pub fn has_finite_sum(&self, level: Level, rows: usize) -> bool {
-        use super::Lanes;
         let values = self.flat(rows);
-        super::with_wide!(level, zero: T => {
+        with_wide!(level, zero: T => {
             let mut sums = [zero; 2];
             let mut pairs = values.chunks_exact(2 * zero.len());
             for pair in &mut pairs {

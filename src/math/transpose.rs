@@ -1,6 +1,7 @@
 //! Swaps rows and lanes.
 
 use fearless_simd::Simd;
+use ndarray::ArrayView3;
 
 use super::{Lanes, Level, Real, Tensor, Vector, with_vector};
 
@@ -18,8 +19,33 @@ pub fn transposed<T: Real, S: Simd>(mut square: [Vector<T, S, 1>; 16]) -> [Vecto
     square
 }
 
+impl<T: Real> Tensor<T> {
+    /// What `transposed_view` needs for a matrix of this shape.
+    pub fn room_to_transpose(level: Level, rows: usize, units: usize, lanes: usize) -> Option<Self> {
+        (lanes == 1).then(|| Self::zeros(level, units, rows, 1))
+    }
+
+    /// `[unit, row, lane]`, for the right side of a product. Units that lie across registers must be copied for that.
+    #[inline(always)]
+    pub fn transposed_view<'a>(
+        &'a self,
+        level: Level,
+        rows: usize,
+        units: usize,
+        room: Option<&'a mut Self>,
+    ) -> ArrayView3<'a, T> {
+        if let Some(room) = room {
+            transpose(level, self, rows, units, room);
+            return room.view(units);
+        }
+        let mut view = self.view(rows);
+        view.swap_axes(0, 1);
+        view
+    }
+}
+
 /// For a network that trains alone: `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
-pub fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
+fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
     let (from_len, to_len) = (from.row_len(), to.row_len());
     let (from, to) = (from.rows(inputs), to.rows_mut(units));
     with_vector!(level, zero: T => {

@@ -6,7 +6,7 @@ use super::graph::{Graph, INPUT};
 use super::protobuf::{BOOL, INT64, ModelProto, OperatorSetIdProto, StringStringEntryProto};
 use super::trained::{Description, METADATA_KEY, Model, TargetScaling};
 use crate::data::{Category, Encoding, FeatureKind};
-use crate::nn::{Activation, Bias, Layer, Output, Precision};
+use crate::nn::{Activation, Layer, LayerKind, Precision};
 
 const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
@@ -30,18 +30,16 @@ impl Model {
         let (mut graph, precision) = (Graph::default(), *precision);
         let (columns, sources) = input_layout(encoding, precision);
         let mut value = preprocess(&mut graph, &sources, precision);
-        let outputs = architecture.activations.iter().map(|&hidden| Output::Each(hidden)).chain([architecture.output]);
-        for (Layer { weights, biases }, output) in self.layers.iter().zip(outputs) {
-            let weights = graph.numbers(precision, weights.shape(), weights);
-            value = graph.apply("MatMul", &[&value, &weights]);
-            if architecture.bias != Bias::Absent {
-                let biases = graph.numbers(precision, biases.shape(), biases);
-                value = graph.apply("Add", &[&value, &biases]);
+        let mut remaining = &self.parameters[..];
+        for layer in architecture.layers() {
+            let mut constants = Vec::new();
+            for parameter in layer.parameters() {
+                let values = parameter.take(&mut remaining);
+                if !parameter.is_absent() {
+                    constants.push(graph.numbers(precision, &parameter.shape(), values));
+                }
             }
-            value = match output {
-                Output::Softmax => graph.apply("Softmax", &[&value]),
-                Output::Each(activation) => activate(&mut graph, activation, &value, precision),
-            };
+            value = apply_layer(&mut graph, layer, value, &constants, precision);
         }
         if let Some(TargetScaling { shift, scale }) = target_scaling {
             let [shift, scale] = [shift, scale].map(|values| graph.numbers(precision, &[values.len()], values));
@@ -122,6 +120,22 @@ fn preprocess(graph: &mut Graph, sources: &[Source], precision: Precision) -> St
         inputs = graph.apply("Where", &[&is_level, &one_hot, &inputs]);
     }
     graph.cast(&inputs, precision)
+}
+
+/// `parameters` names those of the layer that are not absent.
+fn apply_layer(graph: &mut Graph, layer: Layer, input: String, parameters: &[String], precision: Precision) -> String {
+    match layer.kind {
+        LayerKind::Dense(_) => {
+            let product = graph.apply("MatMul", &[&input, &parameters[0]]);
+            match parameters.get(1) {
+                Some(biases) => graph.apply("Add", &[&product, biases]),
+                None => product,
+            }
+        }
+        LayerKind::Activate(layer) => activate(graph, layer.0, &input, precision),
+        LayerKind::Softmax(_) => graph.apply("Softmax", &[&input]),
+        LayerKind::Dropout(_) => input,
+    }
 }
 
 /// Built from plain operators, since runtimes lack `Elu`, `Softplus` and their like for doubles.

@@ -8,21 +8,21 @@ use ndarray::{Array1, Array2};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
-use super::trained::{FORMAT, METADATA_KEY, Model, tensor_bytes};
+use super::trained::{Description, FORMAT, METADATA_KEY, Model, tensor_bytes};
 use crate::error::Error;
 use crate::memory;
-use crate::nn::{Bias, Layer, Precision};
+use crate::nn::{Architecture, DenseWeights, Parameter, Precision};
 
 impl Model {
     /// The bytes of its `.safetensors` file.
     pub fn to_safetensors(&self) -> Vec<u8> {
         let precision = self.description.precision;
         let mut tensors = Vec::new();
-        for (index, Layer { weights, biases }) in self.layers.iter().enumerate() {
-            let (module, weights) = (2 * index, weights.t());
-            tensors.push((format!("{module}.weight"), weights.shape().to_vec(), tensor_bytes(weights, precision)));
-            if self.description.architecture.bias != Bias::Absent {
-                tensors.push((format!("{module}.bias"), vec![biases.len()], tensor_bytes(biases, precision)));
+        let mut remaining = &self.parameters[..];
+        for (name, parameter) in named_parameters(&self.description.architecture) {
+            let values = parameter.take(&mut remaining);
+            if !parameter.is_absent() {
+                tensors.push((name, torch_shape(&parameter), tensor_bytes(values.t(), precision)));
             }
         }
         let dtype = if precision == Precision::F32 { Dtype::F32 } else { Dtype::F64 };
@@ -38,9 +38,12 @@ impl Model {
     pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<Self, String> {
         let description =
             description(bytes)?.ok_or("the file has weights, but was not written by `gradsweep export`")?;
-        let model =
-            Self { description: serde_json::from_value(description).map_err(damaged)?, layers: read_layers(bytes)? };
-        if model.is_consistent() { Ok(model) } else { Err(damaged("its weights do not fit its metadata")) }
+        let description: Description = serde_json::from_value(description).map_err(damaged)?;
+        if !description.is_consistent() {
+            return Err(misfit());
+        }
+        let parameters = read_parameters(bytes, &description.architecture)?;
+        Ok(Self { description, parameters })
     }
 
     /// Reads a `.safetensors` file that [`save`](Self::save) or `gradsweep export` wrote.
@@ -50,8 +53,46 @@ impl Model {
     }
 }
 
-/// The weights alone, also of a file that PyTorch wrote. Absent biases are 0.
-pub fn read_layers(bytes: &[u8]) -> Result<Vec<Layer>, String> {
+/// PyTorch names a parameter by its module's place in the list of layers.
+fn named_parameters(architecture: &Architecture) -> Vec<(String, Parameter)> {
+    let mut named = Vec::new();
+    for (module, layer) in architecture.layers().into_iter().enumerate() {
+        for parameter in layer.parameters() {
+            named.push((format!("{module}.{}", parameter.torch_name), parameter));
+        }
+    }
+    named
+}
+
+/// PyTorch's matrices are the transposes of ours.
+fn torch_shape(parameter: &Parameter) -> Vec<usize> {
+    parameter.shape().into_iter().rev().collect()
+}
+
+fn read_parameters(bytes: &[u8], architecture: &Architecture) -> Result<Vec<f64>, String> {
+    let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
+    let named = named_parameters(architecture);
+    if file.len() != named.iter().filter(|(_, parameter)| !parameter.is_absent()).count() {
+        return Err(misfit());
+    }
+    let mut values = Vec::new();
+    for (name, parameter) in named {
+        if parameter.is_absent() {
+            values.resize(values.len() + parameter.count(), 0.0);
+            continue;
+        }
+        let tensor = file.tensor(&name).map_err(|_| misfit())?;
+        if tensor.shape() != torch_shape(&parameter) {
+            return Err(misfit());
+        }
+        let stored = Array2::from_shape_vec((parameter.place.units, parameter.rows()), numbers(&tensor)?);
+        values.extend(stored.map_err(damaged)?.t());
+    }
+    Ok(values)
+}
+
+/// The dense layers alone, also of a file that PyTorch wrote. Absent biases are 0.
+pub fn read_layers(bytes: &[u8]) -> Result<Vec<DenseWeights>, String> {
     description(bytes)?;
     let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
     let mut modules = Vec::new();
@@ -70,11 +111,11 @@ pub fn read_layers(bytes: &[u8]) -> Result<Vec<Layer>, String> {
     if modules.is_empty() {
         return Err("the file holds no weights".into());
     }
-    modules.into_iter().map(|module| layer(&file, module)).collect()
+    modules.into_iter().map(|module| dense_layer(&file, module)).collect()
 }
 
 /// As `read_layers`. The error names the file.
-pub fn read_layers_from(path: &Path) -> Result<Vec<Layer>, String> {
+pub fn read_layers_from(path: &Path) -> Result<Vec<DenseWeights>, String> {
     read_file(path, read_layers)
 }
 
@@ -95,6 +136,10 @@ fn damaged(cause: impl Display) -> String {
     format!("the file is damaged, or no safetensors model ({cause})")
 }
 
+fn misfit() -> String {
+    damaged("its weights do not fit its metadata")
+}
+
 /// None for a file from elsewhere.
 fn description(bytes: &[u8]) -> Result<Option<serde_json::Value>, String> {
     let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
@@ -110,7 +155,7 @@ fn description(bytes: &[u8]) -> Result<Option<serde_json::Value>, String> {
     }
 }
 
-fn layer(file: &SafeTensors, module: usize) -> Result<Layer, String> {
+fn dense_layer(file: &SafeTensors, module: usize) -> Result<DenseWeights, String> {
     let misshapen = |part: &str| damaged(format!("`{module}.{part}` has the wrong shape"));
     let tensor = file.tensor(&format!("{module}.weight")).map_err(damaged)?;
     let &[units @ (1..), inputs @ (1..)] = tensor.shape() else { return Err(misshapen("weight")) };
@@ -120,7 +165,7 @@ fn layer(file: &SafeTensors, module: usize) -> Result<Layer, String> {
         Ok(_) => return Err(misshapen("bias")),
         Err(_) => Array1::zeros(units),
     };
-    Ok(Layer { weights: weights.t().as_standard_layout().into_owned(), biases })
+    Ok(DenseWeights { weights: weights.t().as_standard_layout().into_owned(), biases })
 }
 
 fn numbers(tensor: &TensorView) -> Result<Vec<f64>, String> {

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Encoding, Fold};
-use crate::nn::{self, Architecture, Layer, Precision};
+use crate::nn::{self, Architecture, Precision};
 
 /// Rises when an older program would misread a file.
 pub(super) const FORMAT: u64 = 1;
@@ -15,7 +15,8 @@ pub(super) const METADATA_KEY: &str = "gradsweep";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub(super) description: Description,
-    pub(super) layers: Vec<Layer>,
+    /// In the order of `Architecture::parameters`.
+    pub(super) parameters: Vec<f64>,
 }
 
 /// All of a model but its weights.
@@ -43,7 +44,7 @@ impl Model {
     pub(crate) fn new(
         architecture: Architecture,
         precision: Precision,
-        layers: Vec<Layer>,
+        parameters: Vec<f64>,
         fold: &Fold,
         scale_target: bool,
     ) -> Self {
@@ -57,31 +58,13 @@ impl Model {
             classes: fold.classes().to_vec(),
             target_scaling: (scale_target && fold.classes().is_empty()).then_some(scaling),
         };
-        Self { description, layers }
-    }
-
-    /// Whether the parts fit each other, as those of a file from elsewhere may not.
-    pub(super) fn is_consistent(&self) -> bool {
-        let Description { architecture, encoding, targets, classes, target_scaling, .. } = &self.description;
-        let Architecture { widths, activations, .. } = architecture;
-        let fits_outputs = |outputs: usize| match classes.len() {
-            0 => outputs == targets.len(),
-            classes => outputs == classes || (outputs, classes) == (1, 2),
-        };
-        widths.len() == activations.len() + 2
-            && self.layers.iter().map(|layer| layer.weights.dim()).eq(architecture.shapes())
-            && encoding.is_consistent()
-            && encoding.inputs() == widths[0]
-            && fits_outputs(architecture.outputs())
-            && target_scaling
-                .iter()
-                .all(|scaling| [scaling.shift.len(), scaling.scale.len()] == [architecture.outputs(); 2])
+        Self { description, parameters }
     }
 
     /// From encoded inputs, `[row, input]`, to `[row, output]` in the targets' units.
     pub(super) fn outputs(&self, inputs: ArrayView2<f64>) -> Array2<f64> {
         let Description { architecture, precision, target_scaling, .. } = &self.description;
-        let outputs = nn::predict(architecture, *precision, &self.layers, inputs);
+        let outputs = nn::predict(architecture, *precision, &self.parameters, inputs);
         match target_scaling {
             Some(TargetScaling { shift, scale }) => outputs * ArrayView1::from(scale) + ArrayView1::from(shift),
             None => outputs,
@@ -90,6 +73,24 @@ impl Model {
 }
 
 impl Description {
+    /// Whether the parts fit each other, as those of a file from elsewhere may not.
+    pub fn is_consistent(&self) -> bool {
+        let Self { architecture, encoding, targets, classes, target_scaling, .. } = self;
+        let Architecture { widths, activations, .. } = architecture;
+        let fits_outputs = |outputs: usize| match classes.len() {
+            0 => outputs == targets.len(),
+            classes => outputs == classes || (outputs, classes) == (1, 2),
+        };
+        widths.len() == activations.len() + 2
+            && !widths.contains(&0)
+            && encoding.is_consistent()
+            && encoding.inputs() == widths[0]
+            && fits_outputs(architecture.outputs())
+            && target_scaling
+                .iter()
+                .all(|scaling| [scaling.shift.len(), scaling.scale.len()] == [architecture.outputs(); 2])
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("all keys are text")
     }

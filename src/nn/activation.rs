@@ -3,98 +3,162 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
+use super::choice::choice;
 use crate::math::elementary::{exp_m1, sigmoid, softplus_excess, tanh};
-use crate::math::{Lanes, Level, Real, Registers, with_wide};
+use crate::math::{Lanes, Level, Real, Registers, Tensor, with_wide};
 
 /// `2 sqrt(2 / pi)`, since `(1 + tanh(u)) / 2 = sigmoid(2u)`.
 const GELU_LINEAR: f64 = 1.595_769_121_605_730_7;
 const GELU_CUBIC: f64 = 0.044_715 * GELU_LINEAR;
 const LEAK: f64 = 0.01;
 
-/// Each entry gives a function of `z` and its derivative. Where the output `a` tells the derivative, the entry gives
-/// `delta` times that; otherwise it gives the slope at `z`, which is computed along with the function and kept.
-macro_rules! activations {
-    (
-        by_output: { $($name:ident: |$z:ident| $value:expr, |$delta:ident, $a:ident| $backward:expr;)* }
-        by_input: { $($other:ident: |$input:ident| $other_value:expr, $slope:expr;)* }
-    ) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
-        #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case")]
-        pub enum Activation {
-            Linear,
-            $($name,)*
-            $($other,)*
-        }
-
-        impl Activation {
-            /// Whether `apply` needs room for slopes, which `backward` then takes in place of the outputs.
-            pub(super) fn keeps_slopes(self) -> bool {
-                matches!(self, $(Self::$other)|*)
-            }
-
-            pub(super) fn apply<T: Real>(self, level: Level, values: &mut [T], slopes: &mut [T]) {
-                match self {
-                    Self::Linear => {}
-                    $(Self::$name => with_wide!(level, zero: T => for values in values.chunks_exact_mut(zero.len()) {
-                        let $z = zero.load(values);
-                        $value.store(values);
-                    }),)*
-                    $(Self::$other => with_wide!(level, zero: T => {
-                        for (values, slopes) in values.chunks_exact_mut(zero.len()).zip(slopes.chunks_exact_mut(zero.len())) {
-                            let $input = zero.load(values);
-                            $other_value.store(values);
-                            $slope.store(slopes);
-                        }
-                    }),)*
-                }
-            }
-
-            pub(super) fn backward<T: Real>(self, level: Level, deltas: &mut [T], kept: &[T]) {
-                match self {
-                    Self::Linear => {}
-                    $(Self::$name => with_wide!(level, zero: T => {
-                        for (deltas, outputs) in deltas.chunks_exact_mut(zero.len()).zip(kept.chunks_exact(zero.len())) {
-                            let ($delta, $a) = (zero.load(deltas), zero.load(outputs));
-                            $backward.store(deltas);
-                        }
-                    }),)*
-                    $(Self::$other)|* => multiply(level, deltas, kept),
-                }
-            }
-        }
-    };
+choice! {
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Activation by with_function { Linear, Sigmoid, Tanh, Relu, LeakyRelu, Elu, Silu, GeluTanh, Softplus }
 }
 
-activations! {
-    by_output: {
-        Sigmoid: |z| sigmoid(z),
-            |delta, a| delta * (a * (a.constant(1.0) - a));
-        Tanh: |z| tanh(z),
-            |delta, a| delta * a.mul_add(-a, a.constant(1.0));
-        Relu: |z| z.at_least(z.constant(0.0)),
-            |delta, a| if_positive(a, delta, a.constant(0.0));
-        LeakyRelu: |z| if_positive(z, z, z * z.constant(LEAK)),
-            |delta, a| if_positive(a, delta, delta * a.constant(LEAK));
-        Elu: |z| z.if_below(z.constant(0.0), exp_m1(z), z),
-            |delta, a| if_positive(a, delta, delta.mul_add(a, delta));
+/// A function from a sum `z` to an output `a`.
+trait Function {
+    /// Whether the output does not tell the derivative.
+    const NEEDS_INPUT: bool = false;
+    /// Whether it takes a few instructions, and no exponential.
+    const IS_CHEAP: bool = false;
+    fn value<V: Registers>(z: V) -> V;
+    /// `delta` times the derivative, given the output, or the input if it `NEEDS_INPUT`.
+    fn backward<V: Registers>(delta: V, at: V) -> V;
+}
+
+/// `z`
+struct Linear;
+
+impl Function for Linear {
+    const IS_CHEAP: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z
     }
-    by_input: {
-        Silu: |z| z * sigmoid(z),
-            gated_slope(z, sigmoid(z));
-        GeluTanh: |z| z * gelu_gate(z),
-            gated_slope(z * gelu_polynomial(z, 3.0), gelu_gate(z));
-        Softplus: |z| z.at_least(z.constant(0.0)) + softplus_excess(z),
-            sigmoid(z);
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, _: V) -> V {
+        delta
     }
 }
 
-pub(super) fn multiply<T: Real>(level: Level, values: &mut [T], factors: &[T]) {
-    with_wide!(level, zero: T => {
-        for (values, factors) in values.chunks_exact_mut(zero.len()).zip(factors.chunks_exact(zero.len())) {
-            (zero.load(values) * zero.load(factors)).store(values);
-        }
-    })
+/// `1 / (1 + exp(-z))`, with the derivative `a (1 - a)`.
+struct Sigmoid;
+
+impl Function for Sigmoid {
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        sigmoid(z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, a: V) -> V {
+        delta * (a * (a.constant(1.0) - a))
+    }
+}
+
+/// `tanh(z)`, with the derivative `1 - a^2`.
+struct Tanh;
+
+impl Function for Tanh {
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        tanh(z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, a: V) -> V {
+        delta * a.mul_add(-a, a.constant(1.0))
+    }
+}
+
+/// `max(z, 0)` (Nair and Hinton, 2010). The derivative at 0 is 0, as in PyTorch.
+struct Relu;
+
+impl Function for Relu {
+    const IS_CHEAP: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z.at_least(z.constant(0.0))
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, a: V) -> V {
+        if_positive(a, delta, a.constant(0.0))
+    }
+}
+
+/// `z` above 0, and else `0.01 z` (Maas, Hannun and Ng, 2013).
+struct LeakyRelu;
+
+impl Function for LeakyRelu {
+    const IS_CHEAP: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        if_positive(z, z, z * z.constant(LEAK))
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, a: V) -> V {
+        if_positive(a, delta, delta * a.constant(LEAK))
+    }
+}
+
+/// `z` above 0, and else `exp(z) - 1`, with the derivative `a + 1` (Clevert, Unterthiner and Hochreiter, 2016).
+struct Elu;
+
+impl Function for Elu {
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z.if_below(z.constant(0.0), exp_m1(z), z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, a: V) -> V {
+        if_positive(a, delta, delta.mul_add(a, delta))
+    }
+}
+
+/// `z sigmoid(z)` (Elfwing, Uchibe and Doya, 2018).
+struct Silu;
+
+impl Function for Silu {
+    const NEEDS_INPUT: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z * sigmoid(z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, z: V) -> V {
+        delta * gated_slope(z, sigmoid(z))
+    }
+}
+
+/// `z (1 + tanh(sqrt(2 / pi) (z + 0.044715 z^3))) / 2` (Hendrycks and Gimpel, 2016).
+struct GeluTanh;
+
+impl Function for GeluTanh {
+    const NEEDS_INPUT: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z * gelu_gate(z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, z: V) -> V {
+        delta * gated_slope(z * gelu_polynomial(z, 3.0), gelu_gate(z))
+    }
+}
+
+/// `ln(1 + exp(z))`, with the derivative `sigmoid(z)`. Unlike in PyTorch, no threshold turns it into `z`.
+struct Softplus;
+
+impl Function for Softplus {
+    const NEEDS_INPUT: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(z: V) -> V {
+        z.at_least(z.constant(0.0)) + softplus_excess(z)
+    }
+    #[inline(always)]
+    fn backward<V: Registers>(delta: V, z: V) -> V {
+        delta * sigmoid(z)
+    }
 }
 
 #[inline(always)]
@@ -116,6 +180,58 @@ fn gelu_polynomial<V: Lanes>(z: V, cubic_weight: f64) -> V {
 #[inline(always)]
 fn gelu_gate<V: Registers>(z: V) -> V {
     sigmoid(z * gelu_polynomial(z, 1.0))
+}
+
+impl Activation {
+    pub(super) fn is_cheap(self) -> bool {
+        with_function!(self, F => F::IS_CHEAP)
+    }
+
+    /// Whether `apply` needs room for slopes, which `backward` then takes in place of the outputs.
+    pub(super) fn keeps_slopes(self) -> bool {
+        with_function!(self, F => F::NEEDS_INPUT)
+    }
+
+    #[inline(always)]
+    pub(super) fn apply<T: Real>(self, level: Level, values: &mut [T], slopes: &mut [T]) {
+        if self != Self::Linear {
+            with_function!(self, F => apply::<T, F>(level, values, slopes));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn backward<T: Real>(self, level: Level, rows: usize, deltas: &mut Tensor<T>, kept: &Tensor<T>) {
+        if self != Self::Linear {
+            with_function!(self, F => if F::NEEDS_INPUT {
+                deltas.multiply(level, rows, kept);
+            } else {
+                backward::<T, F>(level, deltas.flat_mut(rows), kept.flat(rows));
+            });
+        }
+    }
+}
+
+/// A slope that needs the input is computed along with the value, since they share most of their work.
+fn apply<T: Real, F: Function>(level: Level, values: &mut [T], slopes: &mut [T]) {
+    with_wide!(level, zero: T => if F::NEEDS_INPUT {
+        for (values, slopes) in values.chunks_exact_mut(zero.len()).zip(slopes.chunks_exact_mut(zero.len())) {
+            let z = zero.load(values);
+            F::value(z).store(values);
+            F::backward(zero.constant(1.0), z).store(slopes);
+        }
+    } else {
+        for values in values.chunks_exact_mut(zero.len()) {
+            F::value(zero.load(values)).store(values);
+        }
+    })
+}
+
+fn backward<T: Real, F: Function>(level: Level, deltas: &mut [T], outputs: &[T]) {
+    with_wide!(level, zero: T => {
+        for (deltas, outputs) in deltas.chunks_exact_mut(zero.len()).zip(outputs.chunks_exact(zero.len())) {
+            F::backward(zero.load(deltas), zero.load(outputs)).store(deltas);
+        }
+    })
 }
 
 /// Where derivatives are evaluated. `Output` is a mistake that some tutorials make.

@@ -1,35 +1,42 @@
-//! The shape of a network, and its parameters outside of any pack.
+//! The shape of a network, and the list of layers that it stands for.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Activation;
+use super::layer::{
+    Activate, Bias, Dense, DenseWeights, Dropout, Entry, Initial, Layer, LayerKind, Parameter, Place, Softmax,
+};
 
+/// Models and results folders hold it as this JSON, which must not change. A later field must have a default, and be
+/// left out when it is at it.
+///
+/// ```json
+/// {"widths": [4, 8, 3], "activations": ["leaky_relu"], "output": "softmax", "bias": "learned"}
+/// ```
+///
+/// `output` may also name an activation, and `bias` be `frozen` or `absent`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Architecture {
     /// The inputs, the hidden layers and the outputs.
+    #[serde(rename = "widths")]
     pub widths: Vec<usize>,
     /// One for each hidden layer.
+    #[serde(rename = "activations")]
     pub activations: Vec<Activation>,
+    #[serde(rename = "output")]
     pub output: Output,
+    #[serde(rename = "bias")]
     pub bias: Bias,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub enum Output {
+    #[serde(rename = "softmax")]
     Softmax,
     #[serde(untagged)]
     Each(Activation),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Bias {
-    Learned,
-    Frozen,
-    Absent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
@@ -49,16 +56,8 @@ impl Precision {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Layer {
-    /// `[input, unit]`
-    pub weights: Array2<f64>,
-    pub biases: Array1<f64>,
-}
-
-/// A run's parameters are one list: layer by layer, `[input, unit]` and then a row of biases, zeros if absent.
 impl Architecture {
-    /// Each layer's inputs and units.
+    /// The inputs and units of each dense layer.
     pub fn shapes(&self) -> impl ExactSizeIterator<Item = (usize, usize)> + Clone + '_ {
         self.widths.windows(2).map(|pair| (pair[0], pair[1]))
     }
@@ -67,23 +66,90 @@ impl Architecture {
         self.widths[self.widths.len() - 1]
     }
 
-    pub fn parameter_count(&self) -> usize {
-        self.shapes().map(|(inputs, units)| (inputs + 1) * units).sum()
+    /// The layers that a trained model has. The last is the output's activation.
+    pub fn layers(&self) -> Vec<Layer> {
+        self.training_layers(false)
     }
 
-    pub fn layers(&self, mut parameters: &[f64]) -> Vec<Layer> {
-        let layer = |(inputs, units): (usize, usize)| {
-            let values = parameters.split_off(..(inputs + 1) * units).expect("the parameters fit the architecture");
-            let matrix = ArrayView2::from_shape((inputs + 1, units), values).expect("the length is the product");
-            let (weights, biases) = matrix.split_at(Axis(0), inputs);
-            Layer { weights: weights.to_owned(), biases: biases.row(0).to_owned() }
-        };
-        self.shapes().map(layer).collect()
+    pub(super) fn training_layers(&self, has_dropout: bool) -> Vec<Layer> {
+        let mut layers = Vec::new();
+        for (number, (inputs, units)) in self.shapes().enumerate() {
+            let mut add = |kind| layers.push(Layer { kind, place: Place { number, inputs, units } });
+            add(LayerKind::Dense(Dense(self.bias)));
+            if let Some(&activation) = self.activations.get(number) {
+                add(LayerKind::Activate(Activate(activation)));
+                if has_dropout {
+                    add(LayerKind::Dropout(Dropout));
+                }
+            } else {
+                add(match self.output {
+                    Output::Softmax => LayerKind::Softmax(Softmax),
+                    Output::Each(activation) => LayerKind::Activate(Activate(activation)),
+                });
+            }
+        }
+        layers
+    }
+
+    /// Outside of a pack, a run's values are one list in this order, which is part of the journal's format.
+    pub fn parameters(&self) -> Vec<Parameter> {
+        self.layers().into_iter().flat_map(Layer::parameters).collect()
+    }
+
+    /// The length of that list.
+    pub fn parameter_count(&self) -> usize {
+        self.parameters().iter().map(Parameter::count).sum()
+    }
+
+    /// Each parameter with its part of that list.
+    pub fn split<'a>(&self, mut values: &'a [f64]) -> impl Iterator<Item = (Parameter, ArrayView2<'a, f64>)> {
+        self.parameters().into_iter().map(move |parameter| (parameter, parameter.take(&mut values)))
+    }
+
+    /// What each number of that list is; `None` in a parameter that is absent.
+    pub fn entries(&self) -> impl Iterator<Item = Option<Entry>> {
+        let mut ranks = vec![0; self.widths.len()];
+        self.parameters().into_iter().flat_map(move |parameter| {
+            let rank = ranks[parameter.place.number];
+            ranks[parameter.place.number] += 1;
+            parameter.entries(rank).map(move |entry| (!parameter.is_absent()).then_some(entry))
+        })
+    }
+
+    /// That list for these dense layers, which must have its `shapes`. Other layers are as they start.
+    pub fn values_from(&self, dense: &[DenseWeights]) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.parameter_count());
+        for layer in self.layers() {
+            if let LayerKind::Dense(_) = layer.kind {
+                values.extend(dense[layer.place.number].values());
+                continue;
+            }
+            for parameter in layer.parameters() {
+                let Initial::Constant(value) = parameter.initial else { panic!("only dense layers are drawn") };
+                values.resize(values.len() + parameter.count(), value);
+            }
+        }
+        values
     }
 }
 
-impl Layer {
-    pub fn flatten(layers: &[Self]) -> Vec<f64> {
-        layers.iter().flat_map(|layer| layer.weights.iter().chain(&layer.biases)).copied().collect()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_is_that_of_model_format_1() {
+        let cases = [
+            (Output::Softmax, Bias::Learned, r#""output":"softmax","bias":"learned""#),
+            (Output::Each(Activation::Linear), Bias::Frozen, r#""output":"linear","bias":"frozen""#),
+            (Output::Each(Activation::GeluTanh), Bias::Absent, r#""output":"gelu_tanh","bias":"absent""#),
+        ];
+        for (output, bias, ending) in cases {
+            let activations = vec![Activation::LeakyRelu];
+            let architecture = Architecture { widths: vec![4, 8, 3], activations, output, bias };
+            let json = format!(r#"{{"widths":[4,8,3],"activations":["leaky_relu"],{ending}}}"#);
+            assert_eq!(serde_json::to_string(&architecture).unwrap(), json);
+            assert_eq!(serde_json::from_str::<Architecture>(&json).unwrap(), architecture);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
-use super::{Architecture, Bias};
+use super::{Initial, Parameter, Place};
 use crate::math::random::{Purpose, Stream};
 
 /// Schemes that scale with a layer's size and leave the biases at 0.
@@ -25,29 +25,36 @@ pub enum Init {
     /// A standard deviation for each layer.
     Normal(Vec<f64>),
     Constant(f64),
-    /// All parameters, in the order of `Architecture::layers`.
+    /// All parameters, in the order of `Architecture::parameters`.
     Given(Arc<[f64]>),
 }
 
 impl Init {
     /// Each layer has its own stream, so that changing one leaves the others' start as it was.
-    pub fn parameters(&self, architecture: &Architecture, seed: u64) -> Vec<f64> {
-        if let Self::Given(parameters) = self {
-            return parameters.to_vec();
+    pub fn values(&self, parameters: &[Parameter], seed: u64) -> Vec<f64> {
+        if let Self::Given(values) = self {
+            return values.to_vec();
         }
-        let draws_biases = architecture.bias != Bias::Absent && !matches!(self, Self::Scaled(_));
-        let mut parameters = Vec::with_capacity(architecture.parameter_count());
-        for (layer, (inputs, units)) in architecture.shapes().enumerate() {
-            let mut stream = Stream::new(seed, Purpose::Weights, layer as u64);
-            let end = parameters.len() + (inputs + 1) * units;
-            let drawn = (inputs + usize::from(draws_biases)) * units;
-            parameters.extend((0..drawn).map(|_| self.draw(&mut stream, layer, inputs as f64, units as f64)));
-            parameters.resize(end, 0.0);
+        let mut values = Vec::with_capacity(parameters.iter().map(Parameter::count).sum());
+        for of_layer in parameters.chunk_by(|a, b| a.place.number == b.place.number) {
+            let place = of_layer[0].place;
+            let mut stream = Stream::new(seed, Purpose::Weights, place.number as u64);
+            for parameter in of_layer {
+                let end = values.len() + parameter.count();
+                match (parameter.initial, self) {
+                    (Initial::Constant(value), _) => values.resize(end, value),
+                    (Initial::Biases, Self::Scaled(_)) => values.resize(end, 0.0),
+                    (Initial::Weights | Initial::Biases, _) => {
+                        values.resize_with(end, || self.draw(&mut stream, place))
+                    }
+                }
+            }
         }
-        parameters
+        values
     }
 
-    fn draw(&self, stream: &mut Stream, layer: usize, inputs: f64, units: f64) -> f64 {
+    fn draw(&self, stream: &mut Stream, place: Place) -> f64 {
+        let (inputs, units) = (place.inputs as f64, place.units as f64);
         match self {
             Self::Scaled(scheme) => {
                 let variance = match scheme {
@@ -63,7 +70,7 @@ impl Init {
                 }
             }
             Self::Uniform([low, high]) => low + (high - low) * stream.uniform(),
-            Self::Normal(deviations) => deviations[layer] * stream.normal(),
+            Self::Normal(deviations) => deviations[place.number] * stream.normal(),
             Self::Constant(value) => *value,
             Self::Given(_) => unreachable!("given parameters are not drawn"),
         }
@@ -73,7 +80,7 @@ impl Init {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::nn::{Activation, Output};
+    use crate::nn::{Activation, Architecture, Bias, Output};
 
     #[test]
     fn schemes_have_their_published_variance_and_zero_biases() {
@@ -86,10 +93,10 @@ mod tests {
         let glorot = 2.0 / 400.0;
         let variances = [glorot, glorot, 2.0 / 300.0, 2.0 / 300.0, 1.0 / 300.0];
         for (name, variance) in Scheme::VARIANTS.iter().zip(variances) {
-            let parameters = Init::Scaled(name.parse().unwrap()).parameters(&architecture, 0);
-            let layer = &architecture.layers(&parameters)[0];
-            assert!((layer.weights.var(0.0) / variance - 1.0).abs() < 0.03, "{name}");
-            assert!(layer.biases.iter().all(|&bias| bias == 0.0), "{name}");
+            let parameters = Init::Scaled(name.parse().unwrap()).values(&architecture.parameters(), 0);
+            let (weights, biases) = parameters.split_at(300 * 100);
+            assert!((ndarray::aview1(weights).var(0.0) / variance - 1.0).abs() < 0.03, "{name}");
+            assert!(biases == [0.0; 100], "{name}");
         }
     }
 }

@@ -1,62 +1,95 @@
 //! Loss functions of one output, each beside its derivative.
 
-use strum::{EnumString, IntoStaticStr, VariantNames};
-
+use super::choice::choice;
 use crate::math::elementary::softplus_excess;
-use crate::math::{Lanes, Level, Real, Registers, with_wide};
+use crate::math::{Lanes, Level, Real, Registers, Tensor, with_wide};
 
-/// Each entry gives the loss of an `output` and its `target`, and the derivative by the `error` between them.
-macro_rules! losses {
-    ($($name:ident: |$output:ident, $target:ident| $value:expr, |$error:ident| $slope:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
-        #[strum(serialize_all = "snake_case")]
-        pub enum Loss {
-            $($name),*
-        }
-
-        impl Loss {
-            pub(super) fn values<T: Real>(self, level: Level, outputs: &[T], targets: &[T], values: &mut [T]) {
-                match self {
-                    $(Self::$name => with_wide!(level, zero: T => {
-                        let pairs = outputs.chunks_exact(zero.len()).zip(targets.chunks_exact(zero.len()));
-                        for (values, (outputs, targets)) in values.chunks_exact_mut(zero.len()).zip(pairs) {
-                            let ($output, $target) = (zero.load(outputs), zero.load(targets));
-                            $value.store(values);
-                        }
-                    })),*
-                }
-            }
-
-            /// Each derivative times its weight and `scale`.
-            pub(super) fn slopes<T: Real>(self, level: Level, [outputs, targets]: [&[T]; 2], weights: Option<&[T]>, scale: T, deltas: &mut [T]) {
-                match self {
-                    $(Self::$name => with_wide!(level, zero: T => {
-                        let (len, scale) = (zero.len(), zero.splat(scale));
-                        let pairs = outputs.chunks_exact(len).zip(targets.chunks_exact(len)).enumerate();
-                        for (deltas, (place, (outputs, targets))) in deltas.chunks_exact_mut(len).zip(pairs) {
-                            let $error = zero.load(outputs) - zero.load(targets);
-                            let factor = if let Some(weights) = weights { zero.load(&weights[place * len..]) * scale } else { scale };
-                            ($slope * factor).store(deltas);
-                        }
-                    })),*
-                }
-            }
-        }
-    };
+choice! {
+    enum Loss by with_function { Mse, HalfSse, Mae, Huber, CrossEntropy }
 }
 
-losses! {
-    Mse: |output, target| (output - target) * (output - target),
-        |error| error + error;
-    HalfSse: |output, target| (output - target) * (output - target) * output.constant(0.5),
-        |error| error;
-    Mae: |output, target| (output - target).abs(),
-        |error| sign(error);
-    Huber: |output, target| huber(output - target),
-        |error| within_one(error);
-    // The binary form, from the logit. Its derivative by the logit is the probability's error, as for softmax.
-    CrossEntropy: |logit, target| (logit.at_least(logit.constant(0.0)) - logit * target) + softplus_excess(logit),
-        |error| error;
+/// A function of an output and its target. Their difference is the error `e`.
+trait Function {
+    /// Whether a row's loss is the sum over its outputs, and not their mean.
+    const SUMS_OUTPUTS: bool = false;
+    fn value<V: Registers>(output: V, target: V) -> V;
+    /// The derivative by the output.
+    fn slope<V: Registers>(output: V, target: V) -> V;
+}
+
+/// `e^2`, as `torch.nn.MSELoss`.
+struct Mse;
+
+impl Function for Mse {
+    #[inline(always)]
+    fn value<V: Registers>(output: V, target: V) -> V {
+        (output - target) * (output - target)
+    }
+    #[inline(always)]
+    fn slope<V: Registers>(output: V, target: V) -> V {
+        let error = output - target;
+        error + error
+    }
+}
+
+/// `e^2 / 2`, as in Rumelhart, Hinton and Williams (1986).
+struct HalfSse;
+
+impl Function for HalfSse {
+    const SUMS_OUTPUTS: bool = true;
+    #[inline(always)]
+    fn value<V: Registers>(output: V, target: V) -> V {
+        (output - target) * (output - target) * output.constant(0.5)
+    }
+    #[inline(always)]
+    fn slope<V: Registers>(output: V, target: V) -> V {
+        output - target
+    }
+}
+
+/// `|e|`, as `torch.nn.L1Loss`. The derivative at 0 is 0.
+struct Mae;
+
+impl Function for Mae {
+    #[inline(always)]
+    fn value<V: Registers>(output: V, target: V) -> V {
+        (output - target).abs()
+    }
+    #[inline(always)]
+    fn slope<V: Registers>(output: V, target: V) -> V {
+        sign(output - target)
+    }
+}
+
+/// `e^2 / 2` up to an error of 1, and `|e| - 1 / 2` beyond (Huber, 1964).
+struct Huber;
+
+impl Function for Huber {
+    #[inline(always)]
+    fn value<V: Registers>(output: V, target: V) -> V {
+        let error = output - target;
+        let slope = within_one(error);
+        slope * slope.mul_add(error.constant(-0.5), error)
+    }
+    #[inline(always)]
+    fn slope<V: Registers>(output: V, target: V) -> V {
+        within_one(output - target)
+    }
+}
+
+/// `-t ln(p) - (1 - t) ln(1 - p)`, computed from the logit as in `torch.nn.BCEWithLogitsLoss`. The slope is by the
+/// logit too, and is given `p`: it is `p - t`, as it is after softmax.
+struct CrossEntropy;
+
+impl Function for CrossEntropy {
+    #[inline(always)]
+    fn value<V: Registers>(logit: V, target: V) -> V {
+        (logit.at_least(logit.constant(0.0)) - logit * target) + softplus_excess(logit)
+    }
+    #[inline(always)]
+    fn slope<V: Registers>(output: V, target: V) -> V {
+        output - target
+    }
 }
 
 /// Keeps 0 and NaN.
@@ -71,8 +104,46 @@ fn within_one<V: Lanes>(value: V) -> V {
     value.at_least(value.constant(-1.0)).at_most(value.constant(1.0))
 }
 
-#[inline(always)]
-fn huber<V: Lanes>(error: V) -> V {
-    let slope = within_one(error);
-    slope * slope.mul_add(error.constant(-0.5), error)
+/// Both in the shape of the outputs.
+pub struct Targets<T> {
+    pub values: Tensor<T>,
+    /// How much each value counts, unless all count once; 0 in the padding.
+    pub weights: Option<Tensor<T>>,
+}
+
+impl Loss {
+    pub(super) fn sums_outputs(self) -> bool {
+        with_function!(self, F => F::SUMS_OUTPUTS)
+    }
+
+    pub(super) fn values<T: Real>(self, level: Level, outputs: &[T], targets: &[T], values: &mut [T]) {
+        with_function!(self, F => with_wide!(level, zero: T => {
+            let pairs = outputs.chunks_exact(zero.len()).zip(targets.chunks_exact(zero.len()));
+            for (values, (outputs, targets)) in values.chunks_exact_mut(zero.len()).zip(pairs) {
+                F::value(zero.load(outputs), zero.load(targets)).store(values);
+            }
+        }))
+    }
+
+    /// Each derivative times its weight and `scale`.
+    pub(super) fn slopes<T: Real>(
+        self,
+        level: Level,
+        [outputs, targets]: [&[T]; 2],
+        weights: Option<&[T]>,
+        scale: T,
+        deltas: &mut [T],
+    ) {
+        with_function!(self, F => with_wide!(level, zero: T => {
+            let (len, scale) = (zero.len(), zero.splat(scale));
+            let pairs = outputs.chunks_exact(len).zip(targets.chunks_exact(len)).enumerate();
+            for (deltas, (place, (outputs, targets))) in deltas.chunks_exact_mut(len).zip(pairs) {
+                let factor = match weights {
+                    Some(weights) => zero.load(&weights[place * len..]) * scale,
+                    None => scale,
+                };
+                (F::slope(zero.load(outputs), zero.load(targets)) * factor).store(deltas);
+            }
+        }))
+    }
 }

@@ -1,27 +1,27 @@
-//! Dense networks in lanes: their activations, losses, initial weights, optimizers and schedules.
+//! Networks in lanes: their layers, activations, losses, initial weights, optimizers and schedules.
 
 mod activation;
 mod architecture;
-mod dropout;
-mod head;
+mod choice;
 mod init;
 mod knobs;
+mod layer;
 mod loss;
 mod network;
 mod optimizer;
-mod parameters;
 mod predict;
 mod schedule;
-mod softmax;
 
 pub use activation::{Activation, DerivativeAt};
-pub use architecture::{Architecture, Bias, Layer, Output, Precision};
-pub use dropout::Dropout;
-pub use head::Targets;
+pub use architecture::{Architecture, Output, Precision};
 pub use init::{Init, Scheme};
 pub use knobs::{Knob, Knobs};
-pub use loss::Loss;
-pub use network::{Gradient, Network};
-pub use optimizer::{Descent, Moments, Optimizer};
+pub use layer::{
+    BIAS, Bias, DenseWeights, Entry, Form, Gradient, Initial, Layer, LayerKind, Parameter, Pass, Place, Setup, WEIGHT,
+    Work,
+};
+pub use loss::{Loss, Targets};
+pub use network::Network;
+pub use optimizer::{Moments, Optimizer, Updater};
 pub use predict::predict;
 pub use schedule::{Decay, Schedule};

@@ -1,218 +1,210 @@
 //! The forward and backward passes of a pack of networks, a chunk of rows at a time.
 
-use ndarray::{Array3, ArrayView3, Axis};
+use std::ops::Range;
 
-use super::activation::multiply;
-use super::optimizer::PlainStep;
-use super::{Activation, Architecture, Bias, DerivativeAt, Dropout, Output};
-use crate::math::{Level, Product, Real, Start, Tensor, transpose};
+use ndarray::Array3;
+
+use super::layer::{Frame, Gradient, Layer, LayerParameters, Pass, Setup, Signal, mark_choices, softmax};
+use super::{Architecture, Loss, Output, Targets};
+use crate::math::{Extent, Lanes, Level, Real, Tensor, with_wide};
 
 /// Networks of one shape, one in each lane.
-///
-/// Products with the weights may skip zeros, because a run with a weight that is not finite has diverged in any case.
 pub struct Network<T> {
-    pub(super) level: Level,
-    pub(super) layers: Vec<Dense<T>>,
-    pub(super) output: Output,
-    pub(super) bias: Bias,
-    pub(super) derivative_at: DerivativeAt,
-    /// Every change since the parameters were last found finite has kept them so.
-    pub(super) is_known_finite: bool,
-    /// `[1, row, 1]`: the input that a bias multiplies.
+    setup: Setup,
+    layers: Vec<Instance<T>>,
+    /// By the layers' number.
+    signals: Vec<Signal<T>>,
+    output: Output,
     ones: Array3<T>,
 }
 
-pub(super) struct Dense<T> {
-    pub inputs: usize,
-    pub units: usize,
-    activation: Activation,
-    /// `[input, unit, lane]`, with the biases as a last row.
-    pub parameters: Tensor<T>,
-    pub gradient: Tensor<T>,
-    /// `[row, unit, lane]`, as are the next three.
-    pub outputs: Tensor<T>,
-    pub deltas: Tensor<T>,
-    /// What the activation's `backward` needs, unless that is `outputs` as they stand.
-    kept: Option<Tensor<T>>,
-    mask: Option<Tensor<T>>,
-    /// `[unit, input, 1]`, for a pack of one.
-    transposed: Option<Tensor<T>>,
-}
-
-/// What `backward` does with the gradient of its rows.
-pub enum Gradient<'a, T> {
-    Replace,
-    /// Continues the sums of the chunk before.
-    Continue,
-    /// Takes a plain SGD step with these negated rates, one row for each layer, and stores no gradient.
-    Descend(&'a [Tensor<T>]),
+/// A layer with its tensors.
+struct Instance<T> {
+    layer: Layer,
+    parameters: LayerParameters<T>,
+    scratch: Vec<Tensor<T>>,
 }
 
 impl<T: Real> Network<T> {
-    /// Zero weights, with room for `rows` rows at a time.
-    pub fn new(
-        level: Level,
-        architecture: &Architecture,
-        derivative_at: DerivativeAt,
-        has_dropout: bool,
-        (rows, lanes): (usize, usize),
-    ) -> Self {
-        let layer = |(index, (inputs, units)): (usize, (usize, usize))| {
-            let hidden = architecture.activations.get(index).copied();
-            let activation = match (hidden, architecture.output) {
-                (Some(activation), _) | (None, Output::Each(activation)) => activation,
-                (None, Output::Softmax) => Activation::Linear,
-            };
-            let drops = has_dropout && hidden.is_some();
-            let zeros = |rows| Tensor::zeros(level, rows, units, lanes);
-            Dense {
-                inputs,
-                units,
-                activation,
-                parameters: zeros(inputs + 1),
-                gradient: zeros(inputs + 1),
-                outputs: zeros(rows),
-                deltas: zeros(rows),
-                kept: (drops || derivative_at == DerivativeAt::Output || activation.keeps_slopes())
-                    .then(|| zeros(rows)),
-                mask: drops.then(|| zeros(rows)),
-                transposed: (lanes == 1 && index > 0).then(|| Tensor::zeros(level, units, inputs, 1)),
-            }
+    /// With all parameters zero.
+    pub fn new(architecture: &Architecture, setup: Setup) -> Self {
+        let layers = architecture.training_layers(setup.has_dropout);
+        let instance = |(index, &layer): (usize, &Layer)| {
+            let is_overwritten = layers.get(index + 1).is_some_and(|next| next.place.number == layer.place.number);
+            let parameters = LayerParameters::new(setup.level, &layer.parameters(), layer.place.units, setup.lanes);
+            Instance { layer, parameters, scratch: layer.scratch(setup, is_overwritten) }
         };
-        let layers = architecture.shapes().enumerate().map(layer).collect();
-        let ones = Array3::from_elem((1, rows, 1), T::from_f64(1.0));
+        let signal = |(_, units)| Signal { values: setup.zeros(units), deltas: setup.zeros(units) };
         Self {
-            level,
-            layers,
+            setup,
+            layers: layers.iter().enumerate().map(instance).collect(),
+            signals: architecture.shapes().map(signal).collect(),
             output: architecture.output,
-            bias: architecture.bias,
-            derivative_at,
-            is_known_finite: false,
-            ones,
+            ones: Array3::from_elem((1, setup.capacity, 1), T::from_f64(1.0)),
         }
     }
 
-    pub(super) fn last(&self) -> &Dense<T> {
-        &self.layers[self.layers.len() - 1]
-    }
-
-    pub(super) fn last_mut(&mut self) -> &mut Dense<T> {
-        self.layers.last_mut().expect("a network has a layer")
+    pub(super) fn level(&self) -> Level {
+        self.setup.level
     }
 
     pub fn outputs(&self) -> &Tensor<T> {
-        &self.last().outputs
+        &self.signals[self.signals.len() - 1].values
     }
 
-    /// Computes up to the last layer's sums. `inputs` is `[row, input, lane]`, with one lane if all share it.
-    pub fn forward(&mut self, inputs: ArrayView3<T>, dropout: Option<&Dropout<T>>) {
-        let (level, rows) = (self.level, inputs.dim().0);
-        for index in 0..self.layers.len() {
-            let (before, [layer, after @ ..]) = self.layers.split_at_mut(index) else { unreachable!() };
-            let left = before.last().map_or(inputs.view(), |before| before.outputs.view(rows));
-            let (right, biases) = layer.parameters.view(layer.inputs + 1).split_at(Axis(0), layer.inputs);
-            let start = if self.bias == Bias::Absent { Start::Zero } else { Start::Row(biases) };
-            Product { left, right, depth: layer.inputs, start, may_skip_zeros: true }
-                .store(level, layer.outputs.view_mut(rows));
-            if after.is_empty() {
-                break;
-            }
-            layer.activate(level, rows, self.derivative_at);
-            if let (Some(dropout), Some(mask)) = (dropout, &mut layer.mask) {
-                dropout.draw(level, index, rows, layer.units, mask);
-                multiply(level, layer.outputs.flat_mut(rows), mask.flat(rows));
-            }
-        }
+    fn output_signal(&mut self) -> &mut Signal<T> {
+        self.signals.last_mut().expect("a network has a layer")
     }
 
-    /// Follows `seed_deltas`. `dropped` says whether `forward` had dropout.
-    pub fn backward(&mut self, inputs: ArrayView3<T>, dropped: bool, gradient: Gradient<T>) {
-        let (level, rows) = (self.level, inputs.dim().0);
-        // A delta that is not finite must spoil some parameter even where all inputs are zero. A bias sees to that.
-        let may_skip_zeros = self.bias == Bias::Learned;
-        let (ones, mut is_finite) = (self.ones.view(), true);
-        for index in (0..self.layers.len()).rev() {
-            let (before, [layer, ..]) = self.layers.split_at_mut(index) else { unreachable!() };
-            if let Some(before) = before.last_mut() {
-                layer.send_deltas_back(level, rows, &mut before.deltas);
-                if let Some(mask) = before.mask.as_ref().filter(|_| dropped) {
-                    multiply(level, before.deltas.flat_mut(rows), mask.flat(rows));
-                }
-                before.through_activation(level, rows);
-            }
-            let mut seen = before.last().map_or(inputs.view(), |before| before.outputs.view(rows));
-            seen.swap_axes(0, 1);
-            let target = if let Gradient::Descend(_) = gradient { &mut layer.parameters } else { &mut layer.gradient };
-            let (weights, biases) = target.view_mut(layer.inputs + 1).split_at(Axis(0), layer.inputs);
-            let right = layer.deltas.view(rows);
-            let start = || if let Gradient::Continue = gradient { Start::Result } else { Start::Zero };
-            let of_weights = Product { left: seen.view(), right, depth: rows, start: start(), may_skip_zeros };
-            let of_biases = (self.bias == Bias::Learned).then(|| Product {
-                left: ones,
-                right,
-                depth: rows,
-                start: start(),
-                may_skip_zeros,
-            });
-            if let Gradient::Descend(steps) = gradient {
-                is_finite &= of_weights.finish::<PlainStep>(level, weights, &steps[index]);
-                is_finite &= of_biases.is_none_or(|product| product.finish::<PlainStep>(level, biases, &steps[index]));
-            } else {
-                of_weights.store(level, weights);
-                if let Some(product) = of_biases {
-                    product.store(level, biases);
-                }
-            }
-        }
-        if let Gradient::Descend(_) = gradient {
-            self.is_known_finite &= is_finite;
-        }
+    fn output_extent(&self, rows: usize) -> Extent {
+        let units = self.layers[self.layers.len() - 1].layer.place.units;
+        Extent::of(self.setup.level, self.outputs(), rows, units)
     }
 
-    /// The rows of a layer's parameters that training changes.
-    pub(super) fn learned_rows(&self, layer: usize) -> usize {
-        self.layers[layer].inputs + usize::from(self.bias == Bias::Learned)
+    /// What turns a sum of losses over the outputs into the loss of a row.
+    pub fn output_share(&self, loss: Loss) -> f64 {
+        let is_sum = loss.sums_outputs() || (loss == Loss::CrossEntropy && self.output == Output::Softmax);
+        if is_sum { 1.0 } else { 1.0 / self.output_extent(1).units as f64 }
     }
-}
 
-impl<T: Real> Dense<T> {
-    #[inline]
-    pub fn activate(&mut self, level: Level, rows: usize, derivative_at: DerivativeAt) {
-        let (activation, outputs) = (self.activation, self.outputs.flat_mut(rows));
-        let Some(kept) = &mut self.kept else { return activation.apply(level, outputs, &mut []) };
-        let kept = kept.flat_mut(rows);
-        activation.apply(level, outputs, kept);
-        // The misplaced derivative is that of a second application. The deltas are free until `backward`.
-        let again = if activation.keeps_slopes() { self.deltas.flat_mut(rows) } else { &mut *kept };
-        if derivative_at == DerivativeAt::Output || !activation.keeps_slopes() {
-            again.copy_from_slice(outputs);
-        }
-        match (derivative_at, activation.keeps_slopes()) {
-            (DerivativeAt::Input, _) => {}
-            (DerivativeAt::Output, true) => activation.apply(level, self.deltas.flat_mut(rows), kept),
-            (DerivativeAt::Output, false) => activation.apply(level, kept, &mut []),
+    #[inline(always)]
+    fn frame<'a, 'p>(&'a mut self, index: usize, pass: &'a Pass<'p, T>) -> (&'a Layer, Frame<'a, 'p, T>) {
+        let Instance { layer, parameters, scratch } = &mut self.layers[index];
+        let (earlier, own) = self.signals.split_at_mut(layer.place.number);
+        let frame = Frame {
+            setup: &self.setup,
+            place: &layer.place,
+            pass,
+            before: earlier.last_mut(),
+            signal: &mut own[0],
+            parameters,
+            scratch,
+            ones: &self.ones,
+        };
+        (layer, frame)
+    }
+
+    fn forward_through(&mut self, layers: Range<usize>, pass: &Pass<T>) {
+        for index in layers {
+            let (layer, frame) = self.frame(index, pass);
+            layer.forward(frame);
         }
     }
 
     #[inline]
-    pub fn through_activation(&mut self, level: Level, rows: usize) {
-        let kept = self.kept.as_ref().unwrap_or(&self.outputs);
-        self.activation.backward(level, self.deltas.flat_mut(rows), kept.flat(rows));
+    pub fn forward(&mut self, pass: &Pass<T>) {
+        self.forward_through(0..self.layers.len(), pass);
     }
 
+    /// Like `forward`, and puts the unweighted loss of each output in `losses`.
+    pub fn forward_with_losses(&mut self, pass: &Pass<T>, loss: Loss, targets: &Targets<T>, losses: &mut Tensor<T>) {
+        let (level, rows) = (self.setup.level, pass.rows());
+        let targets = targets.values.flat(rows);
+        if loss != Loss::CrossEntropy {
+            self.forward(pass);
+            return loss.values(level, self.outputs().flat(rows), targets, losses.flat_mut(rows));
+        }
+        // Cross-entropy comes from the logits, which keep digits that probabilities lose.
+        let last = self.layers.len() - 1;
+        self.forward_through(0..last, pass);
+        if self.output != Output::Softmax {
+            loss.values(level, self.outputs().flat(rows), targets, losses.flat_mut(rows));
+            return self.forward_through(last..last + 1, pass);
+        }
+        let extent = self.output_extent(rows);
+        let Signal { values, deltas } = self.output_signal();
+        softmax(extent, values, Some([losses, deltas]));
+        let losses = losses.flat_mut(rows);
+        with_wide!(level, zero: T => {
+            for (losses, targets) in losses.chunks_exact_mut(zero.len()).zip(targets.chunks_exact(zero.len())) {
+                zero.if_below(zero.load(targets), zero.load(losses), zero).store(losses);
+            }
+        });
+    }
+
+    /// Finds the gradient of `scale` times the losses, after a forward pass of the same rows.
+    pub fn backward(&mut self, pass: &Pass<T>, loss: Loss, targets: &Targets<T>, scale: T, gradient: Gradient) {
+        let (level, rows) = (self.setup.level, pass.rows());
+        let weights = targets.weights.as_ref().map(|weights| weights.flat(rows));
+        let Signal { values, deltas } = self.output_signal();
+        loss.slopes(level, [values.flat(rows), targets.values.flat(rows)], weights, scale, deltas.flat_mut(rows));
+        // The slopes of cross-entropy are by the logits, and so already behind the last layer.
+        let count = self.layers.len() - usize::from(loss == Loss::CrossEntropy);
+        for index in (0..count).rev() {
+            let (layer, frame) = self.frame(index, pass);
+            layer.backward(frame, gradient);
+        }
+    }
+
+    /// Sets `marks` to 1 for the class that each row is given, and to 0 for the others.
+    pub fn mark_choices(&self, rows: usize, marks: &mut Tensor<T>) {
+        mark_choices(self.output_extent(rows), self.outputs(), marks);
+    }
+
+    /// Of each layer that has any, with its number.
+    #[inline(always)]
+    pub(super) fn parameters(&self) -> impl Iterator<Item = (usize, &LayerParameters<T>)> {
+        let all = self.layers.iter().map(|instance| (instance.layer.place.number, &instance.parameters));
+        all.filter(|(_, parameters)| parameters.rows > 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn parameters_mut(&mut self) -> impl Iterator<Item = &mut LayerParameters<T>> {
+        self.layers.iter_mut().map(|instance| &mut instance.parameters).filter(|parameters| parameters.rows > 0)
+    }
+
+    pub fn parameter_count(&self) -> usize {
+        self.parameters().map(|(_, parameters)| parameters.count()).sum()
+    }
+
+    /// `values` are in the order of `Architecture::parameters`.
+    pub fn set_parameters(&mut self, lane: usize, mut values: &[f64]) {
+        for parameters in self.parameters_mut() {
+            let own = values.split_off(..parameters.count()).expect("the values fit the architecture");
+            let units = parameters.units;
+            parameters.values_mut().0.write_lane(lane, units, own);
+        }
+    }
+
+    /// Replaces the contents of `values`.
+    pub fn get_parameters(&self, lane: usize, values: &mut Vec<f64>) {
+        values.clear();
+        for (_, parameters) in self.parameters() {
+            parameters.values().read_lane(lane, parameters.rows, parameters.units, values);
+        }
+    }
+
+    /// A quick proof that every lane's parameters are finite. Without it, some may not be.
     #[inline]
-    fn send_deltas_back(&mut self, level: Level, rows: usize, to: &mut Tensor<T>) {
-        let deltas = self.deltas.view(rows);
-        if let Some(transposed) = &mut self.transposed {
-            transpose(level, &self.parameters, self.inputs, self.units, transposed);
-            let right = transposed.view(self.units);
-            Product { left: deltas, right, depth: self.units, start: Start::Zero, may_skip_zeros: true }
-                .store(level, to.view_mut(rows));
-        } else {
-            let mut right = self.parameters.view(self.inputs);
-            right.swap_axes(0, 1);
-            Product { left: deltas, right, depth: self.units, start: Start::Zero, may_skip_zeros: true }
-                .store(level, to.view_mut(rows));
+    pub fn is_surely_finite(&mut self) -> bool {
+        let level = self.setup.level;
+        self.layers.iter_mut().all(|instance| instance.parameters.is_surely_finite(level))
+    }
+
+    /// For `add_gradient`.
+    pub fn zeros_like_gradient(&self) -> Vec<Tensor<T>> {
+        self.parameters().map(|(_, parameters)| parameters.zeros_like(self.setup.level)).collect()
+    }
+
+    /// Adds the gradient to `totals`, and leaves the sum in both.
+    pub fn add_gradient(&mut self, totals: &mut [Tensor<T>]) {
+        for (parameters, totals) in self.parameters_mut().zip(totals) {
+            let rows = parameters.learned_rows;
+            for (total, value) in totals.rows_mut(rows).iter_mut().zip(parameters.gradient.rows_mut(rows)) {
+                *total += *value;
+                *value = *total;
+            }
+        }
+    }
+
+    /// Each lane's norm of the whole gradient.
+    pub fn gradient_norms(&self, norms: &mut [f64]) {
+        norms.fill(0.0);
+        for (_, parameters) in self.parameters() {
+            parameters.gradient.add_squares(self.setup.level, parameters.learned_rows, parameters.units, norms);
+        }
+        for norm in norms {
+            *norm = if norm.is_nan() { f64::INFINITY } else { norm.sqrt() };
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::{Architecture, DerivativeAt, Layer, Network, Precision};
-use crate::math::{Level, Real, Tensor};
+use super::{Architecture, DerivativeAt, Network, Pass, Precision, Setup};
+use crate::math::{Level, Real};
 
 const CHUNK_ROWS: usize = 120;
 
@@ -11,33 +11,30 @@ const CHUNK_ROWS: usize = 120;
 pub fn predict(
     architecture: &Architecture,
     precision: Precision,
-    layers: &[Layer],
+    parameters: &[f64],
     inputs: ArrayView2<f64>,
 ) -> Array2<f64> {
     match precision {
-        Precision::F32 => predict_in::<f32>(architecture, layers, inputs),
-        Precision::F64 => predict_in::<f64>(architecture, layers, inputs),
+        Precision::F32 => predict_in::<f32>(architecture, parameters, inputs),
+        Precision::F64 => predict_in::<f64>(architecture, parameters, inputs),
     }
 }
 
-fn predict_in<T: Real>(architecture: &Architecture, layers: &[Layer], inputs: ArrayView2<f64>) -> Array2<f64> {
+fn predict_in<T: Real>(architecture: &Architecture, parameters: &[f64], inputs: ArrayView2<f64>) -> Array2<f64> {
     let level = Level::available()[0];
-    let mut network = Network::<T>::new(level, architecture, DerivativeAt::Input, false, (CHUNK_ROWS, 1));
-    network.set_parameters(0, &Layer::flatten(layers));
-    let mut chunk = Tensor::<T>::zeros(level, CHUNK_ROWS, inputs.ncols(), 1);
+    let setup = Setup { level, lanes: 1, capacity: CHUNK_ROWS, derivative_at: DerivativeAt::Input, has_dropout: false };
+    let mut network = Network::<T>::new(architecture, setup);
+    network.set_parameters(0, parameters);
+    let mut chunk = setup.zeros::<T>(inputs.ncols());
     let mut outputs = Array2::zeros((inputs.nrows(), architecture.outputs()));
     let pairs = inputs.axis_chunks_iter(Axis(0), CHUNK_ROWS).zip(outputs.axis_chunks_iter_mut(Axis(0), CHUNK_ROWS));
     for (inputs, mut outputs) in pairs {
         let rows = inputs.nrows();
-        chunk
-            .view_mut(rows)
-            .slice_mut(s![.., ..inputs.ncols(), 0])
-            .zip_mut_with(&inputs, |to, &from| *to = T::from_f64(from));
-        network.forward(chunk.view(rows), None);
-        network.activate_outputs(rows);
-        let computed = network.outputs().view(rows);
-        outputs
-            .zip_mut_with(&computed.slice(s![.., ..architecture.outputs(), 0]), |to, from| *to = from.to_f64() + 0.0);
+        let mut given = chunk.view_mut(rows).slice_move(s![.., ..inputs.ncols(), 0]);
+        given.zip_mut_with(&inputs, |to, &from| *to = T::from_f64(from));
+        network.forward(&Pass { inputs: chunk.view(rows), dropout: None });
+        let computed = network.outputs().view(rows).slice_move(s![.., ..architecture.outputs(), 0]);
+        outputs.zip_mut_with(&computed, |to, from| *to = from.to_f64() + 0.0);
     }
     outputs
 }

@@ -5,5 +5,5 @@ mod results;
 mod summary;
 
 pub use order::{Standing, rank, rank_among};
-pub use results::{Ending, Results};
+pub use results::Results;
 pub use summary::{Summary, mean, median};

@@ -1,52 +1,12 @@
 //! The outcomes of a plan's runs, in little memory.
 
-use crate::config::Spec;
-use crate::nn::Knob;
 use crate::plan::Plan;
-use crate::train::{Outcome, Score, ScoreSet, Status};
-
-/// An outcome without its scores.
-#[derive(Clone, Copy, Debug)]
-pub struct Ending {
-    pub status: Status,
-    pub is_final: bool,
-    pub epochs: u32,
-    pub budget: u32,
-    batches: u32,
-    /// `u32::MAX` for none.
-    best_epoch: u32,
-}
-
-impl Ending {
-    pub fn of(outcome: &Outcome) -> Self {
-        let Outcome { status, is_final, epochs, budget, batches, best_epoch, .. } = *outcome;
-        Self { status, is_final, epochs, budget, batches, best_epoch: best_epoch.unwrap_or(u32::MAX) }
-    }
-
-    pub fn has_diverged(self) -> bool {
-        self.status == Status::Diverged
-    }
-
-    /// Its epochs; under `stop_at_loss`, infinite if it never got there.
-    #[inline]
-    pub fn epochs_needed(self, spec: &Spec) -> f64 {
-        let falls_short = spec.knobs.is_on(Knob::StopAtLoss) && self.status != Status::Converged;
-        if falls_short { f64::INFINITY } else { self.epochs.into() }
-    }
-
-    pub fn steps(self) -> u64 {
-        u64::from(self.epochs) * u64::from(self.batches)
-    }
-
-    pub fn best_epoch(self) -> Option<u32> {
-        (self.best_epoch != u32::MAX).then_some(self.best_epoch)
-    }
-}
+use crate::train::{Outcome, Score, ScoreSet, Scores, Status};
 
 /// By run index.
 pub struct Results {
     pub scores: ScoreSet,
-    endings: Vec<Option<Ending>>,
+    endings: Vec<Option<Outcome>>,
     values: Vec<f64>,
     finished: usize,
 }
@@ -62,10 +22,10 @@ impl Results {
         }
     }
 
-    pub fn set(&mut self, run: u32, outcome: &Outcome) {
-        self.finished += usize::from(self.endings[run as usize].replace(Ending::of(outcome)).is_none());
+    pub fn set(&mut self, run: u32, outcome: Outcome, scores: &Scores) {
+        self.finished += usize::from(self.endings[run as usize].replace(outcome).is_none());
         let values = &mut self.values[run as usize * self.scores.count()..];
-        values.iter_mut().zip(self.scores.indices()).for_each(|(value, index)| *value = outcome.scores.0[index]);
+        values.iter_mut().zip(self.scores.indices()).for_each(|(value, index)| *value = scores.0[index]);
     }
 
     pub fn forget(&mut self, run: u32) {
@@ -73,7 +33,7 @@ impl Results {
     }
 
     #[inline]
-    pub fn ending(&self, run: u32) -> Option<Ending> {
+    pub fn ending(&self, run: u32) -> Option<Outcome> {
         self.endings[run as usize]
     }
 

@@ -1,9 +1,9 @@
 //! What the finished runs of one configuration add up to. Diverged runs count in every figure.
 
-use super::{Ending, Results};
+use super::Results;
 use crate::config::Objective;
 use crate::plan::Config;
-use crate::train::{Score, Status};
+use crate::train::{Outcome, Score, Status};
 
 /// NaN for no values.
 pub fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
@@ -46,7 +46,7 @@ impl<'a> Summary<'a> {
     }
 
     #[inline]
-    pub fn endings(self) -> impl Iterator<Item = (u32, Ending)> + Clone + 'a {
+    pub fn endings(self) -> impl Iterator<Item = (u32, Outcome)> + Clone + 'a {
         self.config.run_indices().filter_map(move |run| Some((run, self.results.ending(run)?)))
     }
 
@@ -68,7 +68,7 @@ impl<'a> Summary<'a> {
 
     #[inline]
     pub fn epochs_median(self) -> f64 {
-        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(self.config.spec()));
+        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(&self.config.spec().knobs));
         if self.runs == 1 { epochs.next().unwrap_or(f64::NAN) } else { median(&mut epochs.collect::<Vec<_>>()) }
     }
 

@@ -9,7 +9,7 @@ use crate::plan::Group;
 use crate::train::{Position, State};
 
 /// A run on its way into a pack.
-pub struct Waiting {
+pub struct QueuedRun {
     pub run: u32,
     /// `None` if it starts at the beginning or from the journal.
     pub state: Option<State>,
@@ -18,11 +18,11 @@ pub struct Waiting {
     pub has_checkpoint: bool,
 }
 
-pub struct Batch {
+pub struct QueuedPack {
     /// Any group of the runs' class.
     pub group: usize,
     pub position: Position,
-    pub runs: Vec<Waiting>,
+    pub runs: Vec<QueuedRun>,
     /// Where more runs wait for these.
     pub meets_at: Option<u32>,
 }
@@ -35,7 +35,7 @@ pub struct Queue<'a> {
     /// Groups with the runs that they have left, the longest packs first.
     fresh: VecDeque<(usize, &'a [u32])>,
     /// By class and position, a group of that class and the runs.
-    parked: BTreeMap<(usize, Position), (usize, Vec<Waiting>)>,
+    parked: BTreeMap<(usize, Position), (usize, Vec<QueuedRun>)>,
 }
 
 impl<'a> Queue<'a> {
@@ -68,12 +68,12 @@ impl<'a> Queue<'a> {
         (Self { groups, register_bytes, sizes, fresh, parked: BTreeMap::new() }, fitting)
     }
 
-    pub fn park(&mut self, group: usize, position: Position, runs: Vec<Waiting>) {
+    pub fn park(&mut self, group: usize, position: Position, runs: Vec<QueuedRun>) {
         self.parked.entry((self.groups[group].class, position)).or_insert((group, Vec::new())).1.extend(runs);
     }
 
     /// Parked runs go first if they fill a pack, or if no fresh runs could join them.
-    pub fn take(&mut self) -> Option<Batch> {
+    pub fn take(&mut self) -> Option<QueuedPack> {
         let current_class = self.fresh.front().map(|(group, _)| self.groups[*group].class);
         let full = self.parked.iter().find(|(_, (group, runs))| runs.len() >= self.sizes[*group]);
         let stranded = self.parked.iter().find(|((class, _), _)| Some(*class) != current_class);
@@ -91,7 +91,7 @@ impl<'a> Queue<'a> {
         }
     }
 
-    fn start(&mut self) -> Option<Batch> {
+    fn start(&mut self) -> Option<QueuedPack> {
         let (group, runs) = self.fresh.pop_front()?;
         let (taken, left) = runs.split_at(self.size(group, runs.len()));
         if !left.is_empty() {
@@ -99,12 +99,12 @@ impl<'a> Queue<'a> {
         }
         let runs = taken
             .iter()
-            .map(|&run| Waiting { run, state: None, unsaved_seconds: 0.0, has_checkpoint: false })
+            .map(|&run| QueuedRun { run, state: None, unsaved_seconds: 0.0, has_checkpoint: false })
             .collect();
-        Some(Batch { group, position: self.groups[group].position, runs, meets_at: None })
+        Some(QueuedPack { group, position: self.groups[group].position, runs, meets_at: None })
     }
 
-    fn unpark(&mut self, key @ (class, position): (usize, Position)) -> Option<Batch> {
+    fn unpark(&mut self, key @ (class, position): (usize, Position)) -> Option<QueuedPack> {
         let (group, mut runs) = self.parked.remove(&key)?;
         let left = runs.split_off(self.size(group, runs.len()));
         let ahead = self.parked.range(key..).map(|(key, _)| *key).next().filter(|(other, _)| *other == class);
@@ -112,7 +112,7 @@ impl<'a> Queue<'a> {
         if !left.is_empty() {
             self.park(group, position, left);
         }
-        Some(Batch { group, position, runs, meets_at })
+        Some(QueuedPack { group, position, runs, meets_at })
     }
 }
 

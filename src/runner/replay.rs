@@ -1,34 +1,52 @@
 //! Trains runs again for what was not stored. They give the same numbers as the first time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
 
-use super::{Destination, Event, Order, Runner};
+use super::Event;
+use super::round::{Destination, Round, Runner};
 use crate::data::Fold;
 use crate::error::{Error, Result};
 use crate::nn::Knob;
 use crate::plan::{Plan, Run};
 use crate::store::{Findings, Record};
 use crate::sync::lock;
-use crate::train::{Curve, Interrupted, Job, Length, Member, Outcome, Position, Recipe, Recording, Unwatched, advance};
-
-/// A run's outcome and, unless it diverged, the parameters that the outcome measures.
-pub type Replayed = (Outcome, Option<Vec<f64>>);
+use crate::train::{
+    Curve, Evaluation, Interrupted, Job, Length, Member, Position, Recipe, Recording, Stage, State, Unmonitored,
+    advance,
+};
 
 impl Runner<'_> {
-    /// By run index. `runs` are in plan order.
-    pub fn replay<'p>(&self, plan: &'p Plan, runs: &[Run<'p>], until: u32) -> Result<HashMap<u32, Replayed>> {
-        let replayed = Mutex::new(HashMap::new());
-        let receive = |indices: &[u32], records: &mut [Record]| {
-            let ended = indices.iter().zip(records).filter_map(|(&run, record)| {
-                Some((run, (record.advanced.outcome?, record.advanced.parameters.take())))
-            });
-            lock(&replayed).extend(ended);
-            Ok(())
-        };
-        let order = Order { plan, until, recording: Recording::default(), destination: Destination::Caller(&receive) };
-        self.execute(&order, runs.iter().map(|&run| (run, Position::default())))?;
-        Ok(std::mem::take(&mut lock(&replayed)))
+    /// Evaluates runs at some epochs, or at their end if that comes first. `wanted` and the result are by epoch and run
+    /// index. Each run trains once, and goes on from one of its epochs to the next.
+    pub fn replay(&self, plan: &Plan, wanted: &BTreeSet<(u32, u32)>) -> Result<HashMap<(u32, u32), Evaluation>> {
+        let mut runs_by_epoch: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+        let mut last_epochs = HashMap::new();
+        for &(epoch, run) in wanted {
+            runs_by_epoch.entry(epoch).or_default().push(run);
+            last_epochs.insert(run, epoch);
+        }
+        let evaluations = Mutex::new(HashMap::new());
+        let states: Mutex<HashMap<u32, State>> = Mutex::default();
+        for (until, runs) in runs_by_epoch {
+            let receive = |run: u32, record: &mut Record| {
+                let stage = &record.segment.stage;
+                if let Some(evaluation) = stage.evaluation() {
+                    lock(&evaluations).insert((until, run), evaluation.clone());
+                }
+                if let Stage::Suspended(_, state) = stage
+                    && until < last_epochs[&run]
+                {
+                    lock(&states).insert(run, state.clone());
+                }
+                Ok(())
+            };
+            let position = |run: u32| lock(&states).get(&run).map_or_else(Position::default, |state| state.position);
+            let destination = Destination::Caller(&receive, &states);
+            let round = Round { plan, until, recording: Recording::default(), destination };
+            self.execute(&round, runs.into_iter().map(|run| (plan.run(run), position(run))))?;
+        }
+        Ok(std::mem::take(&mut lock(&evaluations)))
     }
 
     /// Visits a run's curve a stretch at a time, each epoch once.
@@ -41,54 +59,89 @@ impl Runner<'_> {
         visit: impl FnMut(&Curve) -> Result<()> + Send,
     ) -> Result<()> {
         let visitor = Mutex::new((visit, 0));
-        let receive = |_: &[u32], records: &mut [Record]| {
-            let ((visit, next), curve) = (&mut *lock(&visitor), &mut records[0].advanced.curve);
+        let receive = |_: u32, record: &mut Record| {
+            let (visit, next) = &mut *lock(&visitor);
+            let curve = &mut record.segment.curve;
             curve.retain(|epoch| epoch >= *next);
             *next = curve.epochs.last().map_or(*next, |last| last + 1);
             visit(curve)
         };
-        let order = Order { plan, until, recording, destination: Destination::Caller(&receive) };
-        self.execute(&order, [(plan.run(run), Position::default())].into_iter())
+        let destination = Destination::Caller(&receive, &Mutex::default());
+        let round = Round { plan, until, recording, destination };
+        self.execute(&round, [(plan.run(run), Position::default())].into_iter())
     }
 
     /// A finished run's parameters: as stored if it is long, and else by replay. `None` if it diverged.
     pub fn parameters(&self, findings: &Findings, run: Run) -> Result<Option<Vec<f64>>> {
-        let Some(ending) = findings.stored.results.ending(run.index).filter(|ending| !ending.has_diverged()) else {
+        let Some(outcome) = findings.stored.results.ending(run.index).filter(|outcome| !outcome.has_diverged()) else {
             return Ok(None);
         };
         if let Some(stored) = findings.stored.reader().parameters(run.index)? {
             return Ok(Some(stored));
         }
-        (self.events)(Event::Notice(&format!(
-            "replaying the run {} for its weights, which short runs do not store",
-            run.id()
-        )));
-        Ok(self
-            .replay(&findings.plan, &[run], ending.epochs)?
-            .remove(&run.index)
-            .and_then(|(_, parameters)| parameters))
+        let notice = format!("replaying the run {} for its weights, which short runs do not store", run.id());
+        (self.events)(Event::Notice(&notice));
+        let replayed = self.replay(&findings.plan, &[(outcome.epochs, run.index)].into())?;
+        Ok(replayed.into_values().find_map(|evaluation| evaluation.parameters))
     }
 
     /// Trains a run's settings on other rows, with no patience: as long as they say, or for exactly `epochs`.
-    pub fn refit(&self, run: Run, fold: &Fold, epochs: Option<u32>) -> Result<Replayed> {
-        let (spec, level, mut knobs) = (run.config.spec(), self.level, run.config.knobs());
+    pub fn refit(&self, run: Run, fold: &Fold, epochs: Option<u32>) -> Result<Evaluation> {
+        let spec = run.config.spec();
+        let mut knobs = run.config.knobs();
         let mut recipe = Recipe { patience: None, ..spec.recipe.clone() };
         if let Some(epochs) = epochs {
             // The schedule keeps the length that it had.
-            (recipe.length, knobs[Knob::StopAtLoss]) = (Length::Epochs(spec.epochs().max(epochs)), 0.0);
+            recipe.length = Length::Epochs(spec.epochs().max(epochs));
+            knobs[Knob::StopAtLoss] = 0.0;
         }
-        let (recipe, until) = (&recipe, epochs.unwrap_or(u32::MAX));
         let job = Job {
-            level,
-            recipe,
+            level: self.level,
+            recipe: &recipe,
             recording: Recording::default(),
-            until,
+            until: epochs.unwrap_or(u32::MAX),
             may_prune: true,
             keeps_parameters: true,
             interrupt: self.interrupt,
         };
         let member = Member { knobs, seed: run.seed, fold, init: &spec.init, state: None };
-        let advanced = advance(&job, vec![member], &mut Unwatched).map_err(|Interrupted| Error::Interrupted)?.remove(0);
-        Ok((advanced.outcome.expect("nothing pauses an unwatched run"), advanced.parameters))
+        let mut segments = advance(&job, vec![member], &mut Unmonitored).map_err(|Interrupted| Error::Interrupted)?;
+        match segments.remove(0).stage {
+            Stage::Suspended(evaluation, _) | Stage::Finished(evaluation, _) => Ok(evaluation),
+            Stage::Paused(_) => unreachable!("nothing pauses a run without a monitor or a curve"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+    use crate::config::Experiment;
+    use crate::math::Level;
+
+    /// A pack reports after each so many steps of its own, so going through an epoch again would report it again.
+    #[test]
+    fn a_run_that_is_wanted_at_many_epochs_goes_through_each_once() {
+        let toml = "data = { generator = 'linear', rows = 2000 }\nmodel.hidden = [64]\ntrain.epochs = 1000";
+        let plan = Plan::new(Experiment::from_toml(toml, &[]).unwrap()).unwrap();
+        let reported = Mutex::new(Vec::new());
+        let events = |event: Event| {
+            if let Event::Training { epoch, .. } = event {
+                lock(&reported).push(epoch);
+            }
+        };
+        let runner = Runner {
+            level: Level::available()[0],
+            interrupt: &AtomicBool::new(false),
+            events: &events,
+            trace: None,
+            checkpoint_seconds: f64::INFINITY,
+        };
+        let replayed = runner.replay(&plan, &(200..205).map(|epoch| (epoch, 0)).collect()).unwrap();
+        assert!((200..205).all(|epoch| replayed[&(epoch, 0)].outcome.epochs == epoch));
+        let reported = lock(&reported);
+        assert!(!reported.is_empty() && reported.is_sorted_by(|a, b| a < b), "{reported:?}");
     }
 }

@@ -7,7 +7,7 @@ use super::cells::write_blocks;
 use super::tables::axis_labels;
 use super::{Cells, Stored};
 use crate::config::Spec;
-use crate::nn::Bias;
+use crate::nn::Entry;
 use crate::plan::{Plan, Run};
 use crate::train::{Curve, CurvePoints, Extra, ScoreSet};
 
@@ -15,34 +15,13 @@ use crate::train::{Curve, CurvePoints, Extra, ScoreSet};
 const BLOCK_VALUES: usize = 1 << 15;
 const STREAMED_VALUES: usize = 1 << 18;
 
-/// A layer, whether it is a bias, an input and a unit.
-type Parameter = (usize, bool, usize, usize);
-
 /// The columns that some runs need between them.
 pub struct CurveTable<'a> {
     plan: &'a Plan,
     scores: ScoreSet,
-    parameters: Vec<Parameter>,
+    parameters: Vec<Entry>,
     /// The most training rows and outputs.
     predictions: (usize, usize),
-}
-
-/// In the order of `Architecture::layers`; `None` for the biases of a model that has none.
-fn parameters_of(spec: &Spec) -> impl Iterator<Item = Option<Parameter>> {
-    let has_biases = spec.recipe.architecture.bias != Bias::Absent;
-    spec.recipe.architecture.shapes().enumerate().flat_map(move |(layer, (inputs, units))| {
-        let weights = (0..inputs * units).map(move |place| Some((layer, false, place / units, place % units)));
-        weights.chain((0..units).map(move |unit| has_biases.then_some((layer, true, 0, unit))))
-    })
-}
-
-fn parameter_name((layer, is_bias, input, unit): Parameter) -> String {
-    if is_bias { format!("bias_{layer}_{unit}") } else { format!("weight_{layer}_{input}_{unit}") }
-}
-
-/// The headings for `parameters_of`.
-pub fn parameter_names(spec: &Spec) -> impl Iterator<Item = Option<String>> {
-    parameters_of(spec).map(|parameter| parameter.map(parameter_name))
 }
 
 impl<'a> CurveTable<'a> {
@@ -55,7 +34,7 @@ impl<'a> CurveTable<'a> {
         for spec in specs {
             scores = scores | spec.scores().without_test();
             if plan.recording.has(Extra::Weights) {
-                parameters.extend(parameters_of(spec).flatten());
+                parameters.extend(spec.recipe.architecture.entries().flatten());
             }
             if plan.recording.has(Extra::Predictions) {
                 // Other folds may have more training rows than the first.
@@ -71,7 +50,7 @@ impl<'a> CurveTable<'a> {
         let mut headings: Vec<String> = self.scores.iter().map(|score| score.to_string()).collect();
         let norms = [Extra::GradNorm, Extra::WeightNorm].into_iter().filter(|&extra| self.plan.recording.has(extra));
         headings.extend(norms.map(|extra| <&str>::from(extra).to_string()));
-        headings.extend(self.parameters.iter().copied().map(parameter_name));
+        headings.extend(self.parameters.iter().map(Entry::to_string));
         let (rows, outputs) = self.predictions;
         headings.extend((0..rows * outputs).map(|place| format!("prediction_{}_{}", place / outputs, place % outputs)));
         headings
@@ -98,9 +77,11 @@ impl<'a> CurveTable<'a> {
         let (spec, recording) = (run.config.spec(), self.plan.recording);
         let score_places: Vec<_> = self.scores.iter().map(|score| curve.columns.scores.position(score)).collect();
         let mut parameter_places = vec![None; self.parameters.len()];
-        for (place, parameter) in parameters_of(spec).enumerate().take(curve.columns.parameters) {
-            if let Some(column) = parameter.and_then(|parameter| self.parameters.binary_search(&parameter).ok()) {
-                parameter_places[column] = Some(place);
+        if !self.parameters.is_empty() {
+            for (place, entry) in spec.recipe.architecture.entries().enumerate().take(curve.columns.parameters) {
+                if let Some(column) = entry.and_then(|entry| self.parameters.binary_search(&entry).ok()) {
+                    parameter_places[column] = Some(place);
+                }
             }
         }
         let outputs = spec.recipe.architecture.outputs();

@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::record::{Decoder, Head};
+use super::record::{Body, Decoder, Head};
 use super::{Record, frame, replace_file};
 use crate::error::{Error, Result};
 use crate::plan::Id;
 use crate::sync::lock;
-use crate::train::Advanced;
 
 const RECORDS: &str = "records";
 /// The latest state of one long run, which is replaced as it goes on and removed when it ends.
@@ -51,11 +50,8 @@ impl Journal {
     /// Appends results, and the states of runs that wait for a later round. A paused run's state is not kept.
     pub fn append(&self, records: &[Record]) -> Result<()> {
         let mut bytes = Vec::with_capacity(128 * records.len());
-        for record in records
-            .iter()
-            .filter(|record| record.advanced.outcome.is_some() || record.advanced.curve.columns.width() > 0)
-        {
-            frame::write(&mut bytes, |bytes| record.encode(bytes, true, record.advanced.outcome.is_some()));
+        for record in records.iter().filter(|record| record.has_results()) {
+            frame::write(&mut bytes, |bytes| record.encode_results(bytes));
         }
         let mut writer = lock(&self.writer);
         let writer = match &mut *writer {
@@ -88,7 +84,7 @@ impl Journal {
 
     pub fn checkpoint(&self, record: &Record) -> Result<()> {
         let mut bytes = Vec::new();
-        frame::write(&mut bytes, |bytes| record.encode(bytes, false, true));
+        frame::write(&mut bytes, |bytes| record.encode_checkpoint(bytes));
         replace_file(&self.checkpoint_path(record.id), |file| file.write_all(&bytes))
     }
 
@@ -184,7 +180,7 @@ impl<'a> Rereader<'a> {
         Self { snapshot, open: None, payload: Vec::new() }
     }
 
-    pub fn read(&mut self, Location(location): Location) -> Result<Advanced> {
+    pub fn read(&mut self, Location(location): Location) -> Result<Body> {
         let (number, offset) = (location >> 40, location & ((1 << 40) - 1));
         let (path, len) = &self.snapshot.files[number as usize];
         let mut read = || {
@@ -194,7 +190,7 @@ impl<'a> Rereader<'a> {
             };
             let is_whole = frame::read_at(&self.open.insert((number, file)).1, offset, *len, &mut self.payload)?;
             Decoder(&self.payload)
-                .whole()
+                .body()
                 .filter(|_| is_whole)
                 .ok_or_else(|| io::Error::other("it changed while it was in use"))
         };

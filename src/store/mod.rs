@@ -18,7 +18,7 @@ mod trace;
 
 pub use atomic::{replace_file, write_file};
 pub use cells::Cells;
-pub use curves::{CurveTable, parameter_names};
+pub use curves::CurveTable;
 pub use findings::Findings;
 pub use folder::Folder;
 pub use journal::Journal;

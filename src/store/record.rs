@@ -3,14 +3,15 @@
 use crate::nn::Moments;
 use crate::plan::Id;
 use crate::train::{
-    Advanced, Best, Curve, CurveColumns, CurvePoints, Outcome, Position, Recording, ScoreSet, Scores, State, Status,
+    Best, Curve, CurveColumns, CurvePoints, Evaluation, Outcome, Position, Recording, ScoreSet, Scores, Segment, Stage,
+    State, Status,
 };
 
 const HAS_OUTCOME: u8 = 1;
 const HAS_CURVE: u8 = 2;
 const HAS_PARAMETERS: u8 = 4;
 const HAS_STATE: u8 = 8;
-const NO_EPOCH: u32 = u32::MAX;
+const NO_EPOCH: u32 = Outcome::NO_EPOCH;
 
 /// A stretch of a curve that lacks none of the points of its recording.
 #[derive(Clone, Copy, Debug)]
@@ -23,16 +24,26 @@ pub struct Stretch {
 pub struct Record {
     pub id: Id,
     pub stretch: Stretch,
-    pub advanced: Advanced,
+    pub segment: Segment,
 }
 
 /// The start of a record, which is all that finding finished work needs.
 pub struct Head {
     pub id: Id,
     pub outcome: Option<Outcome>,
+    /// Undefined without an outcome.
+    pub scores: Scores,
     pub stretch: Option<Stretch>,
     pub position: Option<Position>,
     pub has_parameters: bool,
+}
+
+/// The rest of a record. Each part may be there without the others.
+#[derive(Default)]
+pub struct Body {
+    pub curve: Curve,
+    pub parameters: Option<Vec<f64>>,
+    pub state: Option<State>,
 }
 
 fn put_words<const N: usize>(bytes: &mut Vec<u8>, words: [u32; N]) {
@@ -44,68 +55,108 @@ fn put_numbers(bytes: &mut Vec<u8>, numbers: &[f64]) {
     bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
 }
 
+fn put_evaluation(bytes: &mut Vec<u8>, evaluation: &Evaluation) {
+    let Outcome { status, is_final, epochs, budget, batches, best_epoch } = evaluation.outcome;
+    let scores = &evaluation.scores.0;
+    let defined = scores.iter().enumerate().fold(0, |bits, (index, value)| bits | u32::from(!value.is_nan()) << index);
+    bytes.extend([status as u8, is_final.into()]);
+    put_words(bytes, [epochs, budget, batches, best_epoch, defined]);
+    for index in ScoreSet(defined).indices() {
+        bytes.extend(scores[index].to_le_bytes());
+    }
+}
+
+fn put_stretch(bytes: &mut Vec<u8>, Stretch { recording, epochs: [from, end] }: Stretch) {
+    let points = match recording.points {
+        CurvePoints::None | CurvePoints::Auto => 0,
+        CurvePoints::All => 1,
+        CurvePoints::Even(count) => count,
+    };
+    put_words(bytes, [points, recording.extras.into(), from, end]);
+}
+
+fn put_curve(bytes: &mut Vec<u8>, Curve { columns, epochs, values }: &Curve) {
+    put_words(bytes, [columns.scores.0, columns.parameters as u32, columns.predictions as u32, epochs.len() as u32]);
+    bytes.extend(epochs.iter().flat_map(|epoch| epoch.to_le_bytes()));
+    put_numbers(bytes, values);
+}
+
+/// All but its position, which is in the head.
+fn put_state(bytes: &mut Vec<u8>, State { parameters, moments, best, .. }: &State) {
+    put_numbers(bytes, parameters);
+    put_numbers(bytes, &moments.values);
+    put_numbers(bytes, &moments.powers);
+    put_words(bytes, [best.as_ref().map_or(NO_EPOCH, |best| best.epoch)]);
+    if let Some(best) = best {
+        bytes.extend(best.badness.to_le_bytes());
+        put_numbers(bytes, &best.parameters);
+    }
+}
+
 impl Record {
-    /// A record of a run whose `advanced` started at `from`.
-    pub fn new(id: Id, recording: Recording, from: Position, advanced: Advanced) -> Self {
-        let paused_at = advanced.state.as_ref().map(|state| state.position.first_unmeasured());
-        let end = advanced.outcome.map(|outcome| outcome.epochs + 1).or(paused_at).unwrap_or(0);
-        Self { id, stretch: Stretch { recording, epochs: [from.first_unmeasured(), end] }, advanced }
+    /// A record of a run whose `segment` started at `from`.
+    pub fn new(id: Id, recording: Recording, from: Position, segment: Segment) -> Self {
+        let end = match &segment.stage {
+            Stage::Paused(state) => state.position.first_unmeasured(),
+            Stage::Suspended(evaluation, _) | Stage::Finished(evaluation, _) => evaluation.outcome.epochs + 1,
+        };
+        Self { id, stretch: Stretch { recording, epochs: [from.first_unmeasured(), end] }, segment }
     }
 
-    /// Appends either only the state, or all else, or both.
-    pub(super) fn encode(&self, bytes: &mut Vec<u8>, with_results: bool, with_state: bool) {
-        let Advanced { state, outcome, parameters, curve } = &self.advanced;
-        let (outcome, parameters) = (outcome.filter(|_| with_results), parameters.as_ref().filter(|_| with_results));
-        let (state, recording) = (state.as_ref().filter(|_| with_state), self.stretch.recording);
-        let has_curve = with_results && recording.points != CurvePoints::None;
+    /// Whether `encode_results` has anything to tell.
+    pub(super) fn has_results(&self) -> bool {
+        self.segment.stage.evaluation().is_some() || self.segment.curve.columns.width() > 0
+    }
+
+    /// Appends all but the state of a paused run, which is soon out of date.
+    pub(super) fn encode_results(&self, bytes: &mut Vec<u8>) {
+        let Segment { stage, curve } = &self.segment;
+        let curve = (self.stretch.recording.points != CurvePoints::None).then_some(curve);
+        match stage {
+            Stage::Paused(_) => self.encode(bytes, None, curve, None),
+            _ => self.encode(bytes, stage.evaluation(), curve, stage.state()),
+        }
+    }
+
+    /// Appends only the state.
+    pub(super) fn encode_checkpoint(&self, bytes: &mut Vec<u8>) {
+        self.encode(bytes, None, None, self.segment.stage.state());
+    }
+
+    fn encode(
+        &self,
+        bytes: &mut Vec<u8>,
+        evaluation: Option<&Evaluation>,
+        curve: Option<&Curve>,
+        state: Option<&State>,
+    ) {
+        let parameters = evaluation.and_then(|evaluation| evaluation.parameters.as_ref());
         let parts = [
-            (outcome.is_some(), HAS_OUTCOME),
-            (has_curve, HAS_CURVE),
+            (evaluation.is_some(), HAS_OUTCOME),
+            (curve.is_some(), HAS_CURVE),
             (parameters.is_some(), HAS_PARAMETERS),
             (state.is_some(), HAS_STATE),
         ];
         bytes.extend(self.id.0.to_le_bytes());
         bytes.push(parts.into_iter().map(|(is_there, bit)| u8::from(is_there) * bit).sum());
-        if let Some(Outcome { status, is_final, epochs, budget, batches, best_epoch, scores }) = outcome {
-            let defined = ScoreSet(
-                scores.0.iter().enumerate().fold(0, |bits, (index, value)| bits | u32::from(!value.is_nan()) << index),
-            );
-            bytes.extend([status as u8, is_final.into()]);
-            put_words(bytes, [epochs, budget, batches, best_epoch.unwrap_or(NO_EPOCH), defined.0]);
-            defined.indices().for_each(|index| bytes.extend(scores.0[index].to_le_bytes()));
+        if let Some(evaluation) = evaluation {
+            put_evaluation(bytes, evaluation);
         }
-        if has_curve {
-            let points = match recording.points {
-                CurvePoints::None | CurvePoints::Auto => 0,
-                CurvePoints::All => 1,
-                CurvePoints::Even(count) => count,
-            };
-            put_words(bytes, [points, recording.extras.into(), self.stretch.epochs[0], self.stretch.epochs[1]]);
+        if curve.is_some() {
+            put_stretch(bytes, self.stretch);
         }
         if let Some(state) = state {
             put_words(bytes, [state.position.epoch, state.position.batch]);
         }
-        if has_curve {
-            let columns = curve.columns;
-            put_words(
-                bytes,
-                [columns.scores.0, columns.parameters as u32, columns.predictions as u32, curve.epochs.len() as u32],
-            );
-            bytes.extend(curve.epochs.iter().flat_map(|epoch| epoch.to_le_bytes()));
-            put_numbers(bytes, &curve.values);
+        // The head ends here.
+        if let Some(curve) = curve {
+            put_curve(bytes, curve);
         }
         if let Some(parameters) = parameters {
             put_numbers(bytes, parameters);
         }
-        if let Some(State { parameters, moments, best, .. }) = state {
-            [&parameters[..], &moments.values, &moments.powers]
-                .into_iter()
-                .for_each(|numbers| put_numbers(bytes, numbers));
-            put_words(bytes, [best.as_ref().map_or(NO_EPOCH, |best| best.epoch)]);
-            if let Some(best) = best {
-                bytes.extend(best.badness.to_le_bytes());
-                put_numbers(bytes, &best.parameters);
-            }
+        if let Some(state) = state {
+            put_state(bytes, state);
         }
     }
 }
@@ -132,25 +183,27 @@ impl Decoder<'_> {
 
     #[inline]
     pub fn head(&mut self) -> Option<Head> {
-        let (id, [parts]) = (Id(u128::from_le_bytes(self.bytes()?)), self.bytes()?);
+        let id = Id(u128::from_le_bytes(self.bytes()?));
+        let [parts] = self.bytes()?;
+        let has_parameters = parts & HAS_PARAMETERS != 0;
         let mut head =
-            Head { id, outcome: None, stretch: None, position: None, has_parameters: parts & HAS_PARAMETERS != 0 };
+            Head { id, outcome: None, scores: Scores::UNDEFINED, stretch: None, position: None, has_parameters };
         if parts & HAS_OUTCOME != 0 {
-            let ([status, is_final], [epochs, budget, batches, best_epoch, defined]) = (self.bytes()?, self.words()?);
-            let mut scores = Scores::UNDEFINED;
+            let [status, is_final] = self.bytes()?;
+            let [epochs, budget, batches, best_epoch, defined] = self.words()?;
             for index in ScoreSet(defined).indices() {
-                *scores.0.get_mut(index)? = f64::from_le_bytes(self.bytes()?);
+                *head.scores.0.get_mut(index)? = f64::from_le_bytes(self.bytes()?);
             }
-            let (status, best_epoch) = (Status::from_repr(status)?, (best_epoch != NO_EPOCH).then_some(best_epoch));
-            head.outcome =
-                Some(Outcome { status, is_final: is_final == 1, epochs, budget, batches, best_epoch, scores });
+            let status = Status::from_repr(status)?;
+            head.outcome = Some(Outcome { status, is_final: is_final == 1, epochs, budget, batches, best_epoch });
         }
         if parts & HAS_CURVE != 0 {
             let [points, extras, from, end] = self.words()?;
-            let points = [CurvePoints::Auto, CurvePoints::All]
-                .get(points as usize)
-                .copied()
-                .unwrap_or(CurvePoints::Even(points));
+            let points = match points {
+                0 => CurvePoints::Auto,
+                1 => CurvePoints::All,
+                count => CurvePoints::Even(count),
+            };
             head.stretch = Some(Stretch { recording: Recording { points, extras: extras as u8 }, epochs: [from, end] });
         }
         if parts & HAS_STATE != 0 {
@@ -159,39 +212,38 @@ impl Decoder<'_> {
         Some(head)
     }
 
-    pub fn whole(mut self) -> Option<Advanced> {
+    /// Passes over the head.
+    pub fn body(mut self) -> Option<Body> {
         let head = self.head()?;
-        let mut advanced = Advanced { outcome: head.outcome, ..Advanced::default() };
+        let mut body = Body::default();
         if let Some(stretch) = head.stretch {
-            let [scores, parameters, predictions, points] = self.words()?;
-            let columns =
-                CurveColumns::new(stretch.recording, ScoreSet(scores), parameters as usize, predictions as usize);
-            let epochs = self
-                .0
-                .split_off(..4 * points as usize)?
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(u32::from_le_bytes)
-                .collect();
-            advanced.curve = Curve { columns, epochs, values: self.numbers()? };
+            body.curve = self.curve(stretch.recording)?;
         }
         if head.has_parameters {
-            advanced.parameters = Some(self.numbers()?);
+            body.parameters = Some(self.numbers()?);
         }
         if let Some(position) = head.position {
-            let (parameters, moments) =
-                (self.numbers()?, Moments { values: self.numbers()?, powers: self.numbers()?.try_into().ok()? });
-            let best = match self.words()? {
-                [NO_EPOCH] => None,
-                [epoch] => {
-                    Some(Best { epoch, badness: f64::from_le_bytes(self.bytes()?), parameters: self.numbers()? })
-                }
-            };
-            advanced.state = Some(State { position, parameters, moments, best });
+            body.state = Some(self.state(position)?);
         }
-        Some(advanced)
+        Some(body)
+    }
+
+    fn curve(&mut self, recording: Recording) -> Option<Curve> {
+        let [scores, parameters, predictions, points] = self.words()?;
+        let columns = CurveColumns::new(recording, ScoreSet(scores), parameters as usize, predictions as usize);
+        let (epochs, _) = self.0.split_off(..4 * points as usize)?.as_chunks();
+        let epochs = epochs.iter().copied().map(u32::from_le_bytes).collect();
+        Some(Curve { columns, epochs, values: self.numbers()? })
+    }
+
+    fn state(&mut self, position: Position) -> Option<State> {
+        let parameters = self.numbers()?;
+        let moments = Moments { values: self.numbers()?, powers: self.numbers()?.try_into().ok()? };
+        let best = match self.words()? {
+            [NO_EPOCH] => None,
+            [epoch] => Some(Best { epoch, badness: f64::from_le_bytes(self.bytes()?), parameters: self.numbers()? }),
+        };
+        Some(State { position, parameters, moments, best })
     }
 }
 
@@ -201,28 +253,26 @@ mod tests {
     use crate::train::Score;
 
     #[test]
-    fn scores_read_back_exactly() {
+    fn a_finished_run_reads_back_exactly_with_or_without_its_state() {
         let mut scores = Scores::UNDEFINED;
         (scores[Score::TRAIN_LOSS], scores[Score::VAL_LOSS]) = (117.633_311_394_000_17, f64::INFINITY);
-        let outcome = Outcome {
-            status: Status::Stopped,
-            is_final: true,
-            epochs: 7,
-            budget: 9,
-            batches: 3,
-            best_epoch: Some(0),
-            scores,
+        let outcome =
+            Outcome { status: Status::Stopped, is_final: true, epochs: 7, budget: 9, batches: 3, best_epoch: 0 };
+        let state = State {
+            position: Position { epoch: 7, batch: 0 },
+            parameters: vec![0.1, -2.0],
+            moments: Moments { values: vec![3.0, 4.0], powers: [0.5, 0.25] },
+            best: Some(Best { epoch: 0, badness: 1.5, parameters: vec![5.0, 6.0] }),
         };
-        let mut bytes = Vec::new();
-        Record::new(
-            Id(5),
-            Recording::default(),
-            Position::default(),
-            Advanced { outcome: Some(outcome), ..Advanced::default() },
-        )
-        .encode(&mut bytes, true, true);
-        let read = Decoder(&bytes).whole().unwrap().outcome.unwrap();
-        assert_eq!(format!("{read:?}"), format!("{outcome:?}"));
-        assert!(Decoder(&bytes[..bytes.len() - 1]).whole().is_none());
+        for state in [None, Some(state)] {
+            let stage = Stage::Finished(Evaluation { outcome, scores, parameters: None }, state.clone());
+            let segment = Segment { stage, curve: Curve::default() };
+            let mut bytes = Vec::new();
+            Record::new(Id(5), Recording::default(), Position::default(), segment).encode_results(&mut bytes);
+            let head = Decoder(&bytes).head().unwrap();
+            assert_eq!(format!("{:?}", (head.outcome, head.scores)), format!("{:?}", (Some(outcome), scores)));
+            assert_eq!(Decoder(&bytes).body().unwrap().state, state);
+            assert!(Decoder(&bytes[..bytes.len() - 1]).body().is_none());
+        }
     }
 }

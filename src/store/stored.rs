@@ -65,7 +65,7 @@ impl Stored {
                     .as_ref()
                     .filter(|outcome| outcome.epochs == until || (outcome.is_final && outcome.epochs < until))
                 {
-                    results.set(run, outcome);
+                    results.set(run, *outcome, &head.scores);
                     parameters.extend(head.has_parameters.then_some((run, location)));
                 }
                 if head.outcome.as_ref().is_some_and(|outcome| outcome.is_final && outcome.epochs > until) {

@@ -41,13 +41,13 @@ impl RunResult<'_> {
     pub fn refit(&self, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Refit> {
         options.with_runner(&on_event, None, |runner| {
             let fold = self.run.data()?.refitted();
-            let (outcome, parameters) = runner.refit(self.run, &fold, self.refit_epochs())?;
+            let evaluation = runner.refit(self.run, &fold, self.refit_epochs())?;
             let scores = self.scores().map(|(score, _)| score).filter(|score| score.split != Split::Val);
             Ok(Refit {
-                model: self.model_from(parameters, &fold)?,
+                model: self.model_from(evaluation.parameters, &fold)?,
                 rows: fold.rows[0].len(),
-                epochs: outcome.epochs,
-                scores: scores.map(|score| (score, defined(outcome.scores[score]))).collect(),
+                epochs: evaluation.outcome.epochs,
+                scores: scores.map(|score| (score, defined(evaluation.scores[score]))).collect(),
             })
         })
     }
@@ -67,8 +67,7 @@ impl RunResult<'_> {
             Error::invalid(format!("the run {} diverged, so there is no model", self.id()), "choose another run")
         })?;
         let recipe = &self.run.config.spec().recipe;
-        let layers = recipe.architecture.layers(&parameters);
-        Ok(Model::new(recipe.architecture.clone(), recipe.precision, layers, fold, recipe.scales_target))
+        Ok(Model::new(recipe.architecture.clone(), recipe.precision, parameters, fold, recipe.scales_target))
     }
 }
 

@@ -7,16 +7,15 @@ use super::open::Sweep;
 use super::value::Settings;
 use crate::error::Result;
 use crate::plan::Run;
-use crate::rank::Ending;
 use crate::store::events_of;
-use crate::train::{Score, Status};
+use crate::train::{Outcome, Score, Status};
 
 /// One finished run: a row of `runs.csv`.
 #[derive(Clone, Copy)]
 pub struct RunResult<'a> {
     pub(super) sweep: &'a Sweep,
     pub(super) run: Run<'a>,
-    pub(super) ending: Ending,
+    pub(super) ending: Outcome,
 }
 
 impl<'a> RunResult<'a> {

@@ -1,17 +1,17 @@
-//! Rows of data, first as records in the pack's precision and then spread across its lanes.
+//! Rows of data, first as samples in the pack's precision and then spread across its lanes.
 
 use ndarray::s;
 
 use super::Recipe;
 use crate::data::{self, Fold};
-use crate::math::{Lanes, Level, Real, Tensor, transposed, with_simd, with_vector};
+use crate::math::{Gather, Level, Real, Tensor, with_simd};
 use crate::nn::Targets;
 
-/// Lets a register be loaded from anywhere in the last record.
+/// Lets a register be loaded from anywhere in the last sample.
 const SLACK: usize = 16;
 
 /// Each is a row's scaled inputs, then its targets, then its weight if classes are balanced.
-pub struct Records<T> {
+pub struct Samples<T> {
     values: Vec<T>,
     len: usize,
     inputs: usize,
@@ -19,7 +19,7 @@ pub struct Records<T> {
     has_weights: bool,
 }
 
-impl<T: Real> Records<T> {
+impl<T: Real> Samples<T> {
     pub fn new(recipe: &Recipe) -> Self {
         let (inputs, outputs) = (recipe.architecture.widths[0], recipe.architecture.outputs());
         Self { values: Vec::new(), len: 0, inputs, outputs, has_weights: recipe.balances_classes }
@@ -40,8 +40,8 @@ impl<T: Real> Records<T> {
         self.values.resize(self.values.len().max(self.len * width + SLACK), T::default());
         let even_count =
             fold.rows[0].len() as f64 / fold.class_counts.iter().filter(|&&count| count > 0).count() as f64;
-        with_simd!(level, _simd => for (record, row) in self.values[first * width..].chunks_exact_mut(width).zip(rows) {
-            let (inputs, rest) = record.split_at_mut(self.inputs);
+        with_simd!(level, _simd => for (sample, row) in self.values[first * width..].chunks_exact_mut(width).zip(rows) {
+            let (inputs, rest) = sample.split_at_mut(self.inputs);
             let (targets, weight) = rest.split_at_mut(self.outputs);
             fold.gather(row, inputs, T::from_f64);
             match fold.targets() {
@@ -65,93 +65,40 @@ pub struct Chunk<T> {
     /// `[row, input, lane]`, with one lane if all lanes share their rows.
     pub inputs: Tensor<T>,
     pub targets: Targets<T>,
-    reader_of_lane: Vec<usize>,
+    sampler_of_lane: Vec<usize>,
 }
 
 impl<T: Real> Chunk<T> {
-    /// `readers` gives how many lanes each has.
+    /// `samplers` gives how many lanes each has.
     #[cold]
-    pub fn new(level: Level, recipe: &Recipe, capacity: usize, readers: impl Iterator<Item = usize>) -> Self {
-        let reader_of_lane: Vec<_> =
-            readers.enumerate().flat_map(|(reader, lanes)| std::iter::repeat_n(reader, lanes)).collect();
-        let (outputs, lanes) = (recipe.architecture.outputs(), reader_of_lane.len());
+    pub fn new(level: Level, recipe: &Recipe, capacity: usize, samplers: impl Iterator<Item = usize>) -> Self {
+        let sampler_of_lane: Vec<_> =
+            samplers.enumerate().flat_map(|(sampler, lanes)| std::iter::repeat_n(sampler, lanes)).collect();
+        let (outputs, lanes) = (recipe.architecture.outputs(), sampler_of_lane.len());
         let values = Tensor::zeros(level, capacity, outputs, lanes);
         let weights = (recipe.balances_classes || values.row_len() > outputs * lanes).then(|| {
             let mut weights = Tensor::zeros(level, capacity, outputs, lanes);
             weights.view_mut(capacity).slice_mut(s![.., ..outputs, ..]).fill(T::from_f64(1.0));
             weights
         });
-        let inputs = Tensor::zeros(
-            level,
-            capacity,
-            recipe.architecture.widths[0],
-            if reader_of_lane[lanes - 1] == 0 { 1 } else { lanes },
-        );
-        Self { inputs, targets: Targets { values, weights }, reader_of_lane }
+        let input_lanes = if sampler_of_lane[lanes - 1] == 0 { 1 } else { lanes };
+        let inputs = Tensor::zeros(level, capacity, recipe.architecture.widths[0], input_lanes);
+        Self { inputs, targets: Targets { values, weights }, sampler_of_lane }
     }
 
-    /// `picks` is `[reader, row]`.
-    pub fn fill(&mut self, level: Level, records: &Records<T>, picks: &[u32], rows: usize) {
-        let picked = Picked { level, records, picks, rows, reader_of_lane: &self.reader_of_lane };
-        picked.place(0, records.inputs, &mut self.inputs);
-        picked.place(records.inputs, records.outputs, &mut self.targets.values);
-        if let Some(weights) = self.targets.weights.as_mut().filter(|_| records.has_weights) {
+    /// `picks` is `[sampler, row]`.
+    pub fn fill(&mut self, level: Level, samples: &Samples<T>, picks: &[u32], rows: usize) {
+        let gather = Gather { level, stride: samples.width(), rows, picks, list_of_lane: &self.sampler_of_lane };
+        gather.fill(&samples.values, samples.inputs, &mut self.inputs);
+        gather.fill(&samples.values[samples.inputs..], samples.outputs, &mut self.targets.values);
+        if let Some(weights) = self.targets.weights.as_mut().filter(|_| samples.has_weights) {
             let (lanes, row_len) = (weights.lanes(), weights.row_len());
             for (row, weights) in weights.rows_mut(rows).chunks_exact_mut(row_len).enumerate() {
-                for (lane, reader) in self.reader_of_lane.iter().enumerate() {
-                    weights[lane] = records.values[(picks[reader * rows + row] as usize + 1) * records.width() - 1];
+                for (lane, sampler) in self.sampler_of_lane.iter().enumerate() {
+                    weights[lane] = samples.values[(picks[sampler * rows + row] as usize + 1) * samples.width() - 1];
                 }
-                (1..records.outputs).for_each(|unit| weights.copy_within(..lanes, unit * lanes));
+                (1..samples.outputs).for_each(|unit| weights.copy_within(..lanes, unit * lanes));
             }
         }
-    }
-}
-
-struct Picked<'a, T> {
-    level: Level,
-    records: &'a Records<T>,
-    picks: &'a [u32],
-    rows: usize,
-    reader_of_lane: &'a [usize],
-}
-
-impl<T: Real> Picked<'_, T> {
-    /// Makes `count` values of each record, from its `first`, the units of a row. Padding gets whatever follows them.
-    fn place(&self, first: usize, count: usize, tensor: &mut Tensor<T>) {
-        let (lanes, row_len, rows) = (tensor.lanes(), tensor.row_len(), self.rows);
-        let (values, width, to) = (&self.records.values[first..], self.records.width(), tensor.rows_mut(rows));
-        with_vector!(self.level, zero: T => {
-            let len = zero.len();
-            if lanes == 1 {
-                for (to, &pick) in to.chunks_exact_mut(row_len).zip(self.picks) {
-                    for (to, from) in to.chunks_exact_mut(len).zip(values[pick as usize * width..][..row_len].chunks_exact(len)) {
-                        zero.load(from).store(to);
-                    }
-                }
-                return;
-            }
-            for (lane, readers) in (0..).step_by(len).zip(self.reader_of_lane.chunks_exact(len)) {
-                for (row, to) in to.chunks_exact_mut(row_len).enumerate() {
-                    let record = |place: usize| self.picks[readers[place] * rows + row] as usize * width;
-                    if readers[0] == readers[len - 1] {
-                        for (unit, &value) in values[record(0)..][..count].iter().enumerate() {
-                            zero.splat(value).store(&mut to[unit * lanes + lane..]);
-                        }
-                        continue;
-                    }
-                    for first_unit in (0..count).step_by(len) {
-                        let mut square = [zero; 16];
-                        for (place, register) in square[..len].iter_mut().enumerate() {
-                            *register = zero.load(&values[record(place) + first_unit..]);
-                        }
-                        for (unit, register) in (first_unit..).zip(&transposed(square)[..len]) {
-                            if unit < count {
-                                register.store(&mut to[unit * lanes + lane..]);
-                            }
-                        }
-                    }
-                }
-            }
-        })
     }
 }

@@ -1,18 +1,14 @@
 //! A rough model of what training costs. It shapes packs, shards and estimates, and never changes a result.
 
 use super::Recipe;
-use crate::nn::{Activation, Knob, Knobs, Output};
+use crate::math::lanes_for;
+use crate::nn::{Knob, Knobs, Output, Parameter, Work};
 
 const CYCLES_PER_SECOND: f64 = 3e9;
 const L1_BYTES: usize = 32 << 10;
 const L2_BYTES: usize = 768 << 10;
 const L3_BYTES: usize = 8 << 20;
 const WIDEST_PACK_REGISTERS: usize = 32;
-
-/// A run alone has one lane, and more fill whole registers of `width`.
-pub(super) fn lanes_for(runs: usize, width: usize) -> usize {
-    if runs == 1 { 1 } else { runs.next_multiple_of(width) }
-}
 
 /// How many rows to take through the network at a time, so that their activations stay in cache.
 pub(super) fn chunk_rows(recipe: &Recipe, width: usize, lanes: usize, batch_rows: usize) -> usize {
@@ -23,6 +19,19 @@ pub(super) fn chunk_rows(recipe: &Recipe, width: usize, lanes: usize, batch_rows
     let room = if 2 * weight_bytes > L1_BYTES + L1_BYTES / 4 { 4 * weight_bytes } else { L1_BYTES * 3 / 4 };
     let rows = (room / row_bytes).clamp(24, 240) / 24 * 24;
     if batch_rows <= 2 * rows { rows.max(batch_rows) } else { rows }
+}
+
+/// One step's way through the layers.
+#[derive(Default)]
+struct Passes {
+    /// In cycles, as are the next two.
+    products: f64,
+    elementwise: f64,
+    overhead: f64,
+    /// In registers.
+    parameters: f64,
+    /// In registers for each row.
+    activations: f64,
 }
 
 /// What decides the cost of a run.
@@ -53,58 +62,86 @@ impl<'a> Workload<'a> {
         lanes_for(runs, self.width())
     }
 
-    /// The cycles of one step of a pack of `runs`.
-    pub(super) fn step_cycles(&self, runs: usize) -> f64 {
-        let (architecture, lanes) = (&self.recipe.architecture, self.lanes(runs));
-        let batch_rows = self.recipe.batch_rows(self.rows[0]);
-        let (rows, moments) = (batch_rows as f64, self.recipe.optimizer.moment_count(self.knobs));
-        let (mut products, mut elementwise, mut parameters, mut activations, mut fixed) = (0.0, 0.0, 0.0, 0.0, 150.0);
-        for (layer, (inputs, units)) in architecture.shapes().enumerate() {
-            let (registers, inputs) = ((units * lanes).div_ceil(self.width()) as f64, inputs as f64 + 1.0);
-            let is_cheap = matches!(
-                architecture.activations.get(layer),
-                Some(Activation::Linear | Activation::Relu | Activation::LeakyRelu)
-            );
-            // A tile that is one register wide waits for its loads.
-            // Later layers also send deltas back, and across runs they load both factors of each term.
-            let spills = lanes > 1 && inputs * registers * self.register_bytes as f64 > L2_BYTES as f64 / 2.0;
-            products += rows
-                * inputs
-                * registers.max(1.7)
-                * if layer == 0 {
-                    1.1
-                } else if spills {
-                    2.6
-                } else {
-                    1.7
-                };
-            elementwise += rows * registers * if is_cheap { 5.0 } else { 12.0 };
-            (parameters, activations) = (parameters + inputs * registers, activations + 2.0 * registers);
-            // Calls, and chains of sums that wait for their own last term.
-            fixed += 200.0 + 2.0 * (inputs + rows);
+    fn batch_rows(&self) -> usize {
+        self.recipe.batch_rows(self.rows[0])
+    }
+
+    /// The registers in a row of `units`.
+    fn registers(&self, runs: usize, units: usize) -> f64 {
+        (units * self.lanes(runs)).div_ceil(self.width()) as f64
+    }
+
+    fn passes(&self, runs: usize) -> Passes {
+        let (layers, rows) = (self.recipe.architecture.layers(), self.batch_rows() as f64);
+        let mut passes = Passes { overhead: 150.0, ..Passes::default() };
+        for (index, layer) in layers.iter().enumerate() {
+            let registers = self.registers(runs, layer.place.units);
+            passes.parameters += layer.parameters().iter().map(Parameter::rows).sum::<usize>() as f64 * registers;
+            match layer.work() {
+                Work::Product { terms } => {
+                    let terms = terms as f64;
+                    // Later layers also send deltas back, and across runs they load both factors of each term.
+                    let spills = runs > 1 && terms * registers * self.register_bytes as f64 > L2_BYTES as f64 / 2.0;
+                    let term_cycles = match (layer.place.number, spills) {
+                        (0, _) => 1.1,
+                        (_, true) => 2.6,
+                        (_, false) => 1.7,
+                    };
+                    // A tile that is one register wide waits for its loads.
+                    passes.products += rows * terms * registers.max(1.7) * term_cycles;
+                    passes.activations += 2.0 * registers;
+                    // Calls, and chains of sums that wait for their own last term.
+                    passes.overhead += 200.0 + 2.0 * (terms + rows);
+                }
+                Work::Elementwise { is_cheap } => {
+                    // The last layer stands for the loss too.
+                    let cycles = if is_cheap && index + 1 < layers.len() { 5.0 } else { 12.0 };
+                    passes.elementwise += rows * registers * cycles;
+                }
+            }
         }
         // The targets, and the losses that are measured.
-        activations += 2.0 * (architecture.outputs() * lanes).div_ceil(self.width()) as f64;
-        let is_plain = moments == 0 && !self.knobs.is_on(Knob::WeightDecay) && !self.knobs.is_on(Knob::ClipNorm);
-        let held = parameters * self.register_bytes as f64 * if is_plain { 1.0 } else { (2 + moments) as f64 };
+        passes.activations += 2.0 * self.registers(runs, self.recipe.architecture.outputs());
+        passes
+    }
+
+    fn gathering_cycles(&self, runs: usize) -> f64 {
+        if self.batch_rows() == self.rows[0] {
+            return 0.0;
+        }
+        let architecture = &self.recipe.architecture;
+        let (inputs, outputs) = (architecture.widths[0] as f64, architecture.outputs() as f64);
+        let orders = runs.div_ceil(self.sharing.max(1)) as f64;
+        let row_cycles = if orders > 1.0 {
+            6.0 * orders + 3.0 * (inputs + outputs) * (self.lanes(runs) / self.width()) as f64
+        } else {
+            12.0 + inputs / 8.0
+        };
+        self.batch_rows() as f64 * row_cycles
+    }
+
+    /// The cycles of one step of a pack of `runs`.
+    pub(super) fn step_cycles(&self, runs: usize) -> f64 {
+        let Recipe { architecture, optimizer, .. } = self.recipe;
+        let Passes { products, elementwise, overhead, parameters, activations } = self.passes(runs);
+        let moments = optimizer.moment_count(self.knobs);
+        let copies = if optimizer.is_fused(self.knobs) { 1 } else { 2 + moments };
+        let held = parameters * self.register_bytes as f64 * copies as f64;
         let traffic = f64::from(held > L1_BYTES as f64)
             + f64::from(held > L2_BYTES as f64)
             + 6.0 * f64::from(held > L3_BYTES as f64);
-        let update = parameters * ([1.5, 3.0, 10.0][moments] + traffic * (1 + moments) as f64 / 2.0);
-        let chunk = activations
-            * (self.register_bytes * batch_rows.min(chunk_rows(self.recipe, self.width(), lanes, batch_rows))) as f64;
+        let update = parameters * ([1.5, 3.0, 10.0][moments.min(2)] + traffic * (1 + moments) as f64 / 2.0);
+
+        let rows = self.batch_rows();
+        let chunk_rows = rows.min(chunk_rows(self.recipe, self.width(), self.lanes(runs), rows));
+        let chunk = activations * (self.register_bytes * chunk_rows) as f64;
         let crowding = 1.0 + 0.12 * libm::log2((held + chunk) / L1_BYTES as f64).clamp(0.0, 2.5);
-        let (inputs, outputs) = (architecture.widths[0] as f64, architecture.outputs() as f64);
-        let readers = runs.div_ceil(self.sharing.max(1)) as f64;
-        let gathering = match (batch_rows == self.rows[0], readers > 1.0) {
-            (true, _) => 0.0,
-            (_, true) => rows * (6.0 * readers + 3.0 * (inputs + outputs) * (lanes / self.width()) as f64),
-            (_, false) => rows * (12.0 + inputs / 8.0),
-        };
-        let scalar_softmax =
-            if lanes == 1 && architecture.output == Output::Softmax { 8.0 * rows * outputs } else { 0.0 };
+
+        let has_scalar_softmax = runs == 1 && architecture.output == Output::Softmax;
+        let scalar_softmax = if has_scalar_softmax { 8.0 * rows as f64 * architecture.outputs() as f64 } else { 0.0 };
         let emulation = if self.register_bytes == 16 && cfg!(target_arch = "x86_64") { 30.0 } else { 1.0 };
-        ((products + elementwise) * crowding + update) * emulation + gathering + scalar_softmax + fixed
+        let arithmetic = ((products + elementwise) * crowding + update) * emulation;
+        arithmetic + self.gathering_cycles(runs) + scalar_softmax + overhead
     }
 
     /// How many of `runs` to train together.
@@ -140,7 +177,8 @@ impl<'a> Workload<'a> {
     pub fn bytes(&self, runs: usize) -> f64 {
         let widths = &self.recipe.architecture.widths;
         let padded = |units: usize| (units as f64 * self.lanes(runs) as f64).max(self.width() as f64);
-        let parameters: f64 = widths.windows(2).map(|pair| (pair[0] as f64 + 1.0) * padded(pair[1])).sum();
+        let values = |parameter: &Parameter| parameter.rows() as f64 * padded(parameter.place.units);
+        let parameters: f64 = self.recipe.architecture.parameters().iter().map(values).sum();
         let copies = (3 + self.recipe.optimizer.moment_count(self.knobs)) as f64;
         let activations = 4.0 * self.rows[0].min(480) as f64 * widths.iter().map(|&units| padded(units)).sum::<f64>();
         (parameters * copies + activations) * self.recipe.precision.bytes() as f64 + parameters * copies * 16.0

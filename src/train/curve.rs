@@ -82,7 +82,7 @@ pub struct CurveColumns {
     pub scores: ScoreSet,
     pub grad_norm: bool,
     pub weight_norm: bool,
-    /// In the order of `Architecture::layers`.
+    /// In the order of `Architecture::parameters`.
     pub parameters: usize,
     /// `[training row, output]`
     pub predictions: usize,

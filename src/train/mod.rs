@@ -1,13 +1,15 @@
 //! Advances one pack of runs and measures it. No I/O.
 
 mod advance;
+mod auc;
 mod chunk;
 mod cost;
 mod curve;
-mod feed;
-mod lockstep;
+mod epochs;
+mod finish;
+mod job;
+mod loader;
 mod pack;
-mod ranking;
 mod recipe;
 mod score;
 mod state;
@@ -15,9 +17,10 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-pub use advance::{Advanced, Interrupted, Job, Member, Unwatched, Watch, advance};
+pub use advance::advance;
 pub use cost::Workload;
 pub use curve::{Curve, CurveColumns, CurvePoints, Extra, Recording};
+pub use job::{Interrupted, Job, Member, Monitor, Unmonitored};
 pub use recipe::{Length, Patience, Recipe, Reduction};
 pub use score::{Metric, Score, ScoreSet, Scores, Split};
-pub use state::{Best, Outcome, Position, State, Status};
+pub use state::{Best, Evaluation, Outcome, Position, Segment, Stage, State, Status};

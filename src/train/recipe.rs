@@ -5,7 +5,7 @@ use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Score;
 use crate::data::Fold;
-use crate::nn::{Architecture, DerivativeAt, Layer, Loss, Optimizer, Precision, Schedule, predict};
+use crate::nn::{Architecture, DerivativeAt, Loss, Optimizer, Precision, Schedule, predict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
@@ -80,8 +80,8 @@ impl Recipe {
     }
 
     /// `[row, output]` in the targets' units, for `[row, input]` as the fold scales them.
-    pub fn predict(&self, layers: &[Layer], fold: &Fold, inputs: ArrayView2<f64>) -> Array2<f64> {
-        let mut outputs = predict(&self.architecture, self.precision, layers, inputs);
+    pub fn predict(&self, parameters: &[f64], fold: &Fold, inputs: ArrayView2<f64>) -> Array2<f64> {
+        let mut outputs = predict(&self.architecture, self.precision, parameters, inputs);
         outputs.indexed_iter_mut().for_each(|((_, output), value)| *value = self.unscale_output(fold, output, *value));
         outputs
     }

@@ -2,8 +2,8 @@
 
 use strum::{Display, EnumIter, EnumString, FromRepr, IntoStaticStr, VariantNames};
 
-use super::Scores;
-use crate::nn::Moments;
+use super::{Curve, Scores};
+use crate::nn::{Knob, Knobs, Moments};
 
 /// The next batch to train on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +55,7 @@ pub enum Status {
     Diverged = 4,
 }
 
+/// How a run ended, in 20 bytes, since a plan holds one for each run.
 #[derive(Clone, Copy, Debug)]
 pub struct Outcome {
     pub status: Status,
@@ -63,7 +64,72 @@ pub struct Outcome {
     pub epochs: u32,
     /// The epochs that the run has at most.
     pub budget: u32,
+    /// In each epoch.
     pub batches: u32,
-    pub best_epoch: Option<u32>,
+    /// Or `NO_EPOCH`.
+    pub best_epoch: u32,
+}
+
+impl Outcome {
+    pub const NO_EPOCH: u32 = u32::MAX;
+
+    pub fn has_diverged(self) -> bool {
+        self.status == Status::Diverged
+    }
+
+    /// Its epochs; under `stop_at_loss`, infinite if it never got there.
+    #[inline]
+    pub fn epochs_needed(self, knobs: &Knobs) -> f64 {
+        let falls_short = knobs.is_on(Knob::StopAtLoss) && self.status != Status::Converged;
+        if falls_short { f64::INFINITY } else { self.epochs.into() }
+    }
+
+    pub fn steps(self) -> u64 {
+        u64::from(self.epochs) * u64::from(self.batches)
+    }
+
+    pub fn best_epoch(self) -> Option<u32> {
+        (self.best_epoch != Self::NO_EPOCH).then_some(self.best_epoch)
+    }
+}
+
+/// A run, measured where it ended or was asked to stop.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub outcome: Outcome,
     pub scores: Scores,
+    /// Those that were measured, with `Job::keeps_parameters` and unless the run diverged.
+    pub parameters: Option<Vec<f64>>,
+}
+
+pub enum Stage {
+    /// Its `Monitor` asked for that.
+    Paused(State),
+    /// At `Job::until`, short of its last epoch.
+    Suspended(Evaluation, State),
+    /// With its final state, if that is kept.
+    Finished(Evaluation, Option<State>),
+}
+
+impl Stage {
+    pub fn evaluation(&self) -> Option<&Evaluation> {
+        match self {
+            Self::Paused(_) => None,
+            Self::Suspended(evaluation, _) | Self::Finished(evaluation, _) => Some(evaluation),
+        }
+    }
+
+    pub fn state(&self) -> Option<&State> {
+        match self {
+            Self::Paused(state) | Self::Suspended(_, state) => Some(state),
+            Self::Finished(_, state) => state.as_ref(),
+        }
+    }
+}
+
+/// What one call of `advance` made of a run.
+pub struct Segment {
+    pub stage: Stage,
+    /// The points of these epochs only.
+    pub curve: Curve,
 }

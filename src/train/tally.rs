@@ -1,7 +1,7 @@
 //! Adds up a split's losses and errors, row after row in `f64`, and turns the sums into metrics.
 
-use super::feed::Reader;
-use super::ranking::auc_and_average_precision;
+use super::auc::auc_and_average_precision;
+use super::loader::Sampler;
 use super::{Metric, Recipe, Reduction, Score, Scores, Split};
 use crate::data::{self, Fold};
 use crate::math::{Level, Real, Tensor, with_simd};
@@ -48,13 +48,13 @@ pub struct Tally<'a, T> {
     errors: [Vec<f64>; 2],
     /// `[row, unit, lane]`, without padding.
     outputs: Vec<T>,
-    /// Each reader's last lane, fold and reference.
+    /// Each sampler's last lane, fold and reference.
     references: Vec<(usize, &'a Fold, Reference)>,
 }
 
 impl<'a, T: Real> Tally<'a, T> {
-    pub fn new(recipe: &'a Recipe, split: Split, network: &Network<T>, readers: &[Reader<'a>]) -> Self {
-        let (fold, outputs) = (readers[0].fold, network.outputs());
+    pub fn new(recipe: &'a Recipe, split: Split, network: &Network<T>, samplers: &[Sampler<'a>]) -> Self {
+        let (fold, outputs) = (samplers[0].fold, network.outputs());
         let rows = if recipe.reduction == Reduction::Mean { fold.rows[split as usize].len() } else { 1 };
         let zeros = || vec![0.0; outputs.row_len()];
         Self {
@@ -71,7 +71,7 @@ impl<'a, T: Real> Tally<'a, T> {
         }
     }
 
-    pub fn reset(&mut self, detail: Detail, readers: &[Reader<'a>]) {
+    pub fn reset(&mut self, detail: Detail, samplers: &[Sampler<'a>]) {
         self.detail = detail;
         self.losses.fill(0.0);
         if detail > Detail::Loss {
@@ -79,9 +79,9 @@ impl<'a, T: Real> Tally<'a, T> {
             self.outputs.clear();
             if self.references.is_empty() {
                 self.references.extend(
-                    readers
+                    samplers
                         .iter()
-                        .map(|reader| (reader.lanes.end - 1, reader.fold, reference(reader.fold, self.split))),
+                        .map(|sampler| (sampler.lanes.end - 1, sampler.fold, reference(sampler.fold, self.split))),
                 );
             }
         }
@@ -145,49 +145,57 @@ impl<'a, T: Real> Tally<'a, T> {
         if self.detail == Detail::Loss {
             return;
         }
-        let (fold, reference) = self.reference(lane);
-        let indices = &fold.rows[self.split as usize];
-        let (rows, units) = (indices.len() as f64, self.recipe.architecture.outputs());
-        let [sums, more_sums] = self.errors.each_ref().map(|sums| self.of_lane(sums, lane));
-        match reference {
-            Reference::Spreads(spreads) => {
-                let (mut squares, mut distances, mut explained) = (0.0, 0.0, 0.0);
-                for (unit, (square, distance)) in sums.zip(more_sums).enumerate() {
-                    let scale = if self.recipe.scales_target { fold.target_scale[unit] } else { 1.0 };
-                    squares += square * scale * scale;
-                    distances += distance * scale;
-                    explained +=
-                        if spreads[unit] > 0.0 { 1.0 - square * scale * scale / spreads[unit] } else { f64::NAN };
-                }
-                set(Metric::Rmse, (squares / (rows * units as f64)).sqrt());
-                set(Metric::Mae, distances / (rows * units as f64));
-                set(Metric::R2, explained / units as f64);
-            }
-            Reference::ClassCounts(counts) => {
-                let false_positives = self.errors[1][lane] - self.errors[0][lane];
-                let true_negatives = (units == 1).then(|| counts[0] as f64 - false_positives);
-                let (mut correct, mut recalls, mut present) = (0.0, 0.0, 0.0);
-                for (hits, &count) in
-                    true_negatives.into_iter().chain(sums).zip(counts).filter(|(_, count)| **count > 0)
-                {
-                    correct += hits;
-                    recalls += hits / count as f64;
-                    present += 1.0;
-                }
-                set(Metric::Accuracy, correct / rows);
-                set(Metric::BalancedAccuracy, recalls / present);
-                if let (data::TargetValues::Classes { of_row: classes, .. }, 2, true) =
-                    (fold.targets(), self.classes, self.detail >= Detail::All)
-                {
-                    let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
-                    let pairs =
-                        outputs.zip(indices).map(|(output, &row)| (output.to_f64(), classes[row as usize] == 1));
-                    let [auc, average_precision] = auc_and_average_precision(pairs);
-                    set(Metric::Auc, auc);
-                    set(Metric::AveragePrecision, average_precision);
+        match self.reference(lane) {
+            (fold, Reference::Spreads(spreads)) => self.write_errors(lane, fold, spreads, set),
+            (fold, Reference::ClassCounts(counts)) => {
+                self.write_accuracies(lane, fold, counts, &mut set);
+                if self.classes == 2 && self.detail >= Detail::All {
+                    self.write_areas(lane, fold, set);
                 }
             }
         }
+    }
+
+    fn write_errors(&self, lane: usize, fold: &Fold, spreads: &[f64], mut set: impl FnMut(Metric, f64)) {
+        let errors = self.of_lane(&self.errors[0], lane).zip(self.of_lane(&self.errors[1], lane));
+        let (mut squares, mut distances, mut explained) = (0.0, 0.0, 0.0);
+        for (unit, (square, distance)) in errors.enumerate() {
+            let scale = if self.recipe.scales_target { fold.target_scale[unit] } else { 1.0 };
+            squares += square * scale * scale;
+            distances += distance * scale;
+            explained += if spreads[unit] > 0.0 { 1.0 - square * scale * scale / spreads[unit] } else { f64::NAN };
+        }
+        let units = self.recipe.architecture.outputs() as f64;
+        let count = fold.rows[self.split as usize].len() as f64 * units;
+        set(Metric::Rmse, (squares / count).sqrt());
+        set(Metric::Mae, distances / count);
+        set(Metric::R2, explained / units);
+    }
+
+    fn write_accuracies(&self, lane: usize, fold: &Fold, counts: &[usize], mut set: impl FnMut(Metric, f64)) {
+        // A lone output stands for the second of two classes, so the hits of the first follow from its misses.
+        let false_positives = self.errors[1][lane] - self.errors[0][lane];
+        let true_negatives = (self.recipe.architecture.outputs() == 1).then(|| counts[0] as f64 - false_positives);
+        let hits = true_negatives.into_iter().chain(self.of_lane(&self.errors[0], lane));
+        let (mut correct, mut recalls, mut present) = (0.0, 0.0, 0.0);
+        for (hits, &count) in hits.zip(counts).filter(|(_, count)| **count > 0) {
+            correct += hits;
+            recalls += hits / count as f64;
+            present += 1.0;
+        }
+        set(Metric::Accuracy, correct / fold.rows[self.split as usize].len() as f64);
+        set(Metric::BalancedAccuracy, recalls / present);
+    }
+
+    fn write_areas(&self, lane: usize, fold: &Fold, mut set: impl FnMut(Metric, f64)) {
+        let data::TargetValues::Classes { of_row: classes, .. } = fold.targets() else { return };
+        let units = self.recipe.architecture.outputs();
+        let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
+        let is_positive = fold.rows[self.split as usize].iter().map(|&row| classes[row as usize] == 1);
+        let [auc, average_precision] =
+            auc_and_average_precision(outputs.map(|output| output.to_f64()).zip(is_positive));
+        set(Metric::Auc, auc);
+        set(Metric::AveragePrecision, average_precision);
     }
 
     /// `[row, output]` in the targets' own units, after `Detail::Outputs`.

@@ -50,11 +50,8 @@ fn random_model(stream: &mut Stream, case: usize) -> String {
 /// Pauses at every so many epochs.
 struct Pauses(u32);
 
-impl Watch for Pauses {
-    fn report(&mut self, _: f64, _: f64) -> bool {
-        false
-    }
-    fn regroups(&mut self, epoch: u32, _: usize) -> bool {
+impl Monitor for Pauses {
+    fn repacks(&mut self, epoch: u32, _: usize) -> bool {
         epoch.is_multiple_of(self.0)
     }
 }
@@ -67,7 +64,7 @@ fn train(
     mut pauses: Pauses,
     recording: Recording,
     init: Option<&Init>,
-) -> Vec<Advanced> {
+) -> Vec<(Evaluation, Curve)> {
     let (spec, interrupt) = (runs[0].config.spec(), &AtomicBool::new(false));
     let job = Job {
         level,
@@ -79,7 +76,9 @@ fn train(
         interrupt,
     };
     let folds: Vec<_> = runs.iter().map(|run| run.data().unwrap()).collect();
-    let mut results: Vec<Advanced> = runs.iter().map(|_| Advanced::default()).collect();
+    let mut states = vec![None; runs.len()];
+    let mut curves = vec![Curve::default(); runs.len()];
+    let mut evaluations = vec![None; runs.len()];
     let mut live: Vec<usize> = (0..runs.len()).collect();
     while !live.is_empty() {
         for pack in live.chunks(size) {
@@ -88,22 +87,23 @@ fn train(
                 seed: runs[run].seed,
                 fold: &folds[run],
                 init: init.unwrap_or(&spec.init),
-                state: results[run].state.take(),
+                state: states[run].take(),
             };
-            for (&run, mut advanced) in
-                pack.iter().zip(advance(&job, pack.iter().map(member).collect(), &mut pauses).unwrap())
-            {
-                let earlier = std::mem::take(&mut results[run].curve);
-                advanced.curve.retain(|epoch| !earlier.epochs.contains(&epoch));
-                advanced.curve.epochs.splice(0..0, earlier.epochs);
-                advanced.curve.values.splice(0..0, earlier.values);
-                results[run] = advanced;
+            let segments = advance(&job, pack.iter().map(member).collect(), &mut pauses).unwrap();
+            for (&run, Segment { stage, mut curve }) in pack.iter().zip(segments) {
+                let earlier = std::mem::take(&mut curves[run]);
+                curve.retain(|epoch| !earlier.epochs.contains(&epoch));
+                curve.epochs.splice(0..0, earlier.epochs);
+                curve.values.splice(0..0, earlier.values);
+                curves[run] = curve;
+                states[run] = stage.state().cloned();
+                evaluations[run] = stage.evaluation().cloned();
             }
         }
-        live.retain(|&run| results[run].outcome.is_none());
+        live.retain(|&run| evaluations[run].is_none());
         live.reverse();
     }
-    results
+    evaluations.into_iter().flatten().zip(curves).collect()
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn gradients_match_finite_differences() {
         let [measuring, stepping] =
             [0, 1].map(|epochs| plan(&format!("{common} train.learning_rate=1e-3 train.epochs={epochs}")));
         let spec = stepping.config(0).spec();
-        let start = spec.init.parameters(&spec.recipe.architecture, 0);
+        let start = spec.init.values(&spec.recipe.architecture.parameters(), 0);
         let from = |plan: &Plan, parameters: &[f64]| {
             train(
                 &[plan.run(0)],
@@ -128,6 +128,7 @@ fn gradients_match_finite_differences() {
                 Some(&Init::Given(parameters.into())),
             )
             .remove(0)
+            .0
         };
         let stepped = from(&stepping, &start).parameters.unwrap();
         let is_learned = spec.recipe.architecture.shapes().flat_map(|(inputs, units)| {
@@ -138,7 +139,7 @@ fn gradients_match_finite_differences() {
             let loss_at = |shift: f64| {
                 let mut moved = start.clone();
                 moved[place] += shift;
-                from(&measuring, &moved).outcome.unwrap().scores[Score::TRAIN_LOSS]
+                from(&measuring, &moved).scores[Score::TRAIN_LOSS]
             };
             let [below, here, above] = [-1e-6, 0.0, 1e-6].map(loss_at);
             let has_kink = ((above - here) - (here - below)).abs() > 1e-9;
@@ -182,15 +183,12 @@ fn a_run_has_the_same_bits_alone_in_a_pack_repacked_and_at_every_level() {
         runs.sort_by_key(|run| run.seed);
         let levels = Level::available();
         let everything = Recording { points: CurvePoints::All, extras: 15 };
-        let described = |results: &[Advanced], has_curves: bool| -> Vec<String> {
-            let curve = |advanced: &Advanced| if has_curves { format!("{:?}", advanced.curve) } else { String::new() };
-            results
-                .iter()
-                .map(|advanced| format!("{:?} {:?} {}", advanced.outcome, advanced.parameters, curve(advanced)))
-                .collect()
+        let described = |results: &[(Evaluation, Curve)], has_curves: bool| -> Vec<String> {
+            let describe = |(evaluation, curve): &_| format!("{evaluation:?} {:?}", has_curves.then_some(curve));
+            results.iter().map(describe).collect()
         };
         let alone = train(&runs, levels[0], 1, Pauses(u32::MAX), everything, None);
-        statuses.extend(alone.iter().map(|advanced| advanced.outcome.unwrap().status));
+        statuses.extend(alone.iter().map(|(evaluation, _)| evaluation.outcome.status));
         let other_level = levels[case % levels.len()];
         for (level, size, pauses, recording) in [
             (levels[0], runs.len(), u32::MAX, everything),
@@ -227,11 +225,8 @@ fn large_batches_wide_layers_and_skipped_zeros_give_the_same_bits_in_both_arrang
         let recording = Recording { points: CurvePoints::All, extras: Extra::GradNorm as u8 };
         let [alone, packed] = [1, 3].map(|size| {
             let results = train(&runs, Level::available()[0], size, Pauses(u32::MAX), recording, None);
-            assert!(results[0].parameters.is_some() && results[2].parameters.is_none());
-            results
-                .iter()
-                .map(|run| format!("{:?} {:?} {:?}", run.outcome, run.curve, run.parameters))
-                .collect::<Vec<_>>()
+            assert!(results[0].0.parameters.is_some() && results[2].0.parameters.is_none());
+            format!("{results:?}")
         });
         assert!(alone == packed, "{settings}");
     }

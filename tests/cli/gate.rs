@@ -1,6 +1,6 @@
 //! `check` must fail for each way of getting worse.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, column};
 
 const GATED: &str = r#"
 data = { path = "data.csv", target = "label", validation = 0 }
@@ -154,4 +154,28 @@ fn a_spike_on_the_way_is_no_divergence() {
                 train = { optimizer = 'sgd', learning_rate = 5, schedule = 'step', gamma = 0.1, step_epochs = 4, epochs = 8 }\n\
                 check = [{ metric = 'train_loss', epoch = 4, equals = 172_186_884 }]";
     Sandbox::with(text).ok("check e.toml");
+}
+
+#[test]
+fn a_check_for_each_of_many_epochs_sees_the_values_of_the_curves() {
+    let experiment = r#"
+data = { generator = "moons", rows = 40, validation = 0.25 }
+model.hidden = [3]
+train = { epochs = 1000, batch_size = 8, dropout = 0.1, schedule = "cosine", stop_at_loss = 0.4 }
+sweep.train.learning_rate = [1e-5, 0.01]
+output = { curve_points = "all", report = false }
+"#;
+    let sandbox = Sandbox::with(experiment);
+    sandbox.ok("run e.toml --out out");
+    assert_eq!(column(&sandbox.table("out/runs.csv"), "status"), ["done", "converged"]);
+    let points = sandbox.table("out/curves.csv");
+    let mut checked = experiment.to_owned();
+    for point in &points {
+        let [rate, epoch, loss] = ["train.learning_rate", "epoch", "val_loss"].map(|name| &point[name]);
+        checked += &format!("[[check]]\nwhere = {{ train.learning_rate = {rate} }}\nepoch = {epoch}\n");
+        checked += &format!("metric = 'val_loss'\nmin = {loss}\nmax = {loss}\n");
+    }
+    sandbox.write("e.toml", checked);
+    sandbox.ok("check e.toml --out out").says("0 failed");
+    sandbox.gradsweep("check e.toml --out out --set train.dropout=0.2").exits(1).says("val_loss at epoch 999");
 }

@@ -22,7 +22,7 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
 
 fn converged_shares(analysis: &Analysis, config: u32) -> Vec<Point> {
     let summary = analysis.findings.summary(config);
-    shares(summary.endings().map(|(_, ending)| ending.epochs_needed(summary.config.spec())), summary.runs)
+    shares(summary.endings().map(|(_, ending)| ending.epochs_needed(&summary.config.spec().knobs)), summary.runs)
 }
 
 fn share_at(shares: &[Point], epoch: f64) -> f64 {

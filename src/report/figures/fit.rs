@@ -3,7 +3,6 @@
 use ndarray::{Array2, ArrayView1};
 
 use crate::data::{Fold, TargetValues};
-use crate::nn::Layer;
 use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::factor::FEW_LEVELS;
 use crate::report::sample::evenly_spaced;
@@ -16,7 +15,7 @@ pub const MOST_CLASSES: usize = 40;
 
 pub struct Fit<'a> {
     pub recipe: &'a Recipe,
-    pub layers: Vec<Layer>,
+    pub parameters: Vec<f64>,
     pub fold: &'a Fold,
 }
 
@@ -44,7 +43,7 @@ impl Fit<'_> {
     }
 
     pub fn predict(&self, inputs: &Array2<f64>) -> Array2<f64> {
-        self.recipe.predict(&self.layers, self.fold, inputs.view())
+        self.recipe.predict(&self.parameters, self.fold, inputs.view())
     }
 
     /// At most `most` validation rows, or else training rows, and words for them. Test rows are kept for the end.

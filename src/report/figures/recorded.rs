@@ -6,12 +6,12 @@ use super::facets::{Facets, Line, MOST_PANELS, runs_in_line};
 use crate::config::Quantity;
 use crate::data::TargetValues;
 use crate::error::Result;
+use crate::nn::Entry;
 use crate::plan::Run;
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Colour, Figure, Legend, Mark, Panel, Scale, Stroke, Symbol};
 use crate::report::factor::FEW_LEVELS;
 use crate::report::series::{Column, MedianCurve, epoch_scale};
-use crate::store::parameter_names;
 use crate::text::counted;
 use crate::train::Extra;
 
@@ -71,9 +71,9 @@ fn predictions(run: Run) -> Vec<RecordedColumn> {
 
 /// As `predictions`, and named as in `curves.csv`.
 fn weights(run: Run) -> Vec<RecordedColumn> {
-    let parameters = parameter_names(run.config.spec()).enumerate();
-    let column = |(place, name): (usize, Option<String>)| {
-        Some(RecordedColumn { column: Column::Parameter(place), name: name?, target: None })
+    let parameters = run.config.spec().recipe.architecture.entries().enumerate();
+    let column = |(place, entry): (usize, Option<Entry>)| {
+        Some(RecordedColumn { column: Column::Parameter(place), name: entry?.to_string(), target: None })
     };
     parameters.filter_map(column).take(FEW_LEVELS + 1).collect()
 }

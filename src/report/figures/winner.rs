@@ -36,7 +36,7 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
             section.notes.push(format!("A confusion matrix has room for {MOST_CLASSES} classes, and there are more."));
         }
         let recipe = &run.config.spec().recipe;
-        let fit = Fit { recipe, layers: recipe.architecture.layers(&parameters), fold: &fold };
+        let fit = Fit { recipe, parameters, fold: &fold };
         for mut figure in [fit.figure(), surface(&fit)].into_iter().flatten() {
             if is_several {
                 figure.name += &format!("-{}", place + 1);

@@ -1,9 +1,9 @@
-//! Inverted dropout, as a function of seed, epoch, layer, row and unit.
+//! The masks of inverted dropout, as a function of seed, epoch, layer, row and unit.
 
-use crate::math::random::{Purpose, Stream, counter_bits};
-use crate::math::{Lanes, Level, Real, Tensor, with_vector};
+use super::random::{Purpose, Stream, counter_bits};
+use super::{Lanes, Level, Real, Tensor, with_vector};
 
-pub struct Dropout<T> {
+pub struct Masks<T> {
     seeds: Vec<u64>,
     /// A unit is dropped when its random bits fall below this.
     thresholds: Vec<u32>,
@@ -14,7 +14,7 @@ pub struct Dropout<T> {
     pub first_row: usize,
 }
 
-impl<T: Real> Dropout<T> {
+impl<T: Real> Masks<T> {
     /// `lanes` gives each lane's seed and share of dropped units.
     pub fn new(lanes: &[(u64, f64)], hidden_layers: usize) -> Self {
         Self {
@@ -39,7 +39,7 @@ impl<T: Real> Dropout<T> {
     }
 
     /// Fills `mask` with 0 for dropped units and the gain for the others.
-    pub(super) fn draw(&self, level: Level, layer: usize, rows: usize, units: usize, mask: &mut Tensor<T>) {
+    pub fn draw(&self, level: Level, layer: usize, rows: usize, units: usize, mask: &mut Tensor<T>) {
         let (lanes, row_len) = (mask.lanes(), mask.row_len());
         let ([low, high], mask) = (&self.keys[layer], mask.rows_mut(rows));
         let first = |row: usize| (self.first_row + row).wrapping_mul(units) as u32;

@@ -1,0 +1,98 @@
+//! What a kind of layer must provide, and what it is given.
+
+use ndarray::{Array3, ArrayView3};
+
+use super::parameter::{Parameter, Place};
+use super::tensors::{Gradient, LayerParameters};
+use crate::math::{Extent, Level, Masks, Real, Tensor};
+use crate::nn::DerivativeAt;
+
+/// Layers with one number share a `Signal`. The first fills it from the signal before, and the others change it in
+/// place; `backward` takes its deltas the same way back.
+pub trait Module: Copy {
+    /// The learned ones first.
+    fn parameters(self, _: Place) -> Vec<Parameter> {
+        Vec::new()
+    }
+
+    fn work(self, place: Place) -> Work;
+
+    /// Tensors of its own, such as what `backward` needs from `forward`. `is_overwritten` says whether a later layer
+    /// changes its outputs.
+    fn scratch<T: Real>(self, _: Place, _: Setup, _is_overwritten: bool) -> Vec<Tensor<T>> {
+        Vec::new()
+    }
+
+    fn forward<T: Real>(self, frame: Frame<T>);
+
+    fn backward<T: Real>(self, frame: Frame<T>, gradient: Gradient);
+}
+
+/// What a layer does for each row and unit, for the cost model.
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// A sum of so many products.
+    Product { terms: usize },
+    /// A cheap function takes a few instructions, and no exponential.
+    Elementwise { is_cheap: bool },
+}
+
+/// What stays the same for the life of a network.
+#[derive(Clone, Copy)]
+pub struct Setup {
+    pub level: Level,
+    pub lanes: usize,
+    /// The most rows of a pass.
+    pub capacity: usize,
+    pub derivative_at: DerivativeAt,
+    pub has_dropout: bool,
+}
+
+impl Setup {
+    /// Zeros in the shape of a signal.
+    pub fn zeros<T: Real>(self, units: usize) -> Tensor<T> {
+        Tensor::zeros(self.level, self.capacity, units, self.lanes)
+    }
+}
+
+/// A chunk of rows on its way through a network and back.
+pub struct Pass<'a, T> {
+    /// `[row, input, lane]`, with one lane if all share it.
+    pub inputs: ArrayView3<'a, T>,
+    /// Only in training.
+    pub dropout: Option<&'a Masks<T>>,
+}
+
+impl<T> Pass<'_, T> {
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.inputs.dim().0
+    }
+}
+
+/// Outputs, and the derivatives of the loss by them. Both are `[row, unit, lane]`.
+pub struct Signal<T> {
+    pub values: Tensor<T>,
+    pub deltas: Tensor<T>,
+}
+
+/// What one layer works on in a pass.
+pub struct Frame<'a, 'p, T> {
+    pub setup: &'a Setup,
+    pub place: &'a Place,
+    pub pass: &'a Pass<'p, T>,
+    /// The signal before its own, unless that is the network's inputs.
+    pub before: Option<&'a mut Signal<T>>,
+    pub signal: &'a mut Signal<T>,
+    pub parameters: &'a mut LayerParameters<T>,
+    pub scratch: &'a mut [Tensor<T>],
+    /// `[1, row, 1]`: a product with it sums over the rows.
+    pub ones: &'a Array3<T>,
+}
+
+impl<T: Real> Frame<'_, '_, T> {
+    #[inline(always)]
+    pub fn extent(&self) -> Extent {
+        Extent::of(self.setup.level, &self.signal.values, self.pass.rows(), self.place.units)
+    }
+}

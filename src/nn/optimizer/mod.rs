@@ -1,0 +1,9 @@
+//! Optimizers, as `torch.optim` documents them, with each lane's own settings.
+
+mod rule;
+#[macro_use]
+mod rules;
+mod updater;
+
+pub use rules::Optimizer;
+pub use updater::{Moments, Updater};

@@ -1,0 +1,299 @@
+//! Applies an optimizer to all parameters of a pack, and keeps its state.
+//!
+//! Lists of the lanes' numbers are spread to fill registers.
+
+use strum::EnumCount;
+
+use super::rule::{LaneKnobs, UpdateRule};
+use super::rules::*;
+use crate::math::{Finish, Level, Real, Registers, Tensor, spread, with_simd, with_vector};
+use crate::nn::layer::PlainStep;
+use crate::nn::{Knob, Knobs, Network};
+
+/// What an optimizer remembers of one run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moments {
+    /// Each moment in the order of the parameters.
+    pub values: Vec<f64>,
+    /// `beta1^t` and `beta2^t`
+    pub powers: [f64; 2],
+}
+
+pub struct Updater<T> {
+    optimizer: Optimizer,
+    is_plain: bool,
+    is_fused: bool,
+    lanes: usize,
+    /// For each layer that has parameters.
+    layers: Vec<LayerState<T>>,
+    coefficients: Coefficients<T>,
+    bias_correction: BiasCorrection,
+    clipping: Option<Clipping>,
+    weight_decays: Vec<f64>,
+}
+
+struct LayerState<T> {
+    moments: Vec<Tensor<T>>,
+    /// Before the schedule.
+    base_rates: Vec<f64>,
+    rates: Vec<f64>,
+}
+
+/// What the loop over a layer's parameters reads.
+struct Coefficients<T> {
+    /// As in `LaneKnobs`; empty for a knob that the rule does not read.
+    values: [Vec<T>; Knob::COUNT],
+    complements: [Vec<T>; Knob::COUNT],
+    nesterov: bool,
+    decays: bool,
+    /// The gradient's factors; empty without clipping.
+    clips: Vec<T>,
+    /// The negated rates.
+    steps: Vec<T>,
+    /// The parameters' factors under decoupled decay.
+    shrinks: Vec<T>,
+}
+
+/// See `UpdateRule::CORRECTS_BIAS`. Under other rules the powers and factors stay 1.
+struct BiasCorrection {
+    betas: [Vec<f64>; 2],
+    powers: [Vec<f64>; 2],
+    epsilons: Vec<f64>,
+    rate_factors: Vec<f64>,
+}
+
+/// As `torch.nn.utils.clip_grad_norm_`.
+struct Clipping {
+    limits: Vec<f64>,
+    norms: Vec<f64>,
+}
+
+impl<T: Real> Updater<T> {
+    /// `knobs` has an entry for each lane.
+    pub fn new(network: &Network<T>, optimizer: Optimizer, nesterov: bool, knobs: &[&Knobs]) -> Self {
+        let (level, first) = (network.level(), knobs[0]);
+        let places: Vec<&Knobs> = spread::<T, _>(level, knobs).copied().collect();
+        let list = |knob: Knob| places.iter().map(|knobs| knobs[knob]).collect::<Vec<_>>();
+        let ones = || vec![T::from_f64(1.0); places.len()];
+        let mut coefficients = Coefficients {
+            values: std::array::from_fn(|_| Vec::new()),
+            complements: std::array::from_fn(|_| Vec::new()),
+            nesterov,
+            decays: first.is_on(Knob::WeightDecay),
+            clips: if first.is_on(Knob::ClipNorm) { ones() } else { Vec::new() },
+            steps: ones(),
+            shrinks: ones(),
+        };
+        for &(knob, _) in optimizer.defaults() {
+            let values = places.iter().map(|knobs| knobs[knob]);
+            coefficients.values[knob as usize] = values.clone().map(T::from_f64).collect();
+            coefficients.complements[knob as usize] = values.map(|value| T::from_f64(1.0 - value)).collect();
+        }
+        let mut layers = Vec::new();
+        for (number, parameters) in network.parameters() {
+            let rates: Vec<f64> = places.iter().map(|knobs| knobs.rate(number)).collect();
+            let moments = (0..optimizer.moment_count(first)).map(|_| parameters.zeros_like(level)).collect();
+            layers.push(LayerState { moments, base_rates: rates.clone(), rates });
+        }
+        let bias_correction = BiasCorrection {
+            betas: [list(Knob::Beta1), list(Knob::Beta2)],
+            powers: [vec![1.0; places.len()], vec![1.0; places.len()]],
+            epsilons: list(Knob::Epsilon),
+            rate_factors: vec![1.0; places.len()],
+        };
+        let clipping = || Clipping { limits: list(Knob::ClipNorm), norms: vec![0.0; knobs.len()] };
+        Self {
+            optimizer,
+            is_plain: optimizer.is_plain(first),
+            is_fused: optimizer.is_fused(first),
+            lanes: knobs.len(),
+            layers,
+            coefficients,
+            bias_correction,
+            clipping: first.is_on(Knob::ClipNorm).then(clipping),
+            weight_decays: list(Knob::WeightDecay),
+        }
+    }
+
+    /// Whether `Gradient::Descend` may replace `step`.
+    pub fn is_fused(&self) -> bool {
+        self.is_fused
+    }
+
+    /// Multiplies each lane's rates by its factor from the schedule.
+    pub fn set_factors(&mut self, network: &mut Network<T>, factors: &[f64]) {
+        for (layer, parameters) in self.layers.iter_mut().zip(network.parameters_mut()) {
+            for ((rate, base), factor) in layer.rates.iter_mut().zip(&layer.base_rates).zip(factors.iter().cycle()) {
+                *rate = base * factor;
+            }
+            if self.is_fused {
+                for steps in parameters.steps.rows_mut(1).chunks_exact_mut(layer.rates.len()) {
+                    steps.iter_mut().zip(&layer.rates).for_each(|(step, rate)| *step = T::from_f64(-rate));
+                }
+            }
+        }
+    }
+
+    /// Keeps a lane without a run at zero, so that it never looks like a divergence. `set_factors` must follow.
+    pub fn clear_lane(&mut self, network: &mut Network<T>, lane: usize) {
+        let count = network.parameter_count() * self.moment_count().max(1);
+        let zeros = Moments { values: vec![0.0; count], powers: [1.0; 2] };
+        network.set_parameters(lane, &zeros.values);
+        self.set_moments(network, lane, &zeros);
+        for layer in &mut self.layers {
+            layer.base_rates[lane..].iter_mut().step_by(self.lanes).for_each(|rate| *rate = 0.0);
+        }
+    }
+
+    fn moment_count(&self) -> usize {
+        self.layers[0].moments.len()
+    }
+
+    pub fn set_moments(&mut self, network: &Network<T>, lane: usize, moments: &Moments) {
+        let mut values = &moments.values[..];
+        for moment in 0..self.moment_count() {
+            for (layer, (_, parameters)) in self.layers.iter_mut().zip(network.parameters()) {
+                let own = values.split_off(..parameters.count()).expect("the moments fit the architecture");
+                layer.moments[moment].write_lane(lane, parameters.units, own);
+            }
+        }
+        for (powers, power) in self.bias_correction.powers.iter_mut().zip(moments.powers) {
+            powers[lane..].iter_mut().step_by(self.lanes).for_each(|place| *place = power);
+        }
+    }
+
+    pub fn moments(&self, network: &Network<T>, lane: usize) -> Moments {
+        let mut values = Vec::new();
+        for moment in 0..self.moment_count() {
+            for (layer, (_, parameters)) in self.layers.iter().zip(network.parameters()) {
+                layer.moments[moment].read_lane(lane, parameters.rows, parameters.units, &mut values);
+            }
+        }
+        Moments { values, powers: self.bias_correction.powers.each_ref().map(|powers| powers[lane]) }
+    }
+
+    /// Updates the parameters from their gradient.
+    pub fn step(&mut self, network: &mut Network<T>) {
+        if let Some(Clipping { limits, norms }) = &mut self.clipping {
+            network.gradient_norms(norms);
+            for ((factor, limit), norm) in self.coefficients.clips.iter_mut().zip(&*limits).zip(norms.iter().cycle()) {
+                let ratio = limit / (norm + 1e-6);
+                *factor = T::from_f64(if ratio > 1.0 { 1.0 } else { ratio });
+            }
+        }
+        if self.is_plain {
+            self.apply::<0, Plain>(network);
+        } else {
+            with_rule!(self.optimizer, R => self.apply::<_, R>(network));
+        }
+    }
+
+    fn apply<const MOMENTS: usize, R: UpdateRule<MOMENTS>>(&mut self, network: &mut Network<T>) {
+        let level = network.level();
+        let coefficients = &mut self.coefficients;
+        if R::CORRECTS_BIAS {
+            self.bias_correction.advance(level, &mut coefficients.values[Knob::Epsilon as usize]);
+        }
+        for (layer, parameters) in self.layers.iter_mut().zip(network.parameters_mut()) {
+            let rows = parameters.learned_rows;
+            let (values, gradient) = parameters.values_mut();
+            with_vector!(level, zero: T => {
+                coefficients.set_steps(&layer.rates, &self.bias_correction.rate_factors);
+                if R::DECOUPLES_DECAY && coefficients.decays {
+                    coefficients.set_shrinks(&layer.rates, &self.weight_decays);
+                }
+                let moments: &mut [_; MOMENTS] = layer.moments.first_chunk_mut().expect("each moment has a tensor");
+                let moments = moments.each_mut().map(|moment| moment.rows_mut(rows));
+                descend::<_, MOMENTS, R>(zero, coefficients, values.rows_mut(rows), gradient.rows(rows), moments);
+            });
+        }
+    }
+}
+
+impl BiasCorrection {
+    /// Moves on to the next step, and gives that step's epsilons.
+    fn advance<T: Real>(&mut self, level: Level, corrected: &mut [T]) {
+        with_simd!(level, _simd => {
+            for (powers, betas) in self.powers.iter_mut().zip(&self.betas) {
+                for (power, beta) in powers.iter_mut().zip(betas) {
+                    *power = if *power < 1e-30 { 0.0 } else { *power * beta };
+                }
+            }
+            let epsilons = corrected.iter_mut().zip(&self.epsilons);
+            let powers = self.powers[0].iter().zip(&self.powers[1]);
+            let factors = self.rate_factors.iter_mut();
+            for ((factor, (corrected, epsilon)), (first, second)) in factors.zip(epsilons).zip(powers) {
+                let root = (1.0 - second).sqrt();
+                *factor = root / (1.0 - first);
+                *corrected = T::from_f64(epsilon * root);
+            }
+        });
+    }
+}
+
+impl<T: Real> Coefficients<T> {
+    #[inline(always)]
+    fn set_steps(&mut self, rates: &[f64], factors: &[f64]) {
+        for ((step, rate), factor) in self.steps.iter_mut().zip(rates).zip(factors) {
+            *step = T::from_f64(-rate * factor);
+        }
+    }
+
+    #[inline(always)]
+    fn set_shrinks(&mut self, rates: &[f64], decays: &[f64]) {
+        for ((shrink, rate), decay) in self.shrinks.iter_mut().zip(rates).zip(decays) {
+            *shrink = T::from_f64(1.0 - rate * decay);
+        }
+    }
+}
+
+/// Updates some rows of parameters, one register of lanes at a time.
+#[inline(always)]
+fn descend<V: Registers, const MOMENTS: usize, R: UpdateRule<MOMENTS>>(
+    zero: V,
+    coefficients: &Coefficients<V::Real>,
+    weights: &mut [V::Real],
+    gradient: &[V::Real],
+    mut moments: [&mut [V::Real]; MOMENTS],
+) {
+    let Coefficients { values, complements, clips, steps, shrinks, .. } = coefficients;
+    let (decays, nesterov) = (coefficients.decays, coefficients.nesterov);
+    // Equal lengths leave one test of the bounds in the inner loop.
+    let gradient = &gradient[..weights.len()];
+    for moment in &mut moments {
+        *moment = &mut std::mem::take(moment)[..weights.len()];
+    }
+    for lane in (0..steps.len()).step_by(V::LEN) {
+        let mut knobs = LaneKnobs { values: [zero; _], complements: [zero; _], nesterov };
+        for &(knob, _) in R::KNOBS {
+            knobs.values[knob as usize] = zero.load(&values[knob as usize][lane..]);
+            knobs.complements[knob as usize] = zero.load(&complements[knob as usize][lane..]);
+        }
+        let step = zero.load(&steps[lane..]);
+        let clip = if clips.is_empty() { None } else { Some(zero.load(&clips[lane..])) };
+        let shrink = if R::DECOUPLES_DECAY { zero.load(&shrinks[lane..]) } else { zero };
+        let mut at = lane;
+        while at + V::LEN <= weights.len() {
+            let end = at + V::LEN;
+            let mut weight = zero.load(&weights[at..end]);
+            let mut g = zero.load(&gradient[at..end]);
+            if let Some(clip) = clip {
+                g = g * clip;
+            }
+            if decays && R::DECOUPLES_DECAY {
+                weight = weight * shrink;
+            } else if decays {
+                g = weight.mul_add(knobs.get(Knob::WeightDecay), g);
+            }
+            let mut state = [zero; MOMENTS];
+            for (state, moment) in state.iter_mut().zip(&moments) {
+                *state = zero.load(&moment[at..end]);
+            }
+            PlainStep::finish(R::direction(g, &mut state, &knobs), weight, step).store(&mut weights[at..end]);
+            for (state, moment) in state.iter().zip(&mut moments) {
+                state.store(&mut moment[at..end]);
+            }
+            at += steps.len();
+        }
+    }
+}

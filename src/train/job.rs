@@ -1,0 +1,52 @@
+//! What `advance` is asked to do.
+
+use std::sync::atomic::AtomicBool;
+
+use super::{Recipe, Recording, State};
+use crate::data::Fold;
+use crate::math::Level;
+use crate::nn::{Init, Knobs};
+
+/// What the members of a pack share. They also agree in position, `Knobs::switches` and the sizes of their splits.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub level: Level,
+    pub recipe: &'a Recipe,
+    pub recording: Recording,
+    /// The epoch to stop at, if the runs have that many.
+    pub until: u32,
+    /// Whether runs may end at `until`, so that a loss that has blown up there is a divergence.
+    pub may_prune: bool,
+    pub keeps_parameters: bool,
+    pub interrupt: &'a AtomicBool,
+}
+
+pub struct Member<'a> {
+    pub knobs: Knobs,
+    pub seed: u64,
+    pub fold: &'a Fold,
+    pub init: &'a Init,
+    /// `None` at the start.
+    pub state: Option<State>,
+}
+
+#[derive(Debug)]
+pub struct Interrupted;
+
+/// Follows a pack's training, and may pause it.
+pub trait Monitor {
+    /// Hears some times a second how far the pack is, and a rough loss. Returns whether to pause.
+    fn report(&mut self, _epochs: f64, _loss: f64) -> bool {
+        false
+    }
+
+    /// Whether to pause at the start of an epoch, when so many runs have not ended, so as to repack them.
+    fn repacks(&mut self, _epoch: u32, _live: usize) -> bool {
+        false
+    }
+}
+
+/// Never pauses.
+pub struct Unmonitored;
+
+impl Monitor for Unmonitored {}
