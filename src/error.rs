@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
@@ -53,7 +53,7 @@ impl Error {
 }
 
 /// An experiment file, or the text of a `--set`.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SourceText {
     pub name: String,
     pub text: String,
@@ -61,6 +61,19 @@ pub struct SourceText {
     pub folder: PathBuf,
     /// Counts up from the first base file to the last `--set`.
     pub layer: usize,
+    line_ends: Vec<usize>,
+}
+
+impl SourceText {
+    pub fn new(name: String, text: String, folder: &Path, layer: usize) -> Arc<Self> {
+        let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
+        Arc::new(Self { name, text, folder: folder.into(), layer, line_ends })
+    }
+
+    /// From 1.
+    fn line_at(&self, offset: usize) -> usize {
+        self.line_ends.partition_point(|&end| end < offset) + 1
+    }
 }
 
 /// Where something was written.
@@ -71,16 +84,22 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// For a default, or a value that a results folder has stored.
+    pub fn nowhere() -> Self {
+        static EMPTY: LazyLock<Arc<SourceText>> = LazyLock::new(Arc::default);
+        Self { source: EMPTY.clone(), span: 0..0 }
+    }
+
     pub fn error(&self, message: impl Into<String>, help: impl Into<String>) -> Error {
-        Error::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin: Some(self.clone()) }))
+        let origin = Some(self.clone()).filter(|origin| !origin.source.name.is_empty());
+        Error::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin }))
     }
 }
 
 /// `file:line`
 impl fmt::Display for Origin {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let line = self.source.text.bytes().take(self.span.start).filter(|&byte| byte == b'\n').count() + 1;
-        write!(formatter, "{}:{line}", self.source.name)
+        write!(formatter, "{}:{}", self.source.name, self.source.line_at(self.span.start))
     }
 }
 

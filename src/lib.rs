@@ -69,6 +69,7 @@ mod rank;
 mod report;
 mod runner;
 mod search;
+mod setting;
 mod starter;
 mod store;
 mod sweep;

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::config::Value;
+use crate::data::keys;
 use crate::data::{Column, ColumnSummary, Dialect, read_table};
 use crate::error::{Error, Result};
+use crate::setting::Value;
 
 pub const EXAMPLE: &str = r#"description = "How the best learning rate moves with the input size"
 
@@ -57,8 +58,8 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
         let help = format!("add --target with one of: {}", written_list(columns.iter().take(30)));
         return Err(Error::invalid("which column is to be predicted?", help));
     };
-    let position = match (table.header.find_name(target, "data.target"), target.parse()) {
-        (Err(_), Ok(position)) => table.header.find(&Column::Position(position), "data.target")?,
+    let position = match (table.header.find_name(target, &keys::TARGET), target.parse()) {
+        (Err(_), Ok(position)) => table.header.find(&Column::Position(position), &keys::TARGET)?,
         (by_name, _) => by_name?,
     };
     let target = columns.remove(position);

@@ -5,10 +5,11 @@ use std::path::Path;
 use super::baseline_file::{BaselineTable, Means, Row, cell_key};
 use super::paired::p_value;
 use super::verdict::Verdict;
-use crate::config::{Baseline, Value};
+use crate::config::Baseline;
 use crate::error::Result;
 use crate::plan::Config;
 use crate::rank::{Results, mean};
+use crate::setting::Value;
 use crate::store::{Findings, write_file};
 use crate::text::{count, rounded};
 use crate::train::{Outcome, Score, Status};
@@ -85,17 +86,15 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
 
 /// A path's folder differs from machine to machine, so it counts only where two names are the same.
 fn axis_cell(findings: &Findings, config: Config, axis: usize) -> String {
-    let text = config.value(axis).label();
-    let is_case = findings.plan.experiment.axes()[axis].name.is_none();
-    if is_case || !Path::new(&text).is_absolute() {
-        return cell_key(&text, is_case);
-    }
-    let others: Vec<_> = findings.plan.axis_values(axis).iter().filter_map(Value::as_text).collect();
-    let holds_all =
-        |folder: &&Path| others.iter().all(|other| *other == "none" || Path::new(other).starts_with(folder));
-    let path = Path::new(&text);
-    let shared_folder = path.ancestors().skip(1).find(holds_all);
-    let relative = shared_folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+    let value = config.value(axis);
+    let Value::Path(path) = value else {
+        return cell_key(&value.label(), findings.plan.experiment.axes()[axis].has_cases());
+    };
+    let holds =
+        |folder: &Path, other: &Value| !matches!(other, Value::Path(other) if !other.location.starts_with(folder));
+    let holds_all = |folder: &&Path| findings.plan.axis_values(axis).iter().all(|other| holds(folder, other));
+    let shared_folder = path.location.ancestors().skip(1).find(holds_all);
+    let relative = shared_folder.and_then(|folder| path.location.strip_prefix(folder).ok()).unwrap_or(&path.location);
     cell_key(&relative.to_string_lossy(), true)
 }
 
@@ -105,7 +104,7 @@ fn tabulate(findings: &Findings, metrics: &[Tracked], by_seed: bool) -> Baseline
         let summary = findings.summary(config.index);
         let means = |metric: &Tracked| {
             let values: Vec<f64> = summary.endings().map(|ended| metric.of(results, ended)).collect();
-            let seeds = config.seeds().iter().zip(values.chunks(config.spec().folds.len())).filter(|_| by_seed);
+            let seeds = config.seeds().iter().zip(values.chunks(config.family().shape.folds.len())).filter(|_| by_seed);
             Means {
                 mean: mean(values.iter().copied()),
                 by_seed: seeds.map(|(seed, folds)| (seed, mean(folds.iter().copied()))).collect(),
@@ -117,13 +116,13 @@ fn tabulate(findings: &Findings, metrics: &[Tracked], by_seed: bool) -> Baseline
             Row {
                 diverged: summary.diverged,
                 means: metrics.iter().map(means).collect(),
-                data: format!("h{:.7}", config.spec().facts.digest),
+                data: format!("h{:.7}", config.family().facts.digest),
             },
         )
     };
     BaselineTable {
         axes: plan.experiment.axes().iter().map(|axis| axis.label.clone()).collect(),
-        are_cases: plan.experiment.axes().iter().map(|axis| axis.name.is_none()).collect(),
+        are_cases: plan.experiment.axes().iter().map(|axis| axis.has_cases()).collect(),
         metrics: metrics.iter().map(|metric| metric.name()).collect(),
         rows: plan.configs().map(row).collect(),
     }

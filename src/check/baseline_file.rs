@@ -4,8 +4,8 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use crate::config::Value;
 use crate::data::decode;
+use crate::setting::Value;
 use crate::store::Cells;
 use crate::text::{number_text, spreadsheet_safe};
 

@@ -2,9 +2,10 @@
 
 use super::observe::{Entries, Observation, Observed};
 use super::verdict::Verdict;
-use crate::config::{Aggregate, Check, Expectation, Node, Quantity, Value};
+use crate::config::{Aggregate, Check, Expectation, Quantity};
 use crate::error::Result;
 use crate::rank::{mean, median};
+use crate::setting::{Node, Value};
 use crate::text::{count, rounded};
 use crate::train::Status;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::config::{Aggregate, Check, Quantity};
 use crate::error::Result;
 use crate::nn::{Architecture, BIAS, Form, WEIGHT};
-use crate::plan::Run;
+use crate::plan::{Run, Selection};
 use crate::runner::Runner;
 use crate::store::Findings;
 use crate::train::{Evaluation, Outcome, Status};
@@ -29,7 +29,11 @@ pub struct Observation<'a> {
 /// For each check, its runs. What the tables lack is replayed, in one pass for all checks.
 pub fn observe_all<'a>(findings: &'a Findings, runner: &Runner) -> Result<Vec<Vec<Observation<'a>>>> {
     let checks = &findings.plan.experiment.checks;
-    let selections = checks.iter().map(|check| select(findings, check)).collect::<Result<Vec<_>>>()?;
+    let selections = checks
+        .iter()
+        .zip(findings.plan.select_for_checks())
+        .map(|(check, selection)| select(findings, check, &selection))
+        .collect::<Result<Vec<_>>>()?;
     let mut wanted = BTreeSet::new();
     for (check, runs) in checks.iter().zip(&selections) {
         for &(run, ending) in runs {
@@ -56,8 +60,8 @@ fn replay_epoch(check: &Check, ending: Outcome) -> Option<u32> {
 }
 
 /// For `best`, the selected runs of the best selected configuration in each group.
-fn select<'a>(findings: &'a Findings, check: &'a Check) -> Result<Vec<(Run<'a>, Outcome)>> {
-    let selected = findings.plan.select(check.selection.as_ref())?;
+fn select<'a>(findings: &'a Findings, check: &Check, selection: &Selection) -> Result<Vec<(Run<'a>, Outcome)>> {
+    let selected = selection.runs(&findings.plan);
     let mut runs: Vec<_> = selected.filter_map(|run| Some((run, findings.stored.results.ending(run.index)?))).collect();
     if let Some(rule) = check.selection.as_ref().filter(|_| runs.is_empty()) {
         return Err(rule.selects_nothing());
@@ -85,7 +89,7 @@ fn observation<'a>(
         // It was only looked at early.
         ending.status = Status::Done;
     }
-    let spec = run.config.spec();
+    let spec = run.config.spec()?;
     let parameters = || replayed.and_then(|evaluation| evaluation.parameters.as_deref()).expect("arrays are replayed");
     let value = match check.quantity {
         _ if ending.has_diverged() => Observed::Nothing,
@@ -95,7 +99,7 @@ fn observation<'a>(
             None => findings.stored.results.score(run.index, score),
         }),
         Quantity::Epochs if check.of == Aggregate::Every => Observed::Number(ending.epochs.into()),
-        Quantity::Epochs => Observed::Number(ending.epochs_needed(&spec.knobs)),
+        Quantity::Epochs => Observed::Number(ending.epochs_needed(run.config.family().stops_at_loss())),
         Quantity::Steps => Observed::Number(ending.steps() as f64),
         Quantity::BestEpoch => Observed::Number(ending.best_epoch().map_or(f64::NAN, f64::from)),
         Quantity::Weights => Observed::Array(entries_named(WEIGHT, &spec.recipe.architecture, parameters())),

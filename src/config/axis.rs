@@ -1,12 +1,14 @@
 //! One axis of a sweep: a setting with its values, or a group of named cases.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Assignment, MAX_RUNS, Name, Node, Span, Value};
+use super::range::{MAX_RUNS, Span};
 use crate::error::{Origin, Result};
 use crate::memory;
+use crate::setting::{Assignment, Name, Node, Value, guess_or_list};
 
 /// An item of an axis's list.
 #[derive(Clone, Debug)]
@@ -16,23 +18,61 @@ pub enum Part {
 }
 
 #[derive(Clone, Debug)]
+pub struct Case {
+    pub name: Node,
+    pub settings: Vec<Assignment>,
+}
+
+#[derive(Clone, Debug)]
+enum Varies {
+    Setting(Name),
+    /// One for each part, which holds its name.
+    Cases(Vec<Case>),
+}
+
+#[derive(Clone, Debug)]
 pub struct Axis {
     /// The heading of its column.
     pub label: String,
-    /// `None` for cases.
-    pub name: Option<Name>,
     pub origin: Origin,
-    /// For cases, their names.
-    pub parts: Vec<Part>,
-    /// For cases, the settings of each part.
-    pub cases: Vec<Vec<Assignment>>,
+    varies: Varies,
+    parts: Vec<Part>,
+    /// `None` if a range has no `count`.
+    len: Option<u64>,
+    /// By part, the running total of its chances in a draw.
+    chances: Vec<f64>,
+    /// The first part that is each single value.
+    places: HashMap<Value, usize>,
 }
 
 /// An axis's values, one for each row of its dimension.
 pub type Values = Arc<[Value]>;
 
+impl Part {
+    fn len(&self) -> Option<u64> {
+        match self {
+            Self::One(_) => Some(1),
+            Self::Range(span, _) => span.count,
+        }
+    }
+}
+
 impl Axis {
-    pub fn parse(name: Name, origin: Origin, node: &Node) -> Result<Self> {
+    fn new(label: String, origin: Origin, varies: Varies, parts: Vec<Part>) -> Self {
+        let len: Option<u64> = parts.iter().map(Part::len).sum();
+        let (mut total, mut chances, mut places) = (0.0, Vec::new(), HashMap::new());
+        for (place, part) in parts.iter().enumerate() {
+            // Without an open range every value is as likely, and with one every part.
+            total += len.and(part.len()).unwrap_or(1) as f64;
+            chances.push(total);
+            if let Part::One(node) = part {
+                places.entry(node.value.clone()).or_insert(place);
+            }
+        }
+        Self { label, origin, varies, parts, len, chances, places }
+    }
+
+    pub fn of_setting(name: Name, origin: Origin, node: &Node) -> Result<Self> {
         let part = |node: &Node| {
             let Value::Table(_) = node.value else { return name.accept(node).map(Part::One) };
             let span = Span::parse(node, !name.kind().takes_fractions())?;
@@ -42,39 +82,79 @@ impl Axis {
             Ok(Part::Range(span, node.origin.clone()))
         };
         if node.items().is_empty() {
-            return Err(node
-                .origin
-                .error(format!("the axis `{name}` has no values"), "list at least one, or remove the axis"));
+            let message = format!("the axis `{name}` has no values");
+            return Err(node.origin.error(message, "list at least one, or remove the axis"));
         }
         let parts = node.items().iter().map(part).collect::<Result<_>>()?;
-        Ok(Self { label: name.to_string(), name: Some(name), origin, parts, cases: Vec::new() })
+        Ok(Self::new(name.to_string(), origin, Varies::Setting(name), parts))
+    }
+
+    pub fn of_cases(label: String, origin: Origin, cases: Vec<Case>) -> Self {
+        let parts = cases.iter().map(|case| Part::One(case.name.clone())).collect();
+        Self::new(label, origin, Varies::Cases(cases), parts)
+    }
+
+    /// `None` for cases.
+    pub fn name(&self) -> Option<Name> {
+        match self.varies {
+            Varies::Setting(name) => Some(name),
+            Varies::Cases(_) => None,
+        }
+    }
+
+    /// Empty for a setting.
+    pub fn cases(&self) -> &[Case] {
+        match &self.varies {
+            Varies::Setting(_) => &[],
+            Varies::Cases(cases) => cases,
+        }
+    }
+
+    pub fn has_cases(&self) -> bool {
+        self.name().is_none()
+    }
+
+    /// The settings of each case.
+    pub fn case_settings(&mut self) -> Vec<&mut Vec<Assignment>> {
+        match &mut self.varies {
+            Varies::Setting(_) => Vec::new(),
+            Varies::Cases(cases) => cases.iter_mut().map(|case| &mut case.settings).collect(),
+        }
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The part that is this single value.
+    pub fn place_of(&self, value: &Value) -> Option<usize> {
+        self.places.get(value).copied()
     }
 
     /// `None` if a range has no `count`.
     pub fn len(&self) -> Option<u64> {
-        self.parts.iter().map(|part| if let Part::Range(span, _) = part { span.count } else { Some(1) }).sum()
+        self.len
     }
 
     /// The length, where the axis must have one.
     pub fn grid_len(&self) -> Result<u64> {
-        let open = self.spans().find(|(span, _)| span.count.is_none()).map_or(&self.origin, |(_, origin)| origin);
-        self.len().ok_or_else(|| {
-            open.error(
-                "this range needs a `count` or a `step`",
-                "only the search methods random, sobol and tpe draw from open ranges, and never in a `zip`",
-            )
+        self.len.ok_or_else(|| {
+            let open = self.spans().find(|(span, _)| span.count.is_none()).map_or(&self.origin, |(_, origin)| origin);
+            let help = "only the search methods random, sobol and tpe draw from open ranges, and never in a `zip`";
+            open.error("this range needs a `count` or a `step`", help)
         })
     }
 
     pub fn spans(&self) -> impl Iterator<Item = (&Span, &Origin)> {
-        self.parts
-            .iter()
-            .filter_map(|part| if let Part::Range(span, origin) = part { Some((span, origin)) } else { None })
+        self.parts.iter().filter_map(|part| match part {
+            Part::One(_) => None,
+            Part::Range(span, origin) => Some((span, origin)),
+        })
     }
 
     /// All values, where an open range gives its ends.
     pub fn values(&self) -> Result<Values> {
-        let len = self.len().unwrap_or(0);
+        let len = self.len.unwrap_or(0);
         let too_many = |cause: String| {
             self.origin.error(format!("the axis `{}` has {len} values and {cause}", self.label), "take fewer")
         };
@@ -95,27 +175,21 @@ impl Axis {
         Ok(values.into())
     }
 
-    /// The value for a uniform number from [0, 1). Without an open range, every value is as likely.
+    /// The value for a uniform number from [0, 1).
     pub fn draw(&self, uniform: f64) -> Value {
-        let is_open = self.len().is_none();
-        let weight = |part: &Part| {
-            if let (Part::Range(span, _), false) = (part, is_open) { span.count.unwrap_or(1) as f64 } else { 1.0 }
-        };
-        let mut place = uniform * self.parts.iter().map(weight).sum::<f64>();
-        let mut parts = &self.parts[..];
-        while parts.len() > 1 && place >= weight(&parts[0]) {
-            place -= weight(&parts[0]);
-            parts = &parts[1..];
-        }
-        match &parts[0] {
+        let last = self.parts.len() - 1;
+        let drawn = uniform * self.chances[last];
+        let place = self.chances[..last].partition_point(|&end| end <= drawn);
+        let within = drawn - self.chances[..place].last().unwrap_or(&0.0);
+        match &self.parts[place] {
             Part::One(node) => node.value.clone(),
-            Part::Range(span, _) if is_open => Value::Number(span.draw(place)),
-            Part::Range(span, _) => Value::Number(span.value(place as u64)),
+            Part::Range(span, _) if self.len.is_none() => Value::Number(span.draw(within)),
+            Part::Range(span, _) => Value::Number(span.value(within as u64)),
         }
     }
 
     pub fn is_numeric(&self) -> bool {
-        self.parts.iter().all(|part| !matches!(part, Part::One(node) if node.value.as_number().is_none()))
+        self.places.keys().all(|value| value.as_number().is_some())
     }
 
     /// With each range cut down to its ends.
@@ -129,31 +203,44 @@ impl Axis {
 
     /// What choosing `value` sets.
     pub fn assignments(&self, value: &Value) -> Vec<Assignment> {
-        let place = self.parts.iter().position(|part| matches!(part, Part::One(node) if node.value == *value));
-        let Some(name) = self.name else { return place.map_or_else(Vec::new, |place| self.cases[place].clone()) };
-        let origin = match place.map(|place| &self.parts[place]) {
-            Some(Part::One(node)) => &node.origin,
-            _ => self.spans().next().map_or(&self.origin, |(_, origin)| origin),
-        };
-        vec![Assignment {
-            name,
-            origin: self.origin.clone(),
-            node: Node { value: value.clone(), origin: origin.clone() },
-        }]
+        let place = self.place_of(value);
+        match &self.varies {
+            Varies::Cases(cases) => place.map_or_else(Vec::new, |place| cases[place].settings.clone()),
+            &Varies::Setting(name) => {
+                let origin = match place.map(|place| &self.parts[place]) {
+                    Some(Part::One(node)) => &node.origin,
+                    _ => self.spans().next().map_or(&self.origin, |(_, origin)| origin),
+                };
+                let node = Node { value: value.clone(), origin: origin.clone() };
+                vec![Assignment { name, origin: self.origin.clone(), node }]
+            }
+        }
     }
 
     /// The settings that it can change.
     pub fn names(&self) -> impl Iterator<Item = Name> {
-        self.name.into_iter().chain(self.cases.iter().flatten().map(|assignment| assignment.name))
+        let in_cases = self.cases().iter().flat_map(|case| &case.settings).map(|setting| setting.name);
+        self.name().into_iter().chain(in_cases)
     }
 
-    /// Keeps only the value at `row`.
-    pub fn pin(&mut self, row: usize) -> Result<()> {
-        let value = self.values()?[row].clone();
-        if self.name.is_none() {
-            self.cases = vec![self.cases.swap_remove(row)];
-        }
-        self.parts = vec![Part::One(Node { value, origin: self.origin.clone() })];
-        Ok(())
+    /// With `node` as its only value, which for cases is one of them.
+    pub fn narrowed(&self, node: Node) -> Self {
+        let varies = match &self.varies {
+            Varies::Setting(name) => Varies::Setting(*name),
+            Varies::Cases(cases) => Varies::Cases(cases.iter().filter(|case| case.name == node).cloned().collect()),
+        };
+        Self::new(self.label.clone(), self.origin.clone(), varies, vec![Part::One(node)])
     }
+}
+
+/// The place of the axis that `label` names.
+pub fn find_axis(label: &Node, axes: &[Axis]) -> Result<usize> {
+    let text = label.value.label();
+    axes.iter().position(|axis| axis.label == text).ok_or_else(|| {
+        let help = match axes {
+            [] => "add it to [sweep]".into(),
+            _ => guess_or_list(&text, axes.iter().map(|axis| axis.label.as_str())),
+        };
+        label.origin.error(format!("`{text}` is not an axis of the sweep"), help)
+    })
 }

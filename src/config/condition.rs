@@ -1,112 +1,168 @@
 //! The conditions of `exclude` and `where`.
 
-use std::ops::{Bound, RangeBounds};
-
-use super::fields::{Field, Fields};
-use super::keys::SEED;
-use super::kind::{Kind, NUMBER};
-use super::suggest::did_you_mean;
-use super::value::{Entry, flatten};
-use super::{Axis, Name, Node, Value};
+use super::axis::Axis;
+use super::keys::{find_name, parse_name};
+use super::resolve::train;
 use crate::error::{Error, Result};
+use crate::setting::kind::{NUMBER, SEED};
+use crate::setting::{Entry, Fields, Name, Node, Table, Value, did_you_mean, flatten, key, table};
 
-pub const BOUND_FIELDS: &[Field] = &[
-    ("min", Some(NUMBER), "At least"),
-    ("max", Some(NUMBER), "At most"),
-    ("above", Some(NUMBER), "More than"),
-    ("below", Some(NUMBER), "Less than"),
-];
+table! {
+    pub struct Bounds {
+        /// At least
+        min: Option<f64> = None => key("min", NUMBER);
+        /// At most
+        max: Option<f64> = None => key("max", NUMBER);
+        /// More than
+        above: Option<f64> = None => key("above", NUMBER);
+        /// Less than
+        below: Option<f64> = None => key("below", NUMBER);
+    }
+}
+
+impl Bounds {
+    fn contain(&self, number: f64) -> bool {
+        self.min.is_none_or(|min| number >= min)
+            && self.max.is_none_or(|max| number <= max)
+            && self.above.is_none_or(|above| number > above)
+            && self.below.is_none_or(|below| number < below)
+    }
+}
 
 /// Conditions that must all hold.
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub conditions: Vec<Condition>,
+    /// With its paths located.
     pub node: Node,
 }
 
 #[derive(Clone, Debug)]
 pub struct Condition {
-    /// A setting's name, a case axis, `seed` or `fold`.
-    pub subject: String,
+    pub subject: Subject,
     test: Test,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// By its place.
+    Axis(usize),
+    /// One that is no axis.
+    Setting(Name),
+    Seed,
+    Fold,
 }
 
 #[derive(Clone, Debug)]
 enum Test {
     OneOf(Vec<Value>),
-    Within([(Bound<f64>, Bound<f64>); 2]),
+    Within(Bounds),
 }
 
 impl Rule {
     pub fn parse(node: &Node, axes: &[Axis]) -> Result<Self> {
         let entries = node.entries("{ train.optimizer = \"adam\", train.learning_rate = { above = 0.1 } }")?;
-        let entries = flatten(entries, "", &|key| BOUND_FIELDS.iter().any(|field| field.0 == key));
+        let mut entries = flatten(entries, "", &Bounds::has_key);
         let conditions = entries.iter().map(|entry| Condition::parse(entry, axes)).collect::<Result<Vec<_>>>()?;
-        let entries = entries.into_iter().zip(&conditions).map(|(entry, condition)| match &condition.test {
-            // As accepted, so that a path is still the same one when the rule is written elsewhere.
-            Test::OneOf(values) if values.len() == 1 => Entry { node: entry.node.with(values[0].clone()), ..entry },
-            _ => entry,
-        });
-        Ok(Self { node: node.with(Value::Table(entries.collect())), conditions })
+        for (entry, condition) in entries.iter_mut().zip(&conditions) {
+            match condition.values() {
+                Some([value]) => entry.node.value = value.clone(),
+                Some(values) if values.iter().any(|value| matches!(value, Value::Path(_))) => {
+                    entry.node.value = Value::list(values.iter().cloned());
+                }
+                _ => {}
+            }
+        }
+        Ok(Self { node: node.with(Value::Table(entries.into())), conditions })
+    }
+
+    pub fn is_about(&self, subject: Subject) -> bool {
+        self.conditions.iter().any(|condition| condition.subject == subject)
+    }
+
+    /// Whether its conditions on `subject`, which is the seed or the fold, hold.
+    pub fn admits(&self, subject: Subject, number: u64) -> bool {
+        let value = Value::Number(number as f64);
+        self.conditions.iter().all(|condition| condition.subject != subject || condition.holds(&value))
     }
 
     pub fn selects_nothing(&self) -> Error {
-        let help = "`gradsweep plan --csv` lists the runs; all conditions must hold, and one on a setting that does not apply is false";
+        let help = "`gradsweep plan --csv` lists the runs; all conditions must hold, \
+                    and one on a setting that does not apply is false";
         self.node.origin.error("this `where` selects no run", help)
+    }
+}
+
+impl Subject {
+    fn parse(entry: &Entry, axes: &[Axis]) -> Result<Self> {
+        let text = entry.key.as_str();
+        if text == "seed" || text == train::SEED.name {
+            return Ok(Self::Seed);
+        }
+        if text == "fold" {
+            return Ok(Self::Fold);
+        }
+        if let Some(place) = axes.iter().position(|axis| axis.label == text) {
+            return Ok(Self::Axis(place));
+        }
+        let labels = axes.iter().map(|axis| axis.label.as_str()).chain(["seed"]);
+        if find_name(text).is_none()
+            && let Some(guess) = did_you_mean(text, labels)
+        {
+            return Err(entry.key_origin.error(format!("there is no setting or axis `{text}`"), guess));
+        }
+        parse_name(text, &entry.key_origin).map(Self::Setting)
+    }
+
+    pub fn is_of_runs(self) -> bool {
+        matches!(self, Self::Seed | Self::Fold)
     }
 }
 
 impl Condition {
     fn parse(entry: &Entry, axes: &[Axis]) -> Result<Self> {
-        let subject = if entry.key == "train.seed" { "seed" } else { &entry.key };
-        let cases = axes.iter().find(|axis| axis.name.is_none() && axis.label == subject);
-        let name = match (subject, cases) {
-            ("seed" | "fold", _) | (_, Some(_)) => None,
-            _ => Some(Name::parse(subject, &entry.key_origin).map_err(|error| {
-                match did_you_mean(subject, axes.iter().map(|axis| axis.label.as_str()).chain(["seed"])) {
-                    Some(guess) => entry.key_origin.error(format!("there is no setting or axis `{subject}`"), guess),
-                    None => error,
-                }
-            })?),
+        let (subject, node) = (Subject::parse(entry, axes)?, &entry.node);
+        let name = match subject {
+            Subject::Axis(place) => axes[place].name(),
+            Subject::Setting(name) => Some(name),
+            Subject::Seed | Subject::Fold => None,
         };
-        let accept = |node: &Node| match (name, cases) {
-            (Some(name), _) => name.accept(node).map(|node| node.value),
-            (_, Some(_)) => Ok(Value::text(node.as_name())),
-            _ => SEED.check(&format!("`{subject}`"), node).map(|()| node.value.clone()),
+        let accept = |node: &Node| match name {
+            Some(name) => name.accept(node).map(|node| node.value),
+            None if subject.is_of_runs() => SEED.check(&format!("`{}`", entry.key), node).map(|()| node.value.clone()),
+            None => Ok(Value::text(node.as_name())),
         };
-        let test = match &entry.node.value {
+        let test = match &node.value {
             Value::Table(entries) => {
-                let fields = Fields::check(entries, "a condition", BOUND_FIELDS)?;
-                let is_numeric = |name: Name| {
-                    name.kind().options().iter().any(|kind| matches!(kind, Kind::Number(..) | Kind::Whole(..)))
-                };
-                if cases.is_some() || name.is_some_and(|name| !is_numeric(name)) {
-                    return Err(entry.node.origin.error(
-                        format!("`{subject}` is not a number, so it has no bounds"),
-                        "give a value, or a list of values",
-                    ));
+                let bounds = Table::<Bounds>::parse(entries, "a condition")?.values;
+                if !subject.is_of_runs() && !name.is_some_and(|name| name.kind().takes_numbers()) {
+                    let message = format!("`{}` is not a number, so it has no bounds", entry.key);
+                    return Err(node.origin.error(message, "give a value, or a list of values"));
                 }
-                let bound = |key, make: fn(f64) -> Bound<f64>| fields.number(key).map_or(Bound::Unbounded, make);
-                Test::Within([
-                    (bound("min", Bound::Included), bound("max", Bound::Included)),
-                    (bound("above", Bound::Excluded), bound("below", Bound::Excluded)),
-                ])
+                Test::Within(bounds)
             }
             value if name.is_some_and(|name| name.kind().accepts(value)) => {
                 // A list of activations may be one for each layer, or a choice among single ones.
                 let singles = value.as_list().unwrap_or_default().iter().filter_map(|item| accept(item).ok());
-                Test::OneOf([accept(&entry.node)?].into_iter().chain(singles).collect())
+                Test::OneOf([accept(node)?].into_iter().chain(singles).collect())
             }
-            _ => Test::OneOf(entry.node.items().iter().map(accept).collect::<Result<_>>()?),
+            _ => Test::OneOf(node.items().iter().map(accept).collect::<Result<_>>()?),
         };
-        Ok(Self { subject: subject.into(), test })
+        Ok(Self { subject, test })
+    }
+
+    /// The only values for which it holds, unless it has bounds.
+    pub fn values(&self) -> Option<&[Value]> {
+        match &self.test {
+            Test::OneOf(values) => Some(values),
+            Test::Within(_) => None,
+        }
     }
 
     pub fn holds(&self, value: &Value) -> bool {
-        match (&self.test, value) {
-            (Test::OneOf(values), _) => values.contains(value),
-            (Test::Within(ranges), Value::Number(number)) => ranges.iter().all(|range| range.contains(number)),
-            (Test::Within(_), _) => false,
+        match &self.test {
+            Test::OneOf(values) => values.contains(value),
+            Test::Within(bounds) => value.as_number().is_some_and(|number| bounds.contain(number)),
         }
     }
 }

@@ -1,36 +1,29 @@
-//! From TOML to a checked experiment.
+//! From TOML to a checked experiment, and from one of its configurations to the types that training trusts.
 
 mod axis;
+mod baseline;
+mod check;
 mod condition;
 mod document;
 mod experiment;
-mod fields;
-mod gate;
 mod keys;
-mod kind;
 mod layering;
+mod output;
 mod range;
-mod reader;
 mod render;
 mod resolve;
-mod resolve_data;
-mod resolve_model;
 mod schema;
-mod suggest;
-mod value;
+mod search;
 
 pub use axis::{Axis, Values};
-pub use condition::{Condition, Rule};
-pub use document::{Assignment, Document};
-pub use experiment::{Experiment, Halving, Method, Objective};
-pub use gate::{Aggregate, Baseline, Check, Expectation, Quantity};
-pub use keys::Name;
-pub use range::Span;
-pub use reader::Reading;
+pub use baseline::Baseline;
+pub use check::{Aggregate, Check, Expectation, Quantity};
+pub use condition::{Condition, Rule, Subject};
+pub use experiment::Experiment;
+pub use keys::{find_name, sort_settings};
+pub use output::OutputTable;
+pub use range::MAX_RUNS;
 pub use render::render_settings;
-pub use resolve::{Memo, Seeds, Spec, choose_score, resolve};
+pub use resolve::{Inputs, Purpose, Resolved, Seeds, Settings, Spec, choose_score, knobs_of, model, resolve, train};
 pub use schema::schema;
-pub use value::{Node, Value};
-
-/// The most runs in a plan, and the most points in the grid that it is made from.
-pub const MAX_RUNS: u64 = 200_000_000;
+pub use search::{Halving, Method, Objective, SearchTable};

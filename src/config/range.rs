@@ -1,16 +1,27 @@
 //! Ranges such as `{ log = [1e-3, 1], count = 13 }`, with the values that a person would type.
 
-use super::fields::{Field, Fields};
-use super::kind::{Kind, NUMBER, POSITIVE};
-use super::{MAX_RUNS, Node};
-use crate::error::Result;
+use std::fmt;
 
-pub const RANGE_FIELDS: &[Field] = &[
-    ("linear", Some(Kind::List(&NUMBER)), "The first and last of evenly spaced values"),
-    ("log", Some(Kind::List(&POSITIVE)), "The first and last of values with a constant ratio"),
-    ("count", Some(Kind::Whole(1, MAX_RUNS as i64)), "How many values"),
-    ("step", Some(POSITIVE), "The distance between linear values"),
-];
+use crate::error::Result;
+use crate::setting::Kind::{List, Whole};
+use crate::setting::kind::{NUMBER, POSITIVE};
+use crate::setting::{Node, Table, Value, key, table};
+
+/// The most values in a range, points in a grid, and runs in a plan.
+pub const MAX_RUNS: u64 = 200_000_000;
+
+table! {
+    pub struct RangeTable {
+        /// The first and last of evenly spaced values
+        linear: Option<Vec<f64>> = None => key("linear", List(&NUMBER));
+        /// The first and last of values with a constant ratio
+        log: Option<Vec<f64>> = None => key("log", List(&POSITIVE));
+        /// How many values
+        count: Option<u64> = None => key("count", Whole(1, MAX_RUNS as i64));
+        /// The distance between linear values
+        step: Option<f64> = None => key("step", POSITIVE);
+    }
+}
 
 /// Enough to keep any range's values apart, and few enough to hide the rounding of the arithmetic.
 const DIGITS: i32 = 13;
@@ -29,43 +40,26 @@ pub struct Span {
 impl Span {
     pub fn parse(node: &Node, is_whole: bool) -> Result<Self> {
         const EXAMPLE: &str = "{ log = [1e-3, 1], count = 13 } or { linear = [0, 0.9], step = 0.1 }";
-        let fields = Fields::check(node.entries(EXAMPLE)?, "a range", RANGE_FIELDS)?;
+        let range = Table::<RangeTable>::parse(node.entries(EXAMPLE)?, "a range")?.values;
         let wrong = |message: &str| node.origin.error(message, format!("write it like {EXAMPLE}"));
-        let (ends, is_log) = match (fields.get("linear"), fields.get("log")) {
+        let (ends, is_log) = match (range.linear, range.log) {
             (Some(ends), None) => (ends, false),
             (None, Some(ends)) => (ends, true),
             _ => return Err(wrong("a range needs one of `linear` and `log`")),
         };
-        let ends: Vec<f64> = ends.items().iter().filter_map(|end| end.value.as_number()).collect();
         let ends: [f64; 2] = ends.try_into().map_err(|_| wrong("a range has two ends"))?;
-        let distance = (ends[1] - ends[0]).abs();
-        let count = match (fields.number("count"), fields.number("step")) {
-            _ if !distance.is_finite() => return Err(wrong("the ends of this range are too far apart")),
-            (Some(1.0), None) if distance > 0.0 => {
+        if !(ends[1] - ends[0]).is_finite() {
+            return Err(wrong("the ends of this range are too far apart"));
+        }
+        let count = match (range.count, range.step) {
+            (Some(1), None) if ends[0] != ends[1] => {
                 return Err(wrong("a range includes both ends, so its `count` is at least 2"));
             }
             (count, None) => count,
-            (None, Some(step)) if !is_log => {
-                let steps = distance / step;
-                if steps >= MAX_RUNS as f64 {
-                    return Err(node.origin.error(
-                        format!("this range has {steps:.3e} values, and a plan holds {MAX_RUNS} runs"),
-                        "take a larger `step`",
-                    ));
-                }
-                if (steps - steps.round()).abs() > 1e-6 || (steps < 0.5 && distance > 0.0) {
-                    let last = round_to(ends[0] + (steps.floor() * step).copysign(ends[1] - ends[0]), distance, DIGITS);
-                    let message = format!(
-                        "steps of {step} from {} do not reach {}, and a range includes both ends",
-                        ends[0], ends[1]
-                    );
-                    return Err(node.origin.error(message, format!("end it at {last}, or give a `count`")));
-                }
-                Some(steps.round() + 1.0)
-            }
+            (None, Some(step)) if !is_log => Some(count_steps(node, ends, step)? + 1),
             _ => return Err(wrong("`step` is for a linear range without a `count`")),
         };
-        Ok(Self { ends, is_log, is_whole, count: count.map(|count| count as u64) })
+        Ok(Self { ends, is_log, is_whole, count })
     }
 
     /// Equal fractions divide to equal floats, so a refined range holds the coarser one's values.
@@ -98,6 +92,33 @@ impl Span {
         };
         (if self.is_whole { value.round() } else { value }) + 0.0
     }
+}
+
+/// As TOML.
+impl fmt::Display for Span {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let spacing = if self.is_log { RangeTable::log() } else { RangeTable::linear() };
+        write!(formatter, "{{ {spacing} = {}", Value::list(self.ends.map(Value::Number)))?;
+        if let Some(count) = self.count {
+            write!(formatter, ", {} = {count}", RangeTable::count())?;
+        }
+        formatter.write_str(" }")
+    }
+}
+
+fn count_steps(node: &Node, [first, last]: [f64; 2], step: f64) -> Result<u64> {
+    let distance = (last - first).abs();
+    let steps = distance / step;
+    if steps >= MAX_RUNS as f64 {
+        let message = format!("this range has {steps:.3e} values, and a plan holds {MAX_RUNS} runs");
+        return Err(node.origin.error(message, "take a larger `step`"));
+    }
+    if (steps - steps.round()).abs() > 1e-6 || (steps < 0.5 && distance > 0.0) {
+        let reached = round_to(first + (steps.floor() * step).copysign(last - first), distance, DIGITS);
+        let message = format!("steps of {step} from {first} do not reach {last}, and a range includes both ends");
+        return Err(node.origin.error(message, format!("end it at {reached}, or give a `count`")));
+    }
+    Ok(steps.round() as u64)
 }
 
 /// Rounds to the last digit that a number of this `size` keeps.

@@ -1,17 +1,19 @@
 //! Writes an experiment back as one TOML file that needs no base and no overrides.
 
-use super::axis::Part;
-use super::value::{Entry, key_text};
-use super::{Axis, Experiment, Name, Value};
+use super::axis::{Axis, Part};
+use super::experiment::Experiment;
+use super::keys::SECTIONS;
+use crate::setting::{Entry, Name, Spelling, Value, key_text};
 
 /// Sections in the usual order, each with its settings.
-pub fn render_settings(settings: &[(Name, Value)]) -> String {
+pub fn render_settings(settings: &[(Name, Value)], spell: Spelling) -> String {
     let mut text = String::new();
-    for section in ["data", "model", "train", "search", "output"] {
-        let line = |(name, value): &(Name, Value)| {
-            Some(format!("{} = {value}\n", key_text(name.to_string().strip_prefix(section)?.strip_prefix('.')?)))
-        };
-        text += &table(&format!("[{section}]"), settings.iter().filter_map(line).collect());
+    for section in SECTIONS {
+        let mut lines = String::new();
+        for (name, value) in settings.iter().filter(|(name, _)| name.key.parts().0 == section) {
+            lines += &line(&name.to_string()[section.len() + 1..], value, spell);
+        }
+        text += &table(&format!("[{section}]"), lines);
     }
     text
 }
@@ -20,67 +22,67 @@ fn table(heading: &str, lines: String) -> String {
     if lines.is_empty() { lines } else { format!("\n{heading}\n{lines}") }
 }
 
-fn lines(entries: &[Entry]) -> String {
-    entries.iter().map(|entry| format!("{} = {}\n", key_text(&entry.key), entry.node.value)).collect()
+fn line(key: &str, value: &Value, spell: Spelling) -> String {
+    format!("{} = {}\n", key_text(key), value.with_paths(spell))
 }
 
-fn list(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.collect::<Vec<_>>().join(", "))
+fn lines(entries: &[Entry], spell: Spelling) -> String {
+    entries.iter().map(|entry| line(&entry.key, &entry.node.value, spell)).collect()
 }
 
 impl Axis {
     /// Its values and ranges.
-    pub fn to_toml(&self) -> String {
-        list(self.parts.iter().map(|part| match part {
-            Part::One(node) => node.value.to_string(),
-            Part::Range(span, _) => {
-                let (spacing, [first, last]) =
-                    (if span.is_log { "log" } else { "linear" }, span.ends.map(Value::Number));
-                format!(
-                    "{{ {spacing} = [{first}, {last}]{} }}",
-                    span.count.map_or_else(String::new, |count| format!(", count = {count}"))
-                )
-            }
-        }))
+    pub fn to_toml(&self, spell: Spelling) -> String {
+        let part = |part: &Part| match part {
+            Part::One(node) => node.value.with_paths(spell).to_string(),
+            Part::Range(span, _) => span.to_string(),
+        };
+        format!("[{}]", self.parts().iter().map(part).collect::<Vec<_>>().join(", "))
     }
 }
 
 impl Experiment {
-    pub(crate) fn to_toml(&self) -> String {
+    pub(crate) fn to_toml(&self, spell: Spelling) -> String {
         let document = &self.document;
-        let mut text = document
-            .description
-            .as_ref()
-            .map_or_else(String::new, |text| format!("description = {}\n", Value::text(text)));
-        text += &render_settings(
-            &document.settings.iter().map(|setting| (setting.name, setting.node.value.clone())).collect::<Vec<_>>(),
-        );
-        let swept = document.axes.iter().filter(|axis| axis.name.is_some());
-        let mut sweep: String = swept.map(|axis| format!("{} = {}\n", key_text(&axis.label), axis.to_toml())).collect();
-        let label = |&place: &usize| Value::text(&document.axes[place].label).to_string();
-        let zip =
-            list(self.dimensions.iter().filter(|group| group.len() > 1).map(|group| list(group.iter().map(label))));
-        for (key, items) in
-            [("zip", zip), ("exclude", list(self.exclude.iter().map(|rule| rule.node.value.to_string())))]
-        {
-            if items != "[]" {
-                sweep += &format!("{key} = {items}\n");
+        let mut text = String::new();
+        if let Some(description) = &document.description {
+            text += &line("description", &Value::text(description), spell);
+        }
+        let settings: Vec<_> =
+            document.settings.iter().map(|setting| (setting.name, setting.node.value.clone())).collect();
+        text += &render_settings(&settings, spell);
+        text += &table("[sweep]", self.sweep_lines(spell));
+        for axis in self.axes() {
+            for case in axis.cases() {
+                text += &format!("\n[cases.{}.{}]\n", key_text(&axis.label), key_text(&case.name.value.label()));
+                for setting in &case.settings {
+                    text += &line(&setting.name.to_string(), &setting.node.value, spell);
+                }
             }
         }
-        text += &table("[sweep]", sweep);
-        for axis in &document.axes {
-            for (part, settings) in axis.parts.iter().zip(&axis.cases) {
-                let Part::One(case) = part else { continue };
-                text += &format!("\n[cases.{}.{}]\n", key_text(&axis.label), key_text(&case.value.label()));
-                text.extend(
-                    settings
-                        .iter()
-                        .map(|setting| format!("{} = {}\n", key_text(&setting.name.to_string()), setting.node.value)),
-                );
-            }
+        for check in &self.checks {
+            text += &table("[[check]]", lines(&check.entries, spell));
         }
-        text.extend(self.checks.iter().map(|check| table("[[check]]", lines(&check.entries))));
-        text.extend(self.baseline.iter().map(|baseline| table("[baseline]", lines(&baseline.entries))));
+        if let Some(baseline) = &self.baseline {
+            text += &table("[baseline]", lines(&baseline.entries, spell));
+        }
         text.trim_start().into()
+    }
+
+    fn sweep_lines(&self, spell: Spelling) -> String {
+        let axes = self.axes();
+        let mut lines = String::new();
+        for axis in axes.iter().filter(|axis| !axis.has_cases()) {
+            lines += &format!("{} = {}\n", key_text(&axis.label), axis.to_toml(spell));
+        }
+        let labels = |group: &Vec<usize>| Value::list(group.iter().map(|&place| Value::text(&axes[place].label)));
+        let zip: Vec<_> = self.dimensions.iter().filter(|group| group.len() > 1).map(labels).collect();
+        let exclude: Vec<_> = self.exclude.iter().map(|rule| rule.node.value.clone()).collect();
+        for (key, items) in [("zip", zip), ("exclude", exclude)] {
+            if !items.is_empty() {
+                lines += &line(key, &Value::list(items), spell);
+            }
+        }
+        lines
     }
 }

@@ -4,15 +4,16 @@ use std::ops::Bound;
 
 use serde_json::{Map, Value, json};
 
-use super::condition::BOUND_FIELDS;
-use super::fields::Field;
-use super::gate::{BASELINE_FIELDS, CHECK_FIELDS};
-use super::keys::{ITEMISED, KEYS, Key};
-use super::kind::Kind;
-use super::range::RANGE_FIELDS;
+use super::baseline::BaselineTable;
+use super::check::CheckTable;
+use super::condition::Bounds;
+use super::keys::KEYS;
+use super::range::RangeTable;
+use crate::setting::{Fields, Key, Kind, Scope};
 
 fn of_kind(kind: Kind) -> Value {
     match kind {
+        Kind::Any => json!({}),
         Kind::Bool => json!({ "type": "boolean" }),
         Kind::Text | Kind::Path => json!({ "type": "string" }),
         Kind::Whole(low, high) => json!({ "type": "integer", "minimum": low, "maximum": high }),
@@ -48,12 +49,21 @@ fn optional(kind: Kind) -> Value {
     json!({ "anyOf": [of_kind(kind), { "const": "none" }] })
 }
 
-fn of_fields(fields: &[Field]) -> Value {
+fn description(key: &Key) -> String {
+    let mut text = key.meaning.to_string();
+    let default = (key.default)();
+    if !default.is_none() {
+        text += &format!("; default {}", default.label());
+    }
+    if !key.applies.is_empty() {
+        text += &format!(". Applies {}", key.applies);
+    }
+    text
+}
+
+fn of_table<T: Fields>() -> Value {
     object(
-        fields
-            .iter()
-            .map(|(key, kind, meaning)| (key.to_string(), described(kind.map_or(json!({}), optional), meaning)))
-            .collect(),
+        T::keys().into_iter().map(|key| (key.name.into(), described(optional(key.kind), &description(key)))).collect(),
     )
 }
 
@@ -61,18 +71,17 @@ fn of_fields(fields: &[Field]) -> Value {
 fn settings<'a>(keys: impl Iterator<Item = &'a Key>, value: fn(Kind) -> Value) -> Value {
     let mut root = object(Map::new());
     for key in keys {
-        let (section, name) = key.name.split_once('.').expect("a key has a section");
+        let (section, name) = key.parts();
         let mut schema = value(key.kind);
         if root["properties"][section].is_null() {
             root["properties"][section] = object(Map::new());
         }
-        if let Some(item) = key.kind.item().filter(|_| ITEMISED.contains(&key.name)).map(value) {
+        if let Some(item) = key.kind.item().filter(|_| key.has_items).map(value) {
             schema = json!({ "anyOf": [schema, { "type": "object", "patternProperties": { "^[0-9]+$": item }, "additionalProperties": false }] });
             root["patternProperties"][format!("^{section}\\.{name}\\.[0-9]+$")] = item.clone();
             root["properties"][section]["patternProperties"][format!("^{name}\\.[0-9]+$")] = item;
         }
-        let applies = if key.applies.is_empty() { String::new() } else { format!(". Applies {}", key.applies) };
-        let schema = described(schema, &format!("{}{applies}", key.meaning));
+        let schema = described(schema, &description(key));
         root["properties"][key.name] = schema.clone();
         root["properties"][section]["properties"][name] = schema;
     }
@@ -86,15 +95,15 @@ fn swept(kind: Kind) -> Value {
 
 /// The JSON Schema of an experiment file.
 pub fn schema() -> String {
-    let per_run = || KEYS.iter().filter(|key| key.is_per_run());
-    let rule = json!({ "type": "object", "additionalProperties": { "anyOf": [of_fields(BOUND_FIELDS), {}] } });
+    let per_run = || KEYS.iter().copied().filter(|key| key.scope != Scope::Sweep);
+    let rule = json!({ "type": "object", "additionalProperties": { "anyOf": [of_table::<Bounds>(), {}] } });
     let mut sweep = settings(per_run(), swept);
     sweep["properties"]["zip"] = described(json!({ "type": "array" }), "Groups of axes that move together");
     sweep["properties"]["exclude"] =
         described(json!({ "type": "array", "items": rule }), "Conditions for configurations to leave out");
     let cases = json!({ "type": "object", "additionalProperties": { "type": "object", "additionalProperties": settings(per_run(), optional) } });
     let or_none = |schema| json!({ "anyOf": [schema, { "const": "none" }] });
-    let mut root = settings(KEYS.iter(), optional);
+    let mut root = settings(KEYS.iter().copied(), optional);
     for (key, schema, description) in [
         ("description", of_kind(Kind::Text), "What the experiment is for"),
         ("extends", of_kind(Kind::Path), "A base file whose keys this one overrides"),
@@ -102,15 +111,15 @@ pub fn schema() -> String {
         ("cases", cases, "Axes of named groups of settings, as [cases.AXIS.NAME]"),
         (
             "check",
-            or_none(json!({ "type": "array", "items": of_fields(CHECK_FIELDS) })),
+            or_none(json!({ "type": "array", "items": of_table::<CheckTable>() })),
             "What `gradsweep check` judges",
         ),
-        ("baseline", or_none(of_fields(BASELINE_FIELDS)), "A committed table that `gradsweep check` compares with"),
+        ("baseline", or_none(of_table::<BaselineTable>()), "A committed table that `gradsweep check` compares with"),
     ] {
         root["properties"][key] = described(schema, description);
     }
     root["$schema"] = json!("http://json-schema.org/draft-07/schema#");
     root["title"] = json!("gradsweep experiment");
-    root["definitions"]["range"] = of_fields(RANGE_FIELDS);
+    root["definitions"]["range"] = of_table::<RangeTable>();
     format!("{root:#}")
 }

@@ -18,7 +18,10 @@ use super::read::read_table;
 use super::settings::{DataSeed, DataSettings, Dialect, Holdout, Scale, Source};
 use super::source::{Synthetic, inline_dataset, is_drawn, table_dataset};
 use super::split::{Fold, Partition, is_shuffled};
-use super::table::{IN_MEMORY, RawTable, Table};
+use super::table::{RawTable, Table};
+use crate::data::keys;
+use crate::setting::IN_MEMORY;
+use crate::setting::Key;
 use crate::sync::lock;
 
 struct Loaded {
@@ -32,11 +35,14 @@ impl Loaded {
     }
 }
 
+type Known = dyn Fn(&DataSettings) -> Option<Arc<Facts>> + Send + Sync;
+
 /// Reads each file once, and caches what is made of it in bounded memory.
 #[derive(Default)]
 pub struct Catalog {
     in_memory: Option<Table>,
-    facts: Mutex<BTreeMap<String, Arc<Facts>>>,
+    known: Option<Box<Known>>,
+    facts: Mutex<BTreeMap<u128, Arc<Facts>>>,
     file_hashes: Mutex<BTreeMap<PathBuf, String>>,
     tables: Cache<RawTable, 8>,
     datasets: Cache<Loaded, 4>,
@@ -45,19 +51,13 @@ pub struct Catalog {
 
 impl Catalog {
     /// Answers `facts` from `known` without touching a file.
-    pub fn with_known(known: BTreeMap<String, Arc<Facts>>) -> Self {
-        Self { facts: Mutex::new(known), ..Self::default() }
+    pub fn with_known(known: impl Fn(&DataSettings) -> Option<Arc<Facts>> + Send + Sync + 'static) -> Self {
+        Self { known: Some(Box::new(known)), ..Self::default() }
     }
 
     /// Makes the path [`IN_MEMORY`] name `table`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no experiment takes a table yet"))]
     pub fn with_table(table: Table) -> Self {
         Self { in_memory: Some(table), ..Self::default() }
-    }
-
-    /// All facts so far, by a hash of their settings. Paths count as they are written.
-    pub fn known(&self) -> BTreeMap<String, Arc<Facts>> {
-        lock(&self.facts).clone()
     }
 
     /// Of the files that have been read.
@@ -68,7 +68,10 @@ impl Catalog {
     /// Validates the data and all its folds. Data that follows each run's seed is described as it is with seed 0,
     /// so that a thousand seeds have one set of facts.
     pub fn facts(&self, settings: &DataSettings) -> Result<Arc<Facts>> {
-        let key = format!("{:032x}", settings_key(settings));
+        let key = settings_key(settings);
+        if let Some(facts) = self.known.as_ref().and_then(|known| known(settings)) {
+            return Ok(facts);
+        }
         if let Some(facts) = lock(&self.facts).get(&key) {
             return Ok(facts.clone());
         }
@@ -90,7 +93,7 @@ impl Catalog {
             }
             if fold >= facts.folds {
                 let help = format!("use 0 to {}", facts.folds - 1);
-                return Err(DataError::new("data.folds", format!("there is no fold {fold}"), help));
+                return Err(DataError::new(&keys::FOLDS, format!("there is no fold {fold}"), help));
             }
             let (partition, features) = divide(&loaded.dataset, settings, seed)?;
             Ok(Fold::new(loaded.dataset.clone(), features, partition.rows(fold), settings.scale))
@@ -133,7 +136,7 @@ impl Catalog {
     }
 
     /// `key` is the setting that names the file.
-    fn table(&self, key: &'static str, path: &Path, dialect: &Dialect) -> Result<Arc<RawTable>> {
+    fn table(&self, key: &'static Key, path: &Path, dialect: &Dialect) -> Result<Arc<RawTable>> {
         if path.as_os_str() == IN_MEMORY {
             let Some(table) = &self.in_memory else {
                 let message = "the experiment's table was given in memory, and it is not at hand here";

@@ -5,6 +5,7 @@ use ndarray::Array2;
 use super::column::{Feature, FeatureKind};
 use super::error::{DataError, Result};
 use super::table::Matrix;
+use crate::data::keys;
 use crate::text::list;
 
 #[derive(Debug)]
@@ -40,7 +41,7 @@ impl TargetValues {
     pub fn classes(of_row: Vec<u32>, names: Vec<String>) -> Result<Self> {
         if names.len() < 2 {
             let message = format!("classification needs two classes, and the target holds only {}", list(&names));
-            return Err(DataError::new("data.task", message, "add rows of another class, or choose another target"));
+            return Err(DataError::new(&keys::TASK, message, "add rows of another class, or choose another target"));
         }
         Ok(Self::Classes { of_row, names })
     }

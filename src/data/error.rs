@@ -1,12 +1,14 @@
 //! What is wrong with a dataset, and what to do about it.
 
+use super::keys::PATH;
 use crate::memory;
+use crate::setting::Key;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct DataError {
-    /// The setting to blame, such as `data.path`.
-    pub key: &'static str,
+    /// The setting to blame.
+    pub key: &'static Key,
     /// The cause, with file, line and column where known.
     pub message: String,
     /// The remedy.
@@ -15,25 +17,23 @@ pub struct DataError {
 
 pub type Result<T, E = DataError> = std::result::Result<T, E>;
 
-const FILE_KEY: &str = "data.path";
-
 impl DataError {
-    pub(super) fn new(key: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+    pub(super) fn new(key: &'static Key, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { key, message: message.into(), help: help.into() }
     }
 
     /// A fault in a file's content.
     pub(super) fn in_file(message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self::new(FILE_KEY, message, help)
+        Self::new(&PATH, message, help)
     }
 
     /// Moves the blame for a fault in a file to the setting that names that file.
-    pub(super) fn for_file(self, key: &'static str) -> Self {
-        if self.key == FILE_KEY { Self { key, ..self } } else { self }
+    pub(super) fn for_file(self, key: &'static Key) -> Self {
+        if self.key == &*PATH { Self { key, ..self } } else { self }
     }
 }
 
-pub fn require_memory(bytes: f64, key: &'static str, subject: &str, help: &str) -> Result<()> {
+pub fn require_memory(bytes: f64, key: &'static Key, subject: &str, help: &str) -> Result<()> {
     memory::require(bytes).map_err(|need| DataError::new(key, format!("{subject} {need}"), help))
 }
 

@@ -8,6 +8,7 @@ use super::encode::target_scaling;
 use super::error::{Result, require_memory};
 use super::settings::Task;
 use super::split::Partition;
+use crate::data::keys;
 use crate::text::{count, list, quote};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +51,7 @@ impl Facts {
         if let Some(widest) = one_hot.max_by_key(|feature| feature.inputs()) {
             let subject = format!("one-hot encoding the {} values of {}", widest.inputs(), quote(&widest.name));
             let bytes = 8.0 * inputs as f64 * dataset.matrix.rows() as f64;
-            require_memory(bytes, "data.path", &subject, "list the column in `data.drop`, or merge its rare values")?;
+            require_memory(bytes, &keys::PATH, &subject, "list the column in `data.drop`, or merge its rare values")?;
         }
         let classes = dataset.targets.class_names().to_vec();
         let first = partition.rows(0);

@@ -21,6 +21,7 @@ mod digest;
 mod encode;
 mod error;
 mod facts;
+pub mod keys;
 mod read;
 mod settings;
 mod source;
@@ -39,6 +40,4 @@ pub use facts::Facts;
 pub use read::{decode, read_table};
 pub use settings::*;
 pub use split::Fold;
-#[cfg_attr(not(test), expect(unused_imports, reason = "no experiment takes a table yet"))]
-pub use table::IN_MEMORY;
 pub use table::{Table, TableBuilder};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr, VariantNames};
+use strum::{IntoStaticStr, VariantNames};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct DataSettings {
@@ -94,14 +94,16 @@ impl Dialect {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
 pub enum Column {
     Name(String),
     /// From 0, or from the end if negative.
     Position(i64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Generator {
     Linear,
@@ -114,7 +116,7 @@ pub enum Generator {
     Blobs,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
@@ -122,7 +124,8 @@ pub enum Task {
     Classification,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Missing {
     #[default]
@@ -131,11 +134,13 @@ pub enum Missing {
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Scale {
     None,
     Standard,
     MinMax,
+    #[serde(untagged)]
     Divide(f64),
 }
 
@@ -146,9 +151,11 @@ pub enum Holdout {
     Folds(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DataSeed {
-    Fixed(u64),
     /// Each run's own seed.
     Run,
+    #[serde(untagged)]
+    Fixed(u64),
 }

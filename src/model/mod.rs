@@ -10,5 +10,5 @@ mod tests;
 mod trained;
 
 pub use self::predict::{Predicted, Predictions};
-pub use self::safetensors::read_layers_from;
+pub use self::safetensors::WeightsFile;
 pub use self::trained::Model;

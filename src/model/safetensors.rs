@@ -114,9 +114,17 @@ pub fn read_layers(bytes: &[u8]) -> Result<Vec<DenseWeights>, String> {
     modules.into_iter().map(|module| dense_layer(&file, module)).collect()
 }
 
-/// As `read_layers`. The error names the file.
-pub fn read_layers_from(path: &Path) -> Result<Vec<DenseWeights>, String> {
-    read_file(path, read_layers)
+/// A file to start training from.
+pub struct WeightsFile {
+    pub bytes: Vec<u8>,
+    pub layers: Vec<DenseWeights>,
+}
+
+impl WeightsFile {
+    /// The error names the file.
+    pub fn read(path: &Path) -> Result<Self, String> {
+        read_file(path, |bytes| Ok(Self { layers: read_layers(bytes)?, bytes: bytes.into() }))
+    }
 }
 
 fn read_file<T>(path: &Path, parse: impl Fn(&[u8]) -> Result<T, String>) -> Result<T, String> {

@@ -13,8 +13,6 @@ const GELU_CUBIC: f64 = 0.044_715 * GELU_LINEAR;
 const LEAK: f64 = 0.01;
 
 choice! {
-    #[derive(Serialize, Deserialize)]
-    #[serde(rename_all = "snake_case")]
     enum Activation by with_function { Linear, Sigmoid, Tanh, Relu, LeakyRelu, Elu, Silu, GeluTanh, Softplus }
 }
 
@@ -235,7 +233,8 @@ fn backward<T: Real, F: Function>(level: Level, deltas: &mut [T], outputs: &[T])
 }
 
 /// Where derivatives are evaluated. `Output` is a mistake that some tutorials make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum DerivativeAt {
     Input,

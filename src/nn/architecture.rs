@@ -62,6 +62,11 @@ impl Architecture {
         self.widths.windows(2).map(|pair| (pair[0], pair[1]))
     }
 
+    /// Whether its parts fit each other, as those that a file holds may not.
+    pub fn is_consistent(&self) -> bool {
+        self.widths.len() == self.activations.len() + 2 && !self.widths.contains(&0)
+    }
+
     pub fn outputs(&self) -> usize {
         self.widths[self.widths.len() - 1]
     }

@@ -3,10 +3,11 @@
 /// Declares an enum with a variant for each of some types, and the macro `$with!(value, F => body)`, which runs `body`
 /// with `F` as the type that `value` names. So each loop is compiled with its formula inside.
 macro_rules! choice {
-    ($(#[$attribute:meta])* enum $name:ident by $with:ident { $($variant:ident),* $(,)? }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+    (enum $name:ident by $with:ident { $($variant:ident),* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(strum::EnumIter, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+        #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
-        $(#[$attribute])*
         pub enum $name {
             $($variant),*
         }

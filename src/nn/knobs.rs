@@ -1,34 +1,76 @@
-//! The numbers that may differ between the lanes of a pack.
+//! The real-valued settings of `[train]`, which may differ between the lanes of a pack.
 
 use std::ops::{Index, IndexMut};
+use std::sync::LazyLock;
 
-use strum::{EnumCount, EnumString, IntoStaticStr, VariantArray};
+use crate::setting::kind::{BELOW_ONE, NOT_NEGATIVE, POSITIVE};
+use crate::setting::{Key, Setting, Value, key};
 
-/// Each goes by the name of its setting.
-#[derive(Clone, Copy, Debug, PartialEq, EnumCount, EnumString, IntoStaticStr, VariantArray)]
-pub enum Knob {
-    #[strum(serialize = "train.learning_rate")]
-    LearningRate,
-    #[strum(serialize = "train.momentum")]
-    Momentum,
-    #[strum(serialize = "train.weight_decay")]
-    WeightDecay,
-    #[strum(serialize = "train.beta1")]
-    Beta1,
-    #[strum(serialize = "train.beta2")]
-    Beta2,
-    #[strum(serialize = "train.epsilon")]
-    Epsilon,
-    #[strum(serialize = "train.rho")]
-    Rho,
-    #[strum(serialize = "train.gamma")]
-    Gamma,
-    #[strum(serialize = "train.clip_norm")]
-    ClipNorm,
-    #[strum(serialize = "train.dropout")]
-    Dropout,
-    #[strum(serialize = "train.stop_at_loss")]
-    StopAtLoss,
+/// As `settings!`, with a variant for each.
+macro_rules! knobs {
+    ($($(#[doc = $doc:literal])+ $name:ident = $default:expr => $key:expr;)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Knob {
+            $($(#[doc = $doc])+ $name,)+
+        }
+
+        impl Knob {
+            pub const ALL: &[Self] = &[$(Self::$name),+];
+            pub const COUNT: usize = Self::ALL.len();
+        }
+
+        static SETTINGS: [Setting<Option<f64>>; Knob::COUNT] = [$(Setting {
+            key: $key.described(concat!($($doc),+), || Value::of(&Knob::$name.default())),
+            default: || $default,
+        }),+];
+    };
+}
+
+const ADAM: &str = "to the optimizers adam and adamw";
+
+knobs! {
+    /// The size of an update
+    LearningRate = Some(0.01) => key("train.learning_rate", NOT_NEGATIVE)
+        .applies("to layers that `train.layer_rates` leaves open")
+        .aliases(&["lr", "learning_rate_init"]);
+    /// The share of the last update that the next one keeps
+    Momentum = Some(0.0) => key("train.momentum", BELOW_ONE).applies("to the optimizer sgd");
+    /// The decay of Adam's mean
+    Beta1 = Some(0.9) => key("train.beta1", BELOW_ONE).applies(ADAM).aliases(&["betas"]);
+    /// The decay of Adam's mean square
+    Beta2 = Some(0.999) => key("train.beta2", BELOW_ONE).applies(ADAM);
+    /// The decay of RMSprop's mean square
+    Rho = Some(0.99) => key("train.rho", BELOW_ONE).applies("to the optimizer rmsprop");
+    /// Added to the root; adagrad has its own default of 1e-10
+    Epsilon = Some(1e-8) => key("train.epsilon", POSITIVE).applies("to all optimizers but sgd").aliases(&["eps"]);
+    /// Covers biases too; adamw has its own default of 0.01
+    WeightDecay = Some(0.0) => key("train.weight_decay", NOT_NEGATIVE).aliases(&["alpha", "l2"]);
+    /// The factor that a schedule applies to the rate
+    Gamma = None => key("train.gamma", POSITIVE).applies("to the schedules step and exponential");
+    /// The largest global norm of a gradient
+    ClipNorm = None => key("train.clip_norm", POSITIVE).aliases(&["max_norm"]);
+    /// The share of hidden units to drop
+    Dropout = Some(0.0) => key("train.dropout", BELOW_ONE).applies("to hidden layers");
+    /// End the run, converged, once train_loss is below this
+    StopAtLoss = None => key("train.stop_at_loss", POSITIVE).aliases(&["tol"]);
+}
+
+impl Knob {
+    pub fn setting(self) -> &'static Setting<Option<f64>> {
+        &SETTINGS[self as usize]
+    }
+
+    pub fn key(self) -> &'static Key {
+        self.setting()
+    }
+
+    pub fn of(key: &Key) -> Option<Self> {
+        Self::ALL.iter().copied().find(|knob| knob.key() == key)
+    }
+
+    pub fn default(self) -> Option<f64> {
+        (self.setting().default)()
+    }
 }
 
 /// A knob that is off, or does not apply, is 0.
@@ -48,10 +90,12 @@ impl Knobs {
         self[knob] != 0.0
     }
 
-    /// Which optional steps a run takes, a bit for each. Lanes must agree: a step with 0 is not the same as no step.
-    pub fn switches(&self) -> u8 {
-        let optional = [Knob::Momentum, Knob::WeightDecay, Knob::ClipNorm, Knob::Dropout, Knob::StopAtLoss];
-        optional.into_iter().fold(0, |bits, knob| bits << 1 | u8::from(self.is_on(knob)))
+    /// Which optional steps a run takes: a bit for each knob that is off by default. Lanes must agree, since a step
+    /// with 0 is not the same as no step.
+    pub fn switches(&self) -> u64 {
+        static OPTIONAL: LazyLock<Vec<Knob>> =
+            LazyLock::new(|| Knob::ALL.iter().copied().filter(|knob| knob.default().unwrap_or(0.0) == 0.0).collect());
+        OPTIONAL.iter().fold(0, |bits, &knob| bits << 1 | u64::from(self.is_on(knob)))
     }
 }
 

@@ -2,15 +2,23 @@
 
 use std::f64::consts::PI;
 
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Decay {
     Constant,
     Step,
     Exponential,
     Cosine,
+}
+
+impl Decay {
+    pub fn has_gamma(self) -> bool {
+        matches!(self, Self::Step | Self::Exponential)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

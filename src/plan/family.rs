@@ -1,82 +1,163 @@
 //! Configurations that differ only in their knobs, and so are checked once for all.
 
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
 use super::grid::{Grid, Role};
-use super::select::Selector;
-use super::{Id, unused};
-use crate::config::{Assignment, Experiment, Memo, Name, Reading, Spec, Value, resolve};
-use crate::data::Catalog;
-use crate::error::Result;
-use crate::nn::Knobs;
+use super::id::{Id, later_knobs};
+use crate::config::{Axis, Inputs, Resolved, Settings, Spec, Subject, knobs_of, resolve};
+use crate::data::Facts;
+use crate::error::{Error, Origin, Result};
+use crate::nn::{Architecture, Knob, Knobs};
+use crate::setting::{Assignment, Name, Node, Value};
+use crate::train::{ScoreSet, Workload};
 
+const LONG_RUN_SECONDS: f64 = 0.03;
+
+/// All but `spec` is kept in a results folder, so reading one needs neither data nor defaults.
 pub struct Family {
-    pub spec: Spec,
-    pub digest: Id,
-    /// Tells apart equal configurations that belong to different named cases.
-    pub cases: u64,
+    pub id: Id,
+    pub facts: Arc<Facts>,
+    pub shape: Shape,
+    /// Those of one of its configurations, as are the knobs.
+    pub(super) settings: SharedSettings,
+    knobs: Knobs,
+    later_knobs: Vec<Knob>,
     /// By axis, whether its setting applies.
-    pub applies: Vec<bool>,
-    /// By `unused::written`, whether it applies.
-    pub uses: Vec<bool>,
-    /// The rules of `exclude` that may hold for some of its configurations.
-    pub exclusions: Vec<usize>,
+    pub(super) applies: Vec<bool>,
+    /// Empty in a family from a results folder, until one of its runs is replayed.
+    spec: OnceLock<Spec>,
 }
 
-/// What the cases and the axes set at a point.
-pub fn choices(experiment: &Experiment, grid: &Grid, point: u32) -> [Vec<Assignment>; 2] {
-    let mut tiers = [Vec::new(), Vec::new()];
-    for (place, axis) in experiment.axes().iter().enumerate() {
-        tiers[usize::from(axis.name.is_some())].extend(axis.assignments(grid.value(point, place)));
+/// What tables and figures need to know of a family's runs. It is part of the results folder's format.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shape {
+    pub architecture: Architecture,
+    /// The most that a run of the first fold trains.
+    pub epochs: u32,
+    pub folds: Range<u32>,
+    pub has_patience: bool,
+    /// Long runs store their weights. Others are replayed when those are wanted.
+    pub is_long: bool,
+}
+
+/// Settings, as their differences from some that all families of a plan share.
+pub struct SharedSettings {
+    pub base: Arc<Settings>,
+    /// `None` for one that does not apply here.
+    pub differences: Vec<(Name, Option<Value>)>,
+}
+
+impl SharedSettings {
+    fn new(settings: &Settings, base: Arc<Settings>) -> Self {
+        let mut differences = Vec::new();
+        for (name, value) in settings.iter().filter(|&(name, value)| base.get(name) != Some(value)) {
+            differences.push((name, Some(value.clone())));
+        }
+        for (name, _) in base.iter().filter(|&(name, _)| settings.get(name).is_none()) {
+            differences.push((name, None));
+        }
+        Self { base, differences }
     }
-    tiers
-}
 
-pub fn families(
-    experiment: &Experiment,
-    grid: &Grid,
-    catalog: &Catalog,
-    rules: &[Selector],
-) -> Result<Vec<Option<Family>>> {
-    let (mut memo, written) = (Memo::default(), unused::written(experiment));
-    let axes = experiment.axes();
-    let family = |family: u32| {
-        let point = grid.first_point(family);
-        let [cases, swept] = choices(experiment, grid, point);
-        let tiers = [&experiment.document.settings[..], &cases, &swept];
-        let (spec, reading): (Spec, Reading) = match resolve(tiers, catalog, &mut memo) {
-            Ok(resolved) => resolved,
-            Err(error) => {
-                // `exclude` is the way to remove a combination that cannot be trained.
-                let as_written = |name: Name| {
-                    tiers
-                        .into_iter()
-                        .flatten()
-                        .rfind(|setting| setting.name == name)
-                        .map(|setting| setting.node.value.clone())
-                };
-                let removes_all = |rule: &Selector| {
-                    rule.is_structural(grid) && rule.admits_family(&as_written) && rule.admits_point(grid, point)
-                };
-                return if rules.iter().any(removes_all) { Ok(None) } else { Err(error) };
+    /// `None` if the setting does not apply.
+    pub fn get(&self, name: Name) -> Option<&Value> {
+        match self.differences.iter().find(|(other, _)| *other == name) {
+            Some((_, value)) => value.as_ref(),
+            None => self.base.get(name),
+        }
+    }
+
+    pub fn all(&self) -> Settings {
+        let mut settings = Settings::clone(&self.base);
+        for (name, value) in &self.differences {
+            match value {
+                Some(value) => settings.set(*name, value.clone()),
+                None => settings.remove(*name),
             }
-        };
-        let case_names =
-            (0..axes.len()).filter(|&axis| axes[axis].name.is_none()).map(|axis| grid.value(point, axis).to_string());
-        Ok(Some(Family {
-            digest: Id::of_family(&spec),
-            cases: xxhash_rust::xxh3::xxh3_64(case_names.collect::<String>().as_bytes()),
-            applies: axes.iter().map(|axis| axis.name.is_none_or(|name| reading.get(name).is_some())).collect(),
-            uses: written.iter().map(|written| written.is_used(&reading, |axis| grid.value(point, axis))).collect(),
-            exclusions: (0..rules.len()).filter(|&rule| rules[rule].admits_family(&|name| reading.get(name))).collect(),
-            spec,
-        }))
-    };
-    (0..grid.families).map(family).collect()
+        }
+        settings
+    }
 }
 
 impl Family {
+    pub(super) fn new(Resolved { spec, settings, changed }: Resolved, base: Arc<Settings>, axes: &[Axis]) -> Self {
+        let epochs = spec.recipe.epochs(spec.facts.rows[0]);
+        let seconds =
+            Workload::nominal(&spec.recipe, &knobs_of(|name| settings.get(name)), spec.facts.rows).seconds(1, epochs);
+        let shape = Shape {
+            architecture: spec.recipe.architecture.clone(),
+            epochs,
+            folds: spec.folds.clone(),
+            has_patience: spec.recipe.patience.is_some(),
+            is_long: seconds > LONG_RUN_SECONDS,
+        };
+        let settings = SharedSettings::new(&settings, base);
+        let described = Self::described(Id::of_family(&spec, &changed), spec.facts.clone(), shape, settings, axes);
+        Self { spec: spec.into(), ..described }
+    }
+
+    pub(super) fn described(id: Id, facts: Arc<Facts>, shape: Shape, settings: SharedSettings, axes: &[Axis]) -> Self {
+        let applies = |name: Name| settings.get(name).is_some();
+        Self {
+            id,
+            facts,
+            shape,
+            knobs: knobs_of(|name| settings.get(name)),
+            later_knobs: later_knobs().filter(|knob| applies(Name::whole(knob.key()))).collect(),
+            applies: axes.iter().map(|axis| axis.name().is_none_or(applies)).collect(),
+            settings,
+            spec: OnceLock::new(),
+        }
+    }
+
+    pub fn scores(&self) -> ScoreSet {
+        ScoreSet::available(self.facts.classes.len(), self.facts.rows)
+    }
+
     #[inline]
-    pub fn knobs(&self, grid: &Grid, point: u32) -> Knobs {
-        let mut knobs = self.spec.knobs.clone();
+    pub fn stops_at_loss(&self) -> bool {
+        self.knobs.is_on(Knob::StopAtLoss)
+    }
+
+    /// Those of one of its configurations.
+    pub(super) fn some_knobs(&self) -> &Knobs {
+        &self.knobs
+    }
+
+    #[inline]
+    pub(super) fn spec(&self, inputs: &Inputs) -> Result<&Spec> {
+        match self.spec.get() {
+            Some(spec) => Ok(spec),
+            None => self.restore(inputs).map(|spec| self.spec.get_or_init(|| spec)),
+        }
+    }
+
+    /// From its stored settings. The id proves that training would give the stored numbers.
+    #[cold]
+    fn restore(&self, inputs: &Inputs) -> Result<Spec> {
+        let assign = |(name, value)| {
+            let origin = Origin::nowhere();
+            Assignment { name, origin: origin.clone(), node: Node { value, origin } }
+        };
+        let settings: Vec<_> = self.settings.all().written_out().into_iter().map(assign).collect();
+        let Resolved { spec, changed, .. } = resolve([&settings, &[], &[]], inputs)?;
+        if spec.facts.digest != self.facts.digest {
+            let message = "the data has changed since these results were made";
+            return Err(Error::invalid(message, "restore the data, or run the experiment again"));
+        }
+        if Id::of_family(&spec, &changed) != self.id {
+            let message = "the stored settings no longer give the stored runs, so they cannot be replayed";
+            return Err(Error::invalid(message, "use the version in manifest.json, or run the experiment again"));
+        }
+        Ok(spec)
+    }
+
+    #[inline]
+    pub(super) fn knobs(&self, grid: &Grid, point: u32) -> Knobs {
+        let mut knobs = self.knobs.clone();
         for (axis, role) in grid.roles.iter().enumerate().filter(|(axis, _)| self.applies[*axis]) {
             match (*role, grid.value(point, axis)) {
                 (Role::Knob(knob), Value::Number(value)) => knobs[knob] = *value,
@@ -88,17 +169,27 @@ impl Family {
     }
 
     #[inline]
-    pub fn id(&self, knobs: &Knobs) -> Id {
-        Id::of_config(self.digest, knobs, &self.spec.recipe)
+    pub(super) fn config_id(&self, grid: &Grid, point: u32) -> Id {
+        Id::of_config(self.id, &self.knobs(grid, point), &self.later_knobs)
+    }
+
+    /// What a condition on `subject` is tested on at `point`. `None` if its setting does not apply.
+    #[inline]
+    pub(super) fn value<'a>(&'a self, grid: &'a Grid, point: u32, subject: Subject) -> Option<&'a Value> {
+        match subject {
+            Subject::Axis(axis) => self.applies[axis].then(|| grid.value(point, axis)),
+            Subject::Setting(name) => self.settings.get(name),
+            Subject::Seed | Subject::Fold => None,
+        }
     }
 
     /// Whether another point is the same once the settings that do not apply are dropped.
     #[inline]
-    pub fn repeats(&self, grid: &Grid, point: u32) -> bool {
+    pub(super) fn repeats(&self, grid: &Grid, point: u32) -> bool {
         grid.dimensions.iter().any(|dimension| self.ignores(&dimension.axes) && dimension.row(point) > 0)
     }
 
-    pub fn ignores(&self, axes: &[usize]) -> bool {
+    pub(super) fn ignores(&self, axes: &[usize]) -> bool {
         axes.iter().all(|&axis| !self.applies[axis])
     }
 }

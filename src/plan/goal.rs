@@ -1,11 +1,9 @@
-//! What a plan ranks by and records, and whether its checks fit it.
+//! What a plan ranks by, and what it records.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use super::Plan;
-use crate::config::{Experiment, Method, Objective, Quantity, Spec, choose_score};
-use crate::error::{Error, Result};
+use super::family::Family;
+use super::layout::Plan;
+use crate::config::{Objective, OutputTable, SearchTable, choose_score};
+use crate::error::Result;
 use crate::nn::Knob;
 use crate::train::{CurveColumns, CurvePoints, Recording, Score, ScoreSet};
 
@@ -13,158 +11,74 @@ use crate::train::{CurveColumns, CurvePoints, Recording, Score, ScoreSet};
 pub const MANY_RUNS: u64 = 10_000;
 const MAX_CURVE_VALUES: f64 = 1e10;
 
-fn common_scores<'a>(specs: impl Iterator<Item = &'a Spec>) -> ScoreSet {
-    ScoreSet(specs.fold(u32::MAX, |bits, spec| bits & spec.scores().0))
+pub(super) fn common_scores<'a>(families: impl Iterator<Item = &'a Family>) -> ScoreSet {
+    ScoreSet(families.fold(u32::MAX, |bits, family| bits & family.scores().0))
 }
 
 impl Plan {
     pub(super) fn choose_goal(&mut self) -> Result<()> {
-        let specs: Vec<&Spec> = self.live_families().map(|(_, family)| &family.spec).collect();
-        let (search, common) = (&self.experiment.search, common_scores(specs.iter().copied()));
-        let stop_at_loss = specs.iter().all(|spec| spec.knobs.is_on(Knob::StopAtLoss));
-        let objective = match &search.metric {
-            None if stop_at_loss => Objective::Epochs,
-            None => Objective::Mean(if common.contains(Score::VAL_LOSS) { Score::VAL_LOSS } else { Score::TRAIN_LOSS }),
-            Some(node) if node.value.as_text() != Some("epochs") => Objective::Mean(
-                choose_score(&node.value.label(), common, false)
-                    .map_err(|(message, help)| node.origin.error(message, help))?,
-            ),
-            Some(_) if specs.iter().any(|spec| spec.knobs.is_on(Knob::StopAtLoss)) => Objective::Epochs,
-            Some(node) => {
-                return Err(node
-                    .origin
-                    .error("`epochs` ranks by how soon runs converge, and none can", "set `train.stop_at_loss`"));
-            }
+        self.objective = self.choose_objective()?;
+        self.per = match &self.experiment.search.per {
+            Some(per) => per.clone(),
+            None => self.problem_axes(self.objective)?,
         };
-        let per = search.per.clone().unwrap_or_else(|| self.problem_axes(objective));
-        let scores = specs.iter().fold(ScoreSet::default(), |scores, spec| scores | spec.scores());
-        (self.objective, self.per, self.scores) = (objective, per, scores);
-        if self.experiment.search.method == Method::Grid { self.choose_recording() } else { Ok(()) }
+        self.scores = self.families().fold(ScoreSet::default(), |scores, family| scores | family.scores());
+        Ok(())
+    }
+
+    fn choose_objective(&self) -> Result<Objective> {
+        let (search, common) = (&self.experiment.search.written, common_scores(self.families()));
+        let Some(name) = &search.values.metric else {
+            return Ok(if self.families().all(Family::stops_at_loss) {
+                Objective::Epochs
+            } else if common.contains(Score::VAL_LOSS) {
+                Objective::Mean(Score::VAL_LOSS)
+            } else {
+                Objective::Mean(Score::TRAIN_LOSS)
+            });
+        };
+        if Objective::named(name) != Some(Objective::Epochs) {
+            let score = choose_score(name, common, false);
+            return score
+                .map(Objective::Mean)
+                .map_err(|(cause, help)| search.error(SearchTable::metric(), cause, help));
+        }
+        if !self.families().any(Family::stops_at_loss) {
+            let message = "`epochs` ranks by how soon runs converge, and none can";
+            return Err(search.error(SearchTable::metric(), message, format!("set `{}`", Knob::StopAtLoss.key())));
+        }
+        Ok(Objective::Epochs)
     }
 
     pub(super) fn choose_recording(&mut self) -> Result<()> {
-        let output = self.experiment.output;
-        let default =
-            if self.expected_runs() > MANY_RUNS && output.extras == 0 { CurvePoints::None } else { CurvePoints::Auto };
-        self.recording = Recording { points: output.curve_points.unwrap_or(default), extras: output.extras };
-        let values = |spec: &Spec| {
-            f64::from(self.recording.points.at_most(spec.epochs())) * self.curve_columns(spec).width() as f64
+        let output = &self.experiment.output;
+        self.recording = output.recording(self.expected_runs() <= MANY_RUNS);
+        let values = |family: &Family| {
+            f64::from(self.recording.points.at_most(family.shape.epochs)) * self.curve_columns(family).width() as f64
         };
-        let most = self.live_families().map(|(_, family)| values(&family.spec)).fold(0.0, f64::max)
-            * self.expected_runs() as f64;
+        let most = self.families().map(values).fold(0.0, f64::max) * self.expected_runs() as f64;
         if most > MAX_CURVE_VALUES {
-            let (message, help) = (
-                format!("the curves would hold {most:.1e} numbers, and the limit is {MAX_CURVE_VALUES:e}"),
-                "lower `output.curve_points`, or record less",
-            );
-            let blamed = self
-                .experiment
-                .document
-                .settings
-                .iter()
-                .find(|setting| ["output.curve_points", "output.record"].contains(&setting.name.key.name));
-            return Err(
-                blamed.map_or_else(|| Error::invalid(&message, help), |setting| setting.origin.error(&message, help))
-            );
+            let message = format!("the curves would hold {most:.1e} numbers, and the limit is {MAX_CURVE_VALUES:e}");
+            let blamed =
+                if output.curve_points.is_some() { OutputTable::curve_points() } else { OutputTable::record() };
+            let help = format!("lower `{}`, or record less", OutputTable::curve_points());
+            return Err(output.written.error(blamed, message, help));
         }
         Ok(())
+    }
+
+    /// Whether it has no curves, though the experiment does not say so.
+    pub(crate) fn omits_curves(&self) -> bool {
+        self.experiment.output.leaves_curves_open() && self.recording.points == CurvePoints::None
     }
 
     pub(crate) fn with_recording(self, recording: Recording) -> Self {
         Self { recording, ..self }
     }
 
-    pub(crate) fn curve_columns(&self, spec: &Spec) -> CurveColumns {
-        let architecture = &spec.recipe.architecture;
-        CurveColumns::new(
-            self.recording,
-            spec.scores(),
-            architecture.parameter_count(),
-            spec.facts.rows[0] * architecture.outputs(),
-        )
-    }
-
-    /// A check that only an override keeps from selecting runs is set aside, which `check` refuses.
-    pub(super) fn check_gate(&mut self) -> Result<()> {
-        let mut idle = Vec::new();
-        for (place, check) in self.experiment.checks.iter().enumerate() {
-            let mut selected = self.select(check.selection.as_ref())?.map(|run| run.config.spec()).peekable();
-            if let (None, Some(rule)) = (selected.peek(), &check.selection) {
-                let is_own = rule.node.origin.source.layer >= self.experiment.document.top_layer;
-                let selected_before = || {
-                    let Some(before) = self.before_overrides() else { return self.experiment.overridden.is_some() };
-                    before.experiment.search.method != Method::Grid
-                        || before.select(Some(rule)).is_ok_and(|mut runs| runs.next().is_some())
-                };
-                if is_own && self.experiment.search.method != Method::Tpe && !selected_before() {
-                    return Err(rule.selects_nothing());
-                }
-                idle.extend((self.experiment.search.method != Method::Tpe).then(|| (place, rule.clone())));
-                continue;
-            }
-            let specs: Vec<&Spec> = if check.selection.is_some() {
-                selected.collect()
-            } else {
-                self.live_families().map(|(_, family)| &family.spec).collect()
-            };
-            let at_metric = |(message, help): (String, String)| check.metric.origin.error(message, help);
-            match check.quantity {
-                Quantity::Score(score) => drop(
-                    choose_score(&score.to_string(), common_scores(specs.iter().copied()), true).map_err(at_metric)?,
-                ),
-                Quantity::BestEpoch if specs.iter().any(|spec| spec.recipe.patience.is_none()) => {
-                    return Err(at_metric((
-                        "only runs with patience have a `best_epoch`".into(),
-                        "set `train.patience`, or narrow `where`".into(),
-                    )));
-                }
-                _ => {}
-            }
-        }
-        for metric in self
-            .experiment
-            .baseline
-            .iter()
-            .flat_map(|baseline| &baseline.metrics)
-            .filter(|metric| metric.value.as_text() != Some("epochs"))
-        {
-            choose_score(&metric.value.label(), self.scores, true)
-                .map_err(|(message, help)| metric.origin.error(message, help))?;
-        }
-        if !idle.is_empty() {
-            let mut experiment = Experiment::clone(&self.experiment);
-            for (place, rule) in idle.into_iter().rev() {
-                self.notices.push(format!("{}: this check's `where` no longer selects a run", rule.node.origin));
-                experiment.checks.remove(place);
-                experiment.idle_selection = Some(rule);
-            }
-            self.experiment = Arc::new(experiment);
-        }
-        Ok(())
-    }
-
-    pub(super) fn add_notices(&mut self) {
-        let about_data: BTreeSet<String> =
-            self.live_families().flat_map(|(_, family)| family.spec.facts.notices.clone()).collect();
-        self.notices.extend(about_data);
-    }
-
-    /// The axes along which runs make different numbers of updates, though their epochs are not what is swept.
-    pub fn uneven_axes(&self) -> Vec<&str> {
-        let updates = |point: u32| {
-            let spec = &self.families[self.grid.family(point)].as_ref()?.spec;
-            Some((spec.recipe.length, u64::from(spec.epochs()) * u64::from(spec.recipe.batches(spec.facts.rows[0]))))
-        };
-        let is_uneven = |axis: usize| {
-            self.live_families().any(|(point, _)| {
-                let pair = updates(point).zip(updates(self.grid.with_first_row(point, axis)));
-                pair.is_some_and(|((length, here), (first_length, there))| {
-                    length == first_length && here.abs_diff(there) * 10 > here
-                })
-            })
-        };
-        let axes = self.experiment.axes();
-        let dimensions = self.experiment.dimensions.iter().filter(|_| self.draws.is_empty());
-        dimensions.filter(|group| is_uneven(group[0])).map(|group| axes[group[0]].label.as_str()).collect()
+    fn curve_columns(&self, family: &Family) -> CurveColumns {
+        let architecture = &family.shape.architecture;
+        let predictions = family.facts.rows[0] * architecture.outputs();
+        CurveColumns::new(self.recording, family.scores(), architecture.parameter_count(), predictions)
     }
 }

@@ -1,13 +1,13 @@
 //! The points of a sweep, as numbers in a mixed radix.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::config::{Assignment, Axis, Experiment, MAX_RUNS, Value, Values};
+use crate::config::{Axis, Experiment, MAX_RUNS, Values, train};
 use crate::error::{Error, Result};
 use crate::nn::Knob;
+use crate::setting::{Assignment, Name, Value};
 
-/// Each family is checked on its own and takes some hundred bytes.
+/// Each family is checked on its own and takes about a kilobyte.
 const MAX_FAMILIES: u64 = 1_000_000;
 
 /// How an axis's value reaches a run.
@@ -19,15 +19,32 @@ pub enum Role {
     Structure,
 }
 
+impl Role {
+    /// Of an axis of numbers.
+    pub fn of(name: Name) -> Self {
+        match (Knob::of(name.key), name.item) {
+            (Some(knob), _) => Self::Knob(knob),
+            (None, Some(layer)) if name.key == &*train::LAYER_RATES => Self::LayerRate(layer),
+            _ => Self::Structure,
+        }
+    }
+}
+
+/// Rows of a dimension that agree on its structural axes.
+#[derive(Clone, Copy)]
+pub struct RowKind {
+    first: u32,
+    pub rows: u32,
+}
+
 /// Axes that move together.
 pub struct Dimension {
     pub axes: Vec<usize>,
-    pub len: u32,
+    len: u32,
     stride: u32,
-    /// Rows that agree on the structural axes are of one kind. Empty if there is no such axis.
+    /// Empty if it has no structural axis.
     kind_of_row: Vec<u32>,
-    /// Each kind's first row, and how many it has.
-    pub kinds: Vec<(u32, u32)>,
+    kinds: Vec<RowKind>,
     family_stride: u32,
 }
 
@@ -42,17 +59,14 @@ pub struct Grid {
 
 pub fn too_many_runs(experiment: &Experiment, runs: f64) -> Error {
     let count = if runs < 1e15 { runs.to_string() } else { format!("{runs:.1e}") };
-    let (message, help) = (
-        format!("the sweep has {count} runs or more, and a plan holds {MAX_RUNS}"),
-        "take fewer values or seeds, or draw from the grid with `search.method`",
-    );
+    let message = format!("the sweep has {count} runs or more, and a plan holds {MAX_RUNS}");
+    let help = "take fewer values or seeds, or draw from the grid with `search.method`";
     let largest = experiment.axes().iter().max_by_key(|axis| axis.len()).map(|axis| &axis.origin);
-    let seeds = experiment
-        .document
-        .assignments()
-        .find(|setting| setting.name.key.name == "train.seeds")
-        .map(|setting| &setting.origin);
-    largest.or(seeds).map_or_else(|| Error::invalid(&message, help), |origin| origin.error(&message, help))
+    let seeds = experiment.document.assignments().find(|setting| setting.name.key == &*train::SEEDS);
+    match largest.or(seeds.map(|setting| &setting.origin)) {
+        Some(origin) => origin.error(message, help),
+        None => Error::invalid(message, help),
+    }
 }
 
 fn too_many_families(axis: &Axis) -> Error {
@@ -62,13 +76,17 @@ fn too_many_families(axis: &Axis) -> Error {
 
 /// That any configuration has.
 fn fewest_seeds(experiment: &Experiment) -> f64 {
-    let is_about_seeds = |setting: &&Assignment| setting.name.key.name.starts_with("train.seed");
-    let count = |setting: &Assignment| match (setting.name.key.name, &setting.node.value) {
-        ("train.seeds", Value::Number(count)) => *count,
-        _ => setting.node.items().len() as f64,
+    let count = |setting: &Assignment| match &setting.node.value {
+        Value::Number(count) if setting.name.key == &*train::SEEDS => Some(*count),
+        _ if setting.name.key == &*train::SEEDS || setting.name.key == &*train::SEED => {
+            Some(setting.node.items().len() as f64)
+        }
+        _ => None,
     };
-    let fewest = experiment.document.assignments().filter(is_about_seeds).map(count).fold(f64::INFINITY, f64::min);
-    if experiment.document.settings.iter().any(|setting| is_about_seeds(&setting)) { fewest } else { 1.0 }
+    if experiment.document.settings.iter().all(|setting| count(setting).is_none()) {
+        return 1.0;
+    }
+    experiment.document.assignments().filter_map(count).fold(f64::INFINITY, f64::min)
 }
 
 impl Grid {
@@ -96,29 +114,18 @@ impl Grid {
         Self::new(experiment, axes.iter().map(|axis| axis.values()).collect::<Result<_>>()?, &experiment.dimensions)
     }
 
-    /// Lone numeric axes with only their least and greatest values, and other ranges with only their ends.
-    pub fn corners(experiment: &Experiment) -> Result<Self> {
-        let values = |(place, axis): (usize, &Axis)| {
-            let mut corners = axis.corners();
-            if experiment.dimensions.iter().any(|group| group.len() > 1 && group.contains(&place)) {
-                return axis.values();
-            }
-            if axis.is_numeric() {
-                corners.sort_by(|a, b| a.as_number().partial_cmp(&b.as_number()).unwrap_or(Ordering::Equal));
-                corners.drain(1..(corners.len() - 1).max(1));
-            }
-            Ok(corners.into())
-        };
-        Self::new(
-            experiment,
-            experiment.axes().iter().enumerate().map(values).collect::<Result<_>>()?,
-            &experiment.dimensions,
-        )
-    }
-
     /// `values` holds each axis's value in each row of its group.
     pub fn new(experiment: &Experiment, values: Vec<Values>, groups: &[Vec<usize>]) -> Result<Self> {
-        let roles: Vec<_> = (0..values.len()).map(|axis| role(experiment, axis)).collect();
+        let roles = (0..values.len()).map(|axis| role(experiment, axis)).collect();
+        Self::with_roles(experiment, values, roles, groups)
+    }
+
+    pub fn with_roles(
+        experiment: &Experiment,
+        values: Vec<Values>,
+        roles: Vec<Role>,
+        groups: &[Vec<usize>],
+    ) -> Result<Self> {
         let (mut points, mut families) = (1u64, 1u64);
         let mut dimensions = Vec::new();
         for axes in groups.iter().rev() {
@@ -173,7 +180,7 @@ impl Grid {
     }
 
     pub fn first_point(&self, family: u32) -> u32 {
-        self.dimensions.iter().map(|dimension| dimension.kind(family).0 * dimension.stride).sum()
+        self.dimensions.iter().map(|dimension| dimension.kind(family).first * dimension.stride).sum()
     }
 }
 
@@ -183,41 +190,37 @@ impl Dimension {
         point / self.stride % self.len
     }
 
-    pub fn kind(&self, family: u32) -> (u32, u32) {
+    pub fn kind(&self, family: u32) -> RowKind {
         self.kinds[(family / self.family_stride) as usize % self.kinds.len()]
     }
 }
 
 fn role(experiment: &Experiment, axis: usize) -> Role {
     let axis = &experiment.axes()[axis];
-    let Some(name) = axis.name.filter(|_| axis.is_numeric()) else { return Role::Structure };
-    let mut names = experiment
-        .document
-        .settings
-        .iter()
-        .map(|setting| setting.name)
-        .chain(experiment.axes().iter().flat_map(|axis| axis.names()));
-    match (name.knob(), name.item) {
-        // Whether `nesterov` applies depends on the momentum.
-        (Some(Knob::Momentum), _) if names.any(|name| name.key.name == "train.nesterov") => Role::Structure,
-        (Some(knob), _) => Role::Knob(knob),
-        (None, Some(layer)) if name.key.name == "train.layer_rates" => Role::LayerRate(layer),
-        _ => Role::Structure,
+    let role = axis.name().filter(|_| axis.is_numeric()).map_or(Role::Structure, Role::of);
+    let in_sections = experiment.document.settings.iter().map(|setting| setting.name);
+    let mut names = in_sections.chain(experiment.axes().iter().flat_map(Axis::names));
+    // Whether `nesterov` applies depends on the momentum.
+    if role == Role::Knob(Knob::Momentum) && names.any(|name| name.key == &*train::NESTEROV) {
+        return Role::Structure;
     }
+    role
 }
 
-fn kinds(structural: &[&Values], len: u32) -> (Vec<u32>, Vec<(u32, u32)>) {
+/// Each row's kind, and the kinds.
+fn kinds(structural: &[&Values], len: u32) -> (Vec<u32>, Vec<RowKind>) {
     if structural.is_empty() {
-        return (Vec::new(), vec![(0, len)]);
+        return (Vec::new(), vec![RowKind { first: 0, rows: len }]);
     }
     let (mut known, mut kinds, mut kind_of_row) = (HashMap::new(), Vec::new(), Vec::new());
     for row in 0..len {
+        // By their text, which stays as it is when the files that paths name are copied or moved.
         let key: Vec<String> = structural.iter().map(|values| values[row as usize].to_string()).collect();
         let kind = *known.entry(key).or_insert(kinds.len());
         if kind == kinds.len() {
-            kinds.push((row, 0));
+            kinds.push(RowKind { first: row, rows: 0 });
         }
-        kinds[kind].1 += 1;
+        kinds[kind].rows += 1;
         kind_of_row.push(kind as u32);
         if kinds.len() as u64 > MAX_FAMILIES {
             break;

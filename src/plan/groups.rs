@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::{Plan, Run};
+use super::family::Family;
+use super::layout::Plan;
+use super::view::Run;
 use crate::config::Spec;
 use crate::data::DataSeed;
 use crate::error::Result;
@@ -50,35 +52,31 @@ impl Group<'_> {
 
 impl Plan {
     /// The time that one core takes for the whole plan, if only halving stops runs early.
-    pub(crate) fn seconds(&self, register_bytes: usize) -> f64 {
-        let mut classes: IndexMap<_, (&Spec, usize, usize)> = IndexMap::new();
-        for (spec, configs, runs) in self.family_sizes() {
-            let class = classes.entry((&spec.recipe, spec.facts.rows)).or_insert((spec, 0, 0));
-            (class.1, class.2) = (class.1 + configs, class.2 + runs);
-        }
-        let seconds = |(spec, sharing, runs): (&Spec, usize, usize)| {
-            let workload =
-                Workload { sharing, register_bytes, ..Workload::nominal(&spec.recipe, &spec.knobs, spec.facts.rows) };
-            let epochs =
-                self.experiment.search.halving.map_or(spec.epochs(), |halving| halving.mean_epochs(spec.epochs()));
-            let size = workload.pack_size(runs);
-            workload.seconds(size, epochs) * runs as f64 / size as f64
-        };
-        classes.into_values().map(seconds).sum::<f64>() * self.expected_runs() as f64 / f64::from(self.runs)
-    }
-
-    /// Each family with its configurations and runs.
-    fn family_sizes(&self) -> impl Iterator<Item = (&Spec, usize, usize)> {
+    pub(crate) fn seconds(&self, register_bytes: usize) -> Result<f64> {
+        // By what runs must share to be in one pack: one of them, and how many configurations and runs there are.
+        let mut classes: IndexMap<_, (&Family, usize, usize)> = IndexMap::new();
         let mut sizes = vec![(0, 0); self.families.len()];
         for config in self.configs() {
-            let size = &mut sizes[config.family()];
-            *size = (size.0 + 1, size.1 + config.run_indices().len());
+            let (configs, runs) = &mut sizes[self.grid.family(config.point())];
+            *configs += 1;
+            *runs += config.run_indices().len();
         }
-        self.families
-            .iter()
-            .zip(sizes)
-            .filter(|(_, size)| size.0 > 0)
-            .filter_map(|(family, (configs, runs))| Some((&family.as_ref()?.spec, configs, runs)))
+        for (family, (configs, runs)) in self.families.iter().zip(sizes) {
+            let Some(family) = family else { continue };
+            let recipe = &family.spec(&self.inputs)?.recipe;
+            let class = classes.entry((recipe, family.facts.rows)).or_insert((family, 0, 0));
+            class.1 += configs;
+            class.2 += runs;
+        }
+        let mut seconds = 0.0;
+        for ((recipe, rows), (family, sharing, runs)) in classes {
+            let workload = Workload { sharing, register_bytes, ..Workload::nominal(recipe, family.some_knobs(), rows) };
+            let epochs = family.shape.epochs;
+            let epochs = self.experiment.search.halving.map_or(epochs, |halving| halving.mean_epochs(epochs));
+            let size = workload.pack_size(runs);
+            seconds += workload.seconds(size, epochs) * runs as f64 / size as f64;
+        }
+        Ok(seconds * self.expected_runs() as f64 / self.run_count() as f64)
     }
 
     /// `runs` are in plan order, each with where it stands. With `looks_at_folds`, folds of different sizes are kept
@@ -92,16 +90,17 @@ impl Plan {
         let mut groups: IndexMap<(usize, Position), (Group, Vec<u64>)> = IndexMap::new();
         let (mut knobs, mut last_config, mut last_key, mut place) = (Knobs::default(), u32::MAX, None, 0);
         for (run, position) in runs {
-            let (config, spec) = (run.config, run.config.spec());
+            let (config, spec) = (run.config, run.config.spec()?);
             if std::mem::replace(&mut last_config, config.index) != config.index {
                 knobs = config.knobs();
             }
             let has_own_size = looks_at_folds && spec.facts.folds > 1 && spec.data.seed != DataSeed::Run;
-            let kind = (config.family(), knobs.switches(), has_own_size.then_some(run.fold));
+            let kind = (self.grid.family(config.point()), knobs.switches(), has_own_size.then_some(run.fold));
             if last_key.replace((kind, position)) != Some((kind, position)) {
                 let (class, rows) = match class_of.get(&kind) {
                     Some(known) => *known,
                     None => {
+                        spec.require_memory(&knobs)?;
                         let rows =
                             if has_own_size { run.data()?.rows.each_ref().map(Vec::len) } else { spec.facts.rows };
                         let (class, _) =

@@ -26,21 +26,24 @@
 //! | Other initial weights | `{"Uniform": [low, high]}`, `{"Normal": [each layer's deviation]}`, `{"Constant": value}`, `{"Given": [all parameters]}` |
 //! | A real number | The fewest digits that read back as it: `1.0`, `0.00001`, `1e-6`, `1e+16`; `null` if not finite |
 //!
+//! Each setting that is neither a knob nor among `FIRST_SETTINGS`, and that applies and is not at its default, then adds
+//! a line break and `section.key=value`, with the value as TOML, in the order of these lines.
+//!
 //! **Other ids** extend one id by some 64-bit words: the XXH3-128 of the id and the words, all little-endian, with the
 //! eighth hexadecimal digit forced to c or d. A real number is a word by its bits.
 //!
 //! A configuration extends its family by the values of `FIRST_KNOBS`, all at once; then, if the layers' rates differ,
-//! by each rate after the first; then, in the order of their names, by each other knob that is not at its default, as
-//! the XXH3-64 of its name and its value. A run extends its configuration by its seed and fold.
+//! by each rate after the first; then, in the order of their names, by each other knob that applies and is not at
+//! its default, as the XXH3-64 of its name and its value. A run extends its configuration by its seed and fold.
 
 use std::fmt::{self, Display, Write};
-use std::sync::LazyLock;
 
-use strum::VariantArray;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use crate::config::Spec;
+use crate::config::{Spec, model, train};
+use crate::data::keys as data;
 use crate::nn::{Architecture, Bias, Init, Knob, Knobs, Output};
+use crate::setting::{Key, Name, Value};
 use crate::train::{Length, Patience, Recipe};
 
 /// Raise it with any change to the bits that training gives, so that no stored result is mistaken for a new one.
@@ -61,25 +64,45 @@ const FIRST_KNOBS: [Knob; 11] = [
     Knob::StopAtLoss,
 ];
 
-static OTHER_KNOBS: LazyLock<Vec<Knob>> = LazyLock::new(|| {
-    let mut knobs: Vec<Knob> = Knob::VARIANTS.iter().copied().filter(|knob| !FIRST_KNOBS.contains(knob)).collect();
-    knobs.sort_by_key(|&knob| name(knob));
-    knobs
-});
+/// The settings that the text above stands for.
+#[rustfmt::skip]
+static FIRST_SETTINGS: &[&Key] = &[
+    &data::X.key, &data::Y.key, &data::PATH.key, &data::TARGET.key, &data::TARGET_PATH.key, &data::FEATURES.key,
+    &data::DROP.key, &data::CATEGORICAL.key, &data::TEST_PATH.key, &data::TEST_TARGET_PATH.key, &data::SHEET.key,
+    &data::DELIMITER.key, &data::DECIMAL.key, &data::HEADER.key, &data::MISSING.key, &data::GROUP.key,
+    &data::GENERATOR.key, &data::ROWS.key, &data::INPUTS.key, &data::NOISE.key, &data::TASK.key, &data::SCALE.key,
+    &data::SCALE_TARGET.key, &data::VALIDATION.key, &data::TEST.key, &data::FOLDS.key, &data::FOLD.key, &data::SEED.key,
+    &model::HIDDEN.key, &model::ACTIVATION.key, &model::OUTPUT.key, &model::BIAS.key, &model::INIT.key,
+    &model::INIT_RANGE.key, &model::INIT_STD.key, &model::WEIGHTS.key, &model::BIASES.key,
+    &train::LOSS.key, &train::REDUCTION.key, &train::CLASS_WEIGHT.key, &train::OPTIMIZER.key, &train::LAYER_RATES.key,
+    &train::NESTEROV.key, &train::SCHEDULE.key, &train::STEP_EPOCHS.key, &train::WARMUP_EPOCHS.key, &train::EPOCHS.key,
+    &train::STEPS.key, &train::BATCH_SIZE.key, &train::SHUFFLE.key, &train::PATIENCE.key, &train::PATIENCE_METRIC.key,
+    &train::SEEDS.key, &train::SEED.key, &train::PRECISION.key, &train::DERIVATIVE_AT.key,
+];
+
+/// In the order of their names.
+pub(super) fn later_knobs() -> impl Iterator<Item = Knob> {
+    let mut knobs: Vec<Knob> = Knob::ALL.iter().copied().filter(|knob| !FIRST_KNOBS.contains(knob)).collect();
+    knobs.sort_by_key(|knob| knob.key().name);
+    knobs.into_iter()
+}
 
 /// Shown as its first 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Id(pub u128);
 
 impl Id {
-    /// Of all that decides a configuration's numbers, except its knobs.
-    pub(super) fn of_family(spec: &Spec) -> Self {
+    /// Of all that decides a configuration's numbers, except its knobs. `changed` are not at their defaults.
+    pub(super) fn of_family(spec: &Spec, changed: &[(Name, Value)]) -> Self {
         let mut text = String::with_capacity(512);
         write_family(&mut text, &spec.facts.digest, &spec.recipe, &spec.init).expect("a string takes any text");
+        text += &later_settings(changed);
         Self(xxh3_128(text.as_bytes()))
     }
 
-    pub(super) fn of_config(family: Self, knobs: &Knobs, recipe: &Recipe) -> Self {
+    /// `later` are those of `later_knobs` that apply.
+    #[inline]
+    pub(super) fn of_config(family: Self, knobs: &Knobs, later: &[Knob]) -> Self {
         let mut values = FIRST_KNOBS.map(|knob| knobs[knob].to_bits());
         values[0] = knobs.rate(0).to_bits();
         let mut id = family.with(values);
@@ -90,18 +113,10 @@ impl Id {
                 id = id.with([rate.to_bits()]);
             }
         }
-        id.with_changed(&OTHER_KNOBS, knobs, recipe.optimizer.defaults())
-    }
-
-    /// Extends the id by those of `wanted` that are not at their default, which is 0 unless `defaults` has it.
-    fn with_changed(mut self, wanted: &[Knob], knobs: &Knobs, defaults: &[(Knob, f64)]) -> Self {
-        for &knob in wanted {
-            let default = defaults.iter().find(|entry| entry.0 == knob).map_or(0.0, |entry| entry.1);
-            if knobs[knob] != default {
-                self = self.with([xxh3_64(name(knob).as_bytes()), knobs[knob].to_bits()]);
-            }
+        for &knob in later.iter().filter(|&&knob| knobs[knob] != knob.default().unwrap_or(0.0)) {
+            id = id.with([xxh3_64(knob.key().name.as_bytes()), knobs[knob].to_bits()]);
         }
-        self
+        id
     }
 
     pub(super) fn with<const N: usize>(self, words: [u64; N]) -> Self {
@@ -126,6 +141,14 @@ impl fmt::Display for Id {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{:016x}", self.short())
     }
+}
+
+fn later_settings(changed: &[(Name, Value)]) -> String {
+    let later = changed.iter().filter(|(name, _)| !FIRST_SETTINGS.contains(&name.key) && Knob::of(name.key).is_none());
+    let mut lines: Vec<_> = later.map(|(name, value)| format!("\n{name}={value}")).collect();
+    lines.sort();
+    lines.dedup();
+    lines.concat()
 }
 
 fn write_family(text: &mut String, data: &str, recipe: &Recipe, init: &Init) -> fmt::Result {
@@ -225,6 +248,7 @@ fn real(value: f64) -> impl Display {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::setting::{Kind, key};
 
     /// As version 0.1.0 wrote them, through serde_json.
     #[test]
@@ -235,17 +259,27 @@ mod tests {
     }
 
     #[test]
-    fn a_further_knob_counts_by_name_and_only_away_from_its_default() {
-        let id = |changes: &[(Knob, f64)]| {
+    fn a_later_knob_counts_by_name_and_only_away_from_its_default() {
+        let id = |rho: f64, later: &[Knob]| {
             let mut knobs = Knobs::default();
-            knobs[Knob::Rho] = 0.9;
-            changes.iter().for_each(|&(knob, value)| knobs[knob] = value);
-            Id(7).with_changed(&[Knob::Gamma, Knob::Rho], &knobs, &[(Knob::Rho, 0.9)])
+            (knobs[Knob::Rho], knobs[Knob::Beta2]) = (rho, rho);
+            Id::of_config(Id(7), &knobs, later)
         };
-        assert_eq!(id(&[]), Id(7));
-        assert_ne!(id(&[(Knob::Rho, 0.0)]), Id(7));
-        assert_ne!(id(&[(Knob::Gamma, 0.5)]), Id(7));
-        assert_ne!(id(&[(Knob::Gamma, 0.5)]), id(&[(Knob::Gamma, 0.6)]));
-        assert_ne!(id(&[(Knob::Gamma, 0.5)]), id(&[(Knob::Rho, 0.5)]));
+        assert_eq!(id(0.99, &[Knob::Rho]), id(0.99, &[]));
+        assert_ne!(id(0.5, &[Knob::Rho]), id(0.5, &[]));
+        assert_ne!(id(0.5, &[Knob::Rho]), id(0.5, &[Knob::Beta2]));
+    }
+
+    #[test]
+    fn only_later_settings_add_lines() {
+        static NORM: Key = key("model.norm", Kind::Text);
+        static BINS: Key = key("data.bins", Kind::Any);
+        let changed = [
+            (Name::whole(&NORM), Value::text("rms")),
+            (Name::whole(&train::EPOCHS), Value::Number(3.0)),
+            (Name::whole(Knob::Rho.key()), Value::Number(0.5)),
+            (Name::whole(&BINS), Value::Number(32.0)),
+        ];
+        assert_eq!(later_settings(&changed), "\ndata.bins=32\nmodel.norm=\"rms\"");
     }
 }

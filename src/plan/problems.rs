@@ -1,67 +1,66 @@
 //! Finds the axes whose values pose different problems, so that scores across them say nothing about training.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::Plan;
-use crate::config::{Axis, Objective, Spec, Value};
+use super::layout::Plan;
+use crate::config::{Axis, Objective, Spec};
+use crate::error::Result;
+use crate::setting::{Assignment, Problem};
 use crate::train::Metric;
-
-/// Settings that change the data's source, size or target.
-const DATA_KEYS: [&str; 16] = [
-    "data.x",
-    "data.y",
-    "data.path",
-    "data.sheet",
-    "data.target",
-    "data.target_path",
-    "data.generator",
-    "data.rows",
-    "data.inputs",
-    "data.noise",
-    "data.task",
-    "data.validation",
-    "data.test",
-    "data.folds",
-    "data.group",
-    "data.seed",
-];
-/// Settings that may change the loss, themselves or through a default.
-const LOSS_KEYS: [&str; 5] =
-    ["train.loss", "train.reduction", "train.class_weight", "data.scale_target", "model.output"];
 
 impl Plan {
     /// The default of `search.per`.
-    pub(super) fn problem_axes(&self, objective: Objective) -> Vec<usize> {
+    pub(super) fn problem_axes(&self, objective: Objective) -> Result<Vec<usize>> {
+        let mut places = Vec::new();
+        for (place, axis) in self.experiment.axes().iter().enumerate() {
+            let may_change_loss = axis.names().any(|name| name.key.problem == Problem::MaybeOtherLoss);
+            if changes_data(axis) || (may_change_loss && self.changes_loss(place, objective)?) {
+                places.push(place);
+            }
+        }
+        Ok(places)
+    }
+
+    fn changes_loss(&self, axis: usize, objective: Objective) -> Result<bool> {
         let by_loss = matches!(objective, Objective::Mean(score) if score.metric == Metric::Loss);
-        let loss = |Spec { recipe, facts, .. }: &Spec| {
-            (
-                facts.task,
-                recipe.loss,
-                recipe.reduction,
-                by_loss.then_some((recipe.balances_classes, recipe.scales_target)),
-            )
+        let mut loss_along_axis = HashMap::new();
+        for (point, family) in self.located_families() {
+            let Spec { recipe, facts, .. } = family.spec(&self.inputs)?;
+            let weighting = by_loss.then_some((recipe.balances_classes, recipe.scales_target));
+            let loss = (facts.task, recipe.loss, recipe.reduction, weighting);
+            if *loss_along_axis.entry(self.grid.with_first_row(point, axis)).or_insert(loss) != loss {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The axes along which runs make different numbers of updates, though their epochs are not what is swept.
+    pub fn uneven_axes(&self) -> Vec<&str> {
+        let updates = |point: u32| {
+            let Spec { recipe, facts, .. } = self.family_at(point)?.spec(&self.inputs).ok()?;
+            Some((recipe.length, u64::from(recipe.epochs(facts.rows[0])) * u64::from(recipe.batches(facts.rows[0]))))
         };
-        let changes_loss = |place: usize| {
-            let mut along = HashMap::new();
-            self.live_families().any(|(point, family)| {
-                *along.entry(self.grid.with_first_row(point, place)).or_insert(loss(&family.spec)) != loss(&family.spec)
-            })
+        let differs_from_first = |point: u32, axis: usize| {
+            let (length, here) = updates(point)?;
+            let (first_length, there) = updates(self.grid.with_first_row(point, axis))?;
+            Some(length == first_length && here.abs_diff(there) * 10 > here)
         };
-        let poses_problems = |(place, axis): &(usize, &Axis)| {
-            changes_data(axis) || (axis.names().any(|name| LOSS_KEYS.contains(&name.key.name)) && changes_loss(*place))
-        };
-        self.experiment.axes().iter().enumerate().filter(poses_problems).map(|(place, _)| place).collect()
+        let is_uneven =
+            |&axis: &usize| self.located_families().any(|(point, _)| differs_from_first(point, axis) == Some(true));
+        let dimensions = if self.draws.is_empty() { &self.experiment.dimensions[..] } else { &[] };
+        let leading_axes = dimensions.iter().map(|group| group[0]);
+        leading_axes.filter(is_uneven).map(|axis| self.experiment.axes()[axis].label.as_str()).collect()
     }
 }
 
 fn changes_data(axis: &Axis) -> bool {
-    let differs = |key: &str| {
-        let values: Vec<Option<&Value>> = axis
-            .cases
-            .iter()
-            .map(|case| Some(&case.iter().find(|setting| setting.name.key.name == key)?.node.value))
-            .collect();
-        axis.name.is_some_and(|name| name.key.name == key) || values.windows(2).any(|pair| pair[0] != pair[1])
+    if let Some(name) = axis.name() {
+        return name.key.problem == Problem::OtherData;
+    }
+    let data = |settings: &[Assignment]| -> HashSet<_> {
+        let about_data = settings.iter().filter(|setting| setting.name.key.problem == Problem::OtherData);
+        about_data.map(|setting| (setting.name, setting.node.value.clone())).collect()
     };
-    DATA_KEYS.into_iter().any(differs)
+    axis.cases().windows(2).any(|pair| data(&pair[0].settings) != data(&pair[1].settings))
 }

@@ -1,80 +1,53 @@
-//! Applies the conditions of `exclude` and `where` to families, points and runs in turn.
+//! The runs that checks are about.
 
-use super::grid::{Grid, Role};
-use super::{Config, Plan, Run};
-use crate::config::{Axis, Condition, Name, Rule, Value};
-use crate::error::Result;
+use super::layout::Plan;
+use super::matcher::Matcher;
+use super::view::{Config, Run};
+use crate::config::{Rule, Subject};
 
-pub struct Selector<'a> {
-    /// With the axis that it is on, if any.
-    on_settings: Vec<(&'a Condition, Option<Name>, Option<usize>)>,
-    on_seed: Vec<&'a Condition>,
-    on_fold: Vec<&'a Condition>,
-}
-
-impl<'a> Selector<'a> {
-    pub fn new(rule: &'a Rule, axes: &[Axis]) -> Self {
-        let on = |subject: &str| rule.conditions.iter().filter(|condition| condition.subject == subject).collect();
-        let others = rule.conditions.iter().filter(|condition| !["seed", "fold"].contains(&condition.subject.as_str()));
-        let located = others.map(|condition| {
-            (condition, Name::find(&condition.subject), axes.iter().position(|axis| axis.label == condition.subject))
-        });
-        Self { on_settings: located.collect(), on_seed: on("seed"), on_fold: on("fold") }
-    }
-
-    /// Whether it holds for all of a family or for none of it.
-    pub fn is_structural(&self, grid: &Grid) -> bool {
-        !self.picks_seeds()
-            && self.on_settings.iter().all(|(_, _, axis)| axis.is_none_or(|axis| grid.roles[axis] == Role::Structure))
-    }
-
-    pub fn picks_seeds(&self) -> bool {
-        !self.on_seed.is_empty()
-    }
-
-    /// `value_of` gives `None` for a setting that does not apply.
-    pub fn admits_family(&self, value_of: &dyn Fn(Name) -> Option<Value>) -> bool {
-        self.on_settings.iter().all(|(condition, name, axis)| {
-            name.is_none_or(|name| value_of(name).is_some_and(|value| axis.is_some() || condition.holds(&value)))
-        })
-    }
-
-    #[inline]
-    pub fn admits_point(&self, grid: &Grid, point: u32) -> bool {
-        self.on_settings
-            .iter()
-            .all(|(condition, _, axis)| axis.is_none_or(|axis| condition.holds(grid.value(point, axis))))
-    }
-
-    pub fn admits_seed(&self, seed: u64) -> bool {
-        self.on_seed.iter().all(|condition| condition.holds(&Value::Number(seed as f64)))
-    }
+/// The runs for which a `where` holds.
+pub enum Selection<'a> {
+    All,
+    Where { rule: &'a Rule, configs: Vec<u32> },
 }
 
 impl Plan {
-    /// The runs for which `rule` holds, in plan order.
-    pub(crate) fn select<'a>(&'a self, rule: Option<&'a Rule>) -> Result<impl Iterator<Item = Run<'a>>> {
-        let selector = rule.map(|rule| Selector::new(rule, self.experiment.axes()));
-        let mut admitted = vec![true; self.families.len()];
-        if let Some(selector) = selector.as_ref().filter(|selector| !selector.on_settings.is_empty()) {
-            let mut memo = Default::default();
-            for family in (0..self.grid.families).filter(|&family| self.families[family as usize].is_some()) {
-                let reading = self.reading(self.grid.first_point(family), &mut memo)?;
-                admitted[family as usize] = selector.admits_family(&|name| reading.get(name));
+    /// A selection for each of `rules`, from one pass over the configurations.
+    pub(crate) fn select<'a>(&self, rules: impl IntoIterator<Item = Option<&'a Rule>>) -> Vec<Selection<'a>> {
+        let rules: Vec<_> = rules.into_iter().collect();
+        let written: Vec<_> = rules.iter().copied().flatten().collect();
+        let mut selected = vec![Vec::new(); written.len()];
+        if !written.is_empty() {
+            let matcher = Matcher::new(written);
+            for config in self.configs() {
+                for rule in matcher.holding(|subject| config.family().value(&self.grid, config.point(), subject)) {
+                    selected[rule].push(config.index);
+                }
             }
         }
-        let runs_of = move |config: Config<'a>| {
-            let is_in = selector.as_ref().is_none_or(|selector| {
-                admitted[self.grid.family(config.point())] && selector.admits_point(&self.grid, config.point())
-            });
-            let admits = |run: &Run| {
-                let fold = Value::Number(run.fold.into());
-                selector.as_ref().is_none_or(|selector| {
-                    selector.admits_seed(run.seed) && selector.on_fold.iter().all(|condition| condition.holds(&fold))
-                })
-            };
-            if is_in { config.runs().filter(admits).collect() } else { Vec::new() }
+        let mut selected = selected.into_iter();
+        let selection = |rule| match rule {
+            Some(rule) => Selection::Where { rule, configs: selected.next().unwrap_or_default() },
+            None => Selection::All,
         };
-        Ok(self.configs().flat_map(runs_of))
+        rules.into_iter().map(selection).collect()
+    }
+
+    /// One for each of the experiment's checks.
+    pub(crate) fn select_for_checks(&self) -> Vec<Selection<'_>> {
+        self.select(self.experiment.checks.iter().map(|check| check.selection.as_ref()))
+    }
+}
+
+impl Selection<'_> {
+    /// In plan order.
+    pub fn runs<'s, 'p: 's>(&'s self, plan: &'p Plan) -> impl Iterator<Item = Run<'p>> + 's {
+        let (rule, configs): (_, Box<dyn Iterator<Item = Config>>) = match self {
+            Self::All => (None, Box::new(plan.configs())),
+            Self::Where { rule, configs } => (Some(*rule), Box::new(configs.iter().map(|&config| plan.config(config)))),
+        };
+        configs.flat_map(Config::runs).filter(move |run| {
+            rule.is_none_or(|rule| rule.admits(Subject::Seed, run.seed) && rule.admits(Subject::Fold, run.fold.into()))
+        })
     }
 }

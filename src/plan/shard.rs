@@ -1,11 +1,13 @@
-//! Splits a plan into parts of even cost, the same way on every machine.
+//! Splits a plan into parts, the same way on every machine.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::Plan;
+use rayon::prelude::*;
+
+use super::layout::Plan;
 use crate::config::Method;
 use crate::error::{Error, Result};
 use crate::train::{Position, Workload};
@@ -41,8 +43,7 @@ impl fmt::Display for Shard {
 }
 
 impl Plan {
-    /// Each run's shard.
-    pub(crate) fn shards(&self, count: u32) -> Result<Vec<u32>> {
+    pub(crate) fn require_shardable(&self) -> Result<()> {
         let search = &self.experiment.search;
         if search.method == Method::Tpe || search.halving.is_some() {
             let what = if search.halving.is_some() { "halving" } else { "the method tpe" };
@@ -52,6 +53,25 @@ impl Plan {
                 help,
             ));
         }
+        Ok(())
+    }
+
+    /// Each run's shard, which it keeps as the sweep grows: a configuration's runs are dealt out in turn, starting where
+    /// its id says. Trials are only ever added at the end, so they can take turns too.
+    pub(crate) fn shards_by_id(&self, count: u32) -> Vec<u32> {
+        let shard = |index: u32| {
+            let config = self.run(index).config;
+            let start = match self.experiment.search.method {
+                Method::Grid => (config.id().short() % u64::from(count)) as u32,
+                _ => config.index,
+            };
+            (start + index - config.run_indices().start) % count
+        };
+        (0..self.run_count() as u32).into_par_iter().with_min_len(1 << 12).map(shard).collect()
+    }
+
+    /// Each run's shard, for parts of even cost. They change as the sweep grows, so they suit shards in one folder.
+    pub(crate) fn shards_by_cost(&self, count: u32) -> Result<Vec<u32>> {
         let groups = self.groups(self.runs().map(|run| (run, Position::default())), false)?;
         let mut blocks = Vec::new();
         for group in &groups {

@@ -1,67 +1,45 @@
 //! Finds what an experiment says that none of its runs would use.
 
-use super::Plan;
-use crate::config::{Axis, Experiment, Name, Reading, Value};
+use std::collections::HashMap;
+
+use super::family::Family;
+use super::layout::Plan;
+use crate::config::{Axis, Experiment};
 use crate::error::{Error, Origin};
+use crate::setting::{Assignment, Name, Value};
 
 /// A setting or an axis, as written.
 pub struct Written<'a> {
     pub name: Name,
     pub origin: &'a Origin,
-    /// The axis and the name of the case that holds it.
-    case: Option<(usize, Value)>,
+    holder: Holder<'a>,
 }
 
-pub fn written(experiment: &Experiment) -> Vec<Written<'_>> {
-    let mut groups = vec![(None, &experiment.document.settings)];
-    let mut written = Vec::new();
-    for (place, axis) in experiment.axes().iter().enumerate() {
-        match axis.name {
-            Some(name) if !axis.corners().iter().all(Value::is_none) => {
-                written.push(Written { name, origin: &axis.origin, case: None })
-            }
-            _ => groups.extend(axis.corners().into_iter().map(|name| Some((place, name))).zip(&axis.cases)),
-        }
-    }
-    for (case, settings) in groups {
-        let set = settings.iter().filter(|setting| !setting.node.value.is_none());
-        written.extend(set.map(|setting| Written { name: setting.name, origin: &setting.origin, case: case.clone() }));
-    }
-    written.sort_by_key(|written| (written.origin.source.layer, written.origin.span.start));
-    written
+#[derive(Clone, Copy, PartialEq)]
+enum Holder<'a> {
+    Section,
+    /// By its axis and its name.
+    Case(usize, &'a Value),
+    Axis,
 }
 
-/// Notices of settings that apply, but whose value an axis always replaces. A later layer may do that unremarked.
-pub fn overridden(experiment: &Experiment) -> Vec<String> {
-    let notice = |written: Written| {
-        let replaces = |name: Name, origin: &Origin| {
-            name.replaces(written.name)
-                && origin.source.layer <= written.origin.source.layer
-                && !written.is(name, origin)
-        };
-        let in_every_case = |axis: &Axis| {
-            axis.cases.iter().all(|case| case.iter().any(|setting| replaces(setting.name, &setting.origin)))
-        };
-        let is_axis = experiment.axes().iter().any(|axis| axis.name.is_some_and(|name| written.is(name, &axis.origin)));
-        let axis = experiment.axes().iter().filter(|_| !is_axis).find(|axis| match axis.name {
-            Some(name) => replaces(name, &axis.origin),
-            None => written.case.is_none() && written.name.item.is_none() && in_every_case(axis),
-        })?;
-        Some(format!(
-            "{}: no run uses this value of `{}`, because the axis `{}` overrides it",
-            written.origin, written.name, axis.label
-        ))
-    };
-    written(experiment).into_iter().filter_map(notice).collect()
+/// Tells apart all that is written.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Place {
+    name: Name,
+    layer: usize,
+    offset: usize,
+}
+
+impl Place {
+    pub fn new(name: Name, origin: &Origin) -> Self {
+        Self { name, layer: origin.source.layer, offset: origin.span.start }
+    }
 }
 
 impl Written<'_> {
-    pub fn is_used<'a>(&self, reading: &Reading, chosen: impl Fn(usize) -> &'a Value) -> bool {
-        self.case.as_ref().is_none_or(|(axis, name)| chosen(*axis) == name) && reading.get(self.name).is_some()
-    }
-
-    pub fn is(&self, name: Name, origin: &Origin) -> bool {
-        self.name == name && self.origin.source.layer == origin.source.layer && self.origin.span == origin.span
+    pub fn place(&self) -> Place {
+        Place::new(self.name, self.origin)
     }
 
     pub fn error(&self) -> Error {
@@ -73,19 +51,70 @@ impl Written<'_> {
     }
 }
 
+/// In the order of the files and their lines. "none" says nothing.
+fn written(experiment: &Experiment) -> Vec<Written<'_>> {
+    fn said<'a>(settings: &'a [Assignment], holder: Holder<'a>) -> impl Iterator<Item = Written<'a>> {
+        let set = settings.iter().filter(|setting| !setting.node.value.is_none());
+        set.map(move |setting| Written { name: setting.name, origin: &setting.origin, holder })
+    }
+    let mut written: Vec<_> = said(&experiment.document.settings, Holder::Section).collect();
+    for (place, axis) in experiment.axes().iter().enumerate() {
+        if let Some(name) = axis.name().filter(|_| !axis.corners().iter().all(Value::is_none)) {
+            written.push(Written { name, origin: &axis.origin, holder: Holder::Axis });
+        }
+        for case in axis.cases() {
+            written.extend(said(&case.settings, Holder::Case(place, &case.name.value)));
+        }
+    }
+    written.sort_by_key(|written| (written.origin.source.layer, written.origin.span.start));
+    written
+}
+
+/// Notices of settings that apply, but whose value an axis always replaces. A later layer may do that unremarked.
+pub fn overridden(experiment: &Experiment) -> Vec<String> {
+    let mut notices = Vec::new();
+    for written in written(experiment).iter().filter(|written| written.holder != Holder::Axis) {
+        if let Some(axis) = experiment.axes().iter().find(|axis| always_replaces(axis, written)) {
+            let Written { name, origin, .. } = written;
+            let label = &axis.label;
+            notices
+                .push(format!("{origin}: no run uses this value of `{name}`, because the axis `{label}` overrides it"));
+        }
+    }
+    notices
+}
+
+fn always_replaces(axis: &Axis, written: &Written) -> bool {
+    let replaces =
+        |name: Name, origin: &Origin| name.replaces(written.name) && origin.source.layer <= written.origin.source.layer;
+    if let Some(name) = axis.name() {
+        return replaces(name, &axis.origin);
+    }
+    let is_whole_in_section = written.holder == Holder::Section && written.name.item.is_none();
+    let in_case = |settings: &[Assignment]| settings.iter().any(|setting| replaces(setting.name, &setting.origin));
+    is_whole_in_section && axis.cases().iter().all(|case| in_case(&case.settings))
+}
+
 impl Plan {
     pub(super) fn unused(&self) -> Vec<Written<'_>> {
-        let families: Vec<_> = self.live_families().collect();
-        let is_unused = |(place, written): &(usize, Written)| {
-            // A case that `exclude` or a search leaves out takes its settings with it.
-            let is_absent = written
-                .case
-                .as_ref()
-                .is_some_and(|(axis, name)| families.iter().all(|(point, _)| self.grid.value(*point, *axis) != name));
-            !is_absent
-                && self.experiment.reading.get(written.name).is_none()
-                && !families.iter().any(|(_, family)| family.uses[*place])
+        let mut families_of_case: HashMap<_, Vec<&Family>> = HashMap::new();
+        for (place, _) in self.experiment.axes().iter().enumerate().filter(|(_, axis)| axis.has_cases()) {
+            for (point, family) in self.located_families() {
+                families_of_case.entry((place, self.grid.value(point, place))).or_default().push(family);
+            }
+        }
+        let is_used = |written: &Written| {
+            let uses = |family: &Family| family.settings.get(written.name).is_some();
+            match written.holder {
+                // A case that `exclude` or a search leaves out takes its settings with it.
+                Holder::Case(axis, name) => {
+                    families_of_case.get(&(axis, name)).is_none_or(|families| families.iter().copied().any(uses))
+                }
+                Holder::Section | Holder::Axis => {
+                    self.experiment.uses_sweep_wide(written.name.key) || self.families().any(uses)
+                }
+            }
         };
-        written(&self.experiment).into_iter().enumerate().filter(is_unused).map(|(_, written)| written).collect()
+        written(&self.experiment).into_iter().filter(|written| !is_used(written)).collect()
     }
 }

@@ -3,14 +3,18 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use super::family::{Family, choices};
-use super::{Draw, Entry, Id, Plan};
-use crate::config::{Memo, Name, Reading, Seeds, Spec, Value, resolve};
+use super::family::Family;
+use super::grid::Role;
+use super::id::Id;
+use super::layout::{Draw, Entry, Plan};
+use crate::config::{Seeds, Spec, sort_settings, train};
 use crate::data::Fold;
+use crate::data::keys::FOLD;
 use crate::error::Result;
 use crate::nn::Knobs;
+use crate::setting::{Name, Value};
 
-static DROPPED: LazyLock<Value> = LazyLock::new(|| Value::text("none"));
+static DROPPED: LazyLock<Value> = LazyLock::new(Value::none);
 
 /// A point of the sweep.
 #[derive(Clone, Copy)]
@@ -31,74 +35,33 @@ pub struct Run<'a> {
 }
 
 impl Plan {
-    /// How many runs there are. For TPE, only those that have been proposed so far.
-    pub fn run_count(&self) -> usize {
-        self.runs as usize
-    }
-
-    /// How many configurations there are.
-    pub fn config_count(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// What a user should hear about the experiment and its data, none of which is an error.
-    pub fn notices(&self) -> &[String] {
-        &self.notices
-    }
-
     #[inline]
     pub(crate) fn config(&self, index: u32) -> Config<'_> {
-        let entry = self.entries[index as usize];
-        let family = self.families[self.grid.family(entry.point)].as_ref().expect("a configuration has a family");
-        Config { plan: self, family, entry, index }
+        let entry = self.configs.entries[index as usize];
+        Config { plan: self, family: self.family_at(entry.point).expect("a configuration has a family"), entry, index }
     }
 
     pub(crate) fn configs(&self) -> impl ExactSizeIterator<Item = Config<'_>> + Clone {
-        (0..self.entries.len() as u32).map(|index| self.config(index))
+        (0..self.config_count() as u32).map(|index| self.config(index))
     }
 
     #[inline]
     pub(crate) fn run(&self, index: u32) -> Run<'_> {
-        let search = || self.entries.partition_point(|entry| entry.first_run <= index) as u32 - 1;
-        self.config(self.even_runs.map_or_else(search, |each| index / each)).run(index)
+        let config = match self.configs.runs_each {
+            Some(each) => index / each,
+            None => self.configs.entries.partition_point(|entry| entry.first_run <= index) as u32 - 1,
+        };
+        self.config(config).run(index)
     }
 
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.configs().flat_map(Config::runs)
     }
 
-    /// The families that have configurations, each with its first one's point.
-    pub(super) fn live_families(&self) -> impl Iterator<Item = (u32, &Family)> {
-        let (mut is_seen, mut unseen) = (vec![false; self.families.len()], self.families.iter().flatten().count());
-        let first_sights = self.entries.iter().map_while(move |entry| {
-            let (place, is_done) = (self.grid.family(entry.point), unseen == 0);
-            let is_new = !std::mem::replace(&mut is_seen[place], true);
-            unseen -= usize::from(is_new);
-            (!is_done).then(|| self.families[place].as_ref().filter(|_| is_new).map(|family| (entry.point, family)))
-        });
-        first_sights.flatten()
-    }
-
-    /// One for each group of configurations that differ only in their knobs.
-    pub(crate) fn specs(&self) -> impl Iterator<Item = &Spec> {
-        self.live_families().map(|(_, family)| &family.spec)
-    }
-
-    /// Whether different named cases may hold the same run.
-    pub(crate) fn may_have_twins(&self) -> bool {
-        let mut families: Vec<_> = self.families.iter().flatten().map(|family| (family.digest, family.cases)).collect();
-        families.sort_unstable();
-        families.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
-    }
-
-    /// An axis's values as written; for a search, as drawn.
-    pub(crate) fn axis_values(&self, axis: usize) -> &[Value] {
-        &self.grid.values[axis]
-    }
-
-    pub(super) fn reading(&self, point: u32, memo: &mut Memo) -> Result<Reading> {
-        let [cases, swept] = choices(&self.experiment, &self.grid, point);
-        Ok(resolve([&self.experiment.document.settings, &cases, &swept], &self.catalog, memo)?.1)
+    /// The epoch beyond which a run does not go, whatever its settings say.
+    #[inline]
+    pub(crate) fn last_epoch(&self, run: u32) -> u32 {
+        if self.pruned_at.is_empty() { u32::MAX } else { self.pruned_at[self.run(run).config.index as usize] }
     }
 }
 
@@ -107,13 +70,15 @@ impl<'a> Config<'a> {
         self.entry.point
     }
 
-    pub(super) fn family(self) -> usize {
-        self.plan.grid.family(self.entry.point)
+    #[inline]
+    pub fn family(self) -> &'a Family {
+        self.family
     }
 
-    /// Its knobs are those of some configuration of the same family; `knobs` gives this one's.
-    pub fn spec(self) -> &'a Spec {
-        &self.family.spec
+    /// What training it needs. In a plan from a results folder that needs the data, and so can fail.
+    #[inline]
+    pub fn spec(self) -> Result<&'a Spec> {
+        self.family.spec(&self.plan.inputs)
     }
 
     #[inline]
@@ -123,7 +88,7 @@ impl<'a> Config<'a> {
 
     #[inline]
     pub fn id(self) -> Id {
-        self.family.id(&self.knobs())
+        self.family.config_id(&self.plan.grid, self.entry.point)
     }
 
     /// The place of its value among `Plan::axis_values`, or `None` if the setting does not apply.
@@ -150,12 +115,12 @@ impl<'a> Config<'a> {
     }
 
     pub fn seeds(self) -> &'a Seeds {
-        &self.plan.seed_lists[self.entry.seed_list as usize]
+        &self.plan.configs.seed_lists[self.entry.seed_list as usize]
     }
 
     #[inline]
     pub fn run_indices(self) -> Range<u32> {
-        self.entry.first_run..self.entry.first_run + self.seeds().count() * self.spec().folds.len() as u32
+        self.entry.first_run..self.entry.first_run + self.seeds().count() * self.family.shape.folds.len() as u32
     }
 
     pub fn runs(self) -> impl ExactSizeIterator<Item = Run<'a>> + Clone {
@@ -164,7 +129,7 @@ impl<'a> Config<'a> {
 
     #[inline]
     fn run(self, index: u32) -> Run<'a> {
-        let (place, folds) = (index - self.entry.first_run, &self.spec().folds);
+        let (place, folds) = (index - self.entry.first_run, &self.family.shape.folds);
         let count = folds.len() as u32;
         Run { config: self, index, seed: self.seeds().get(place / count), fold: folds.start + place % count }
     }
@@ -184,7 +149,7 @@ impl Run<'_> {
     /// Its configuration's label, with the seed and fold if it has several.
     pub fn label(self) -> String {
         let seed = (self.config.seeds().count() > 1).then(|| format!("seed={}", self.seed));
-        let fold = (self.config.spec().facts.folds > 1).then(|| format!("fold={}", self.fold));
+        let fold = (self.config.family.facts.folds > 1).then(|| format!("fold={}", self.fold));
         [self.config.label()]
             .into_iter()
             .filter(|label| !label.is_empty())
@@ -195,16 +160,28 @@ impl Run<'_> {
     }
 
     pub fn data(self) -> Result<Arc<Fold>> {
-        Ok(self.config.plan.catalog.fold(&self.config.spec().data, self.seed, self.fold)?)
+        Ok(self.config.plan.inputs.catalog.fold(&self.config.spec()?.data, self.seed, self.fold)?)
     }
 
     /// The settings, with their defaults, that make an experiment of this run alone.
-    pub fn settings(self) -> Result<Vec<(Name, Value)>> {
-        let mut settings = self.config.plan.reading(self.config.point(), &mut Memo::default())?.settings();
-        settings.retain(|(name, _)| !["train.seed", "train.seeds", "data.fold"].contains(&name.key.name));
-        let fold = (self.config.spec().facts.folds > 1).then_some(("data.fold", self.fold.into()));
-        let own = [("train.seed", self.seed)].into_iter().chain(fold);
-        settings.extend(own.filter_map(|(key, value)| Some((Name::find(key)?, Value::Number(value as f64)))));
-        Ok(settings)
+    pub fn settings(self) -> Vec<(Name, Value)> {
+        let (config, knobs) = (self.config, self.config.knobs());
+        let mut settings = config.family.settings.all();
+        for (axis, &role) in config.plan.grid.roles.iter().enumerate() {
+            match role {
+                _ if config.row(axis).is_none() => {}
+                Role::Knob(knob) => settings.set(Name::whole(knob.key()), Value::Number(knobs[knob])),
+                Role::LayerRate(_) => settings.set(Name::whole(&train::LAYER_RATES), Value::of(&knobs.layer_rates)),
+                Role::Structure => {}
+            }
+        }
+        settings.remove(Name::whole(&train::SEEDS));
+        settings.set(Name::whole(&train::SEED), Value::of(&self.seed));
+        if config.family.facts.folds > 1 {
+            settings.set(Name::whole(&FOLD), Value::of(&self.fold));
+        }
+        let mut settings = settings.written_out();
+        sort_settings(&mut settings);
+        settings
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Summary<'a> {
 
     #[inline]
     pub fn epochs_median(self) -> f64 {
-        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(&self.config.spec().knobs));
+        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(self.config.family().stops_at_loss()));
         if self.runs == 1 { epochs.next().unwrap_or(f64::NAN) } else { median(&mut epochs.collect::<Vec<_>>()) }
     }
 

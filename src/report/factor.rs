@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::chart::{Axis, Scale};
 use super::wording::distinct_labels;
-use crate::config::{Method, Value};
+use crate::config::Method;
 use crate::plan::{Config, Plan};
+use crate::setting::Value;
 use crate::text::with_digits;
 
 /// Up to so many values get a tick or a line each.
@@ -52,13 +53,14 @@ fn looks_geometric(numbers: &[f64]) -> bool {
 }
 
 /// Figures shorten long names to the room they have, but the folders before a file's own are never of interest.
-fn name_of(axis: &str, value: &Value) -> String {
-    match value.as_text() {
-        Some(path) if ["path", "weights"].iter().any(|key| axis.ends_with(key)) => {
-            path[path.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(place, _)| place + 1)..].into()
+fn name_of(value: &Value) -> String {
+    match value {
+        Value::Path(path) => {
+            let start = path.written.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(place, _)| place + 1);
+            path.written[start..].into()
         }
-        Some(text) => text.into(),
-        None => value.short(),
+        Value::Text(text) => text.to_string(),
+        _ => value.short(),
     }
 }
 
@@ -71,12 +73,12 @@ struct NamedLevels {
 }
 
 impl NamedLevels {
-    /// The place of the level with these values of the axes with these labels. It is added if it is new.
-    fn place(&mut self, labels: &[&str], values: &[&Value]) -> usize {
+    /// The place of the level with these values of the axes. It is added if it is new.
+    fn place(&mut self, values: &[&Value]) -> usize {
         let full_name = values.iter().map(|value| value.label()).collect::<Vec<_>>().join(", ");
         let (place, is_new) = self.full_names.insert_full(full_name);
         if is_new {
-            let parts: Vec<_> = labels.iter().zip(values).map(|(label, value)| name_of(label, value)).collect();
+            let parts: Vec<_> = values.iter().copied().map(name_of).collect();
             self.names.push(parts.join(", "));
         }
         place
@@ -98,14 +100,14 @@ impl Factor {
         if !is_zipped && plan.experiment.search.method != Method::Grid {
             // A search meets them in any order.
             for value in first.corners().iter().filter(|value| value.as_number().is_none()) {
-                named.place(&labels, &[value]);
+                named.place(&[value]);
             }
         }
         let mut level_of = |config: Config| match config.value(axes[0]).as_number() {
             Some(number) if goes_by_first => numbers.partition_point(|&other| other < number) as u32,
             _ => {
                 let values: Vec<_> = axes.iter().map(|&axis| config.value(axis)).collect();
-                (numbers.len() + named.place(&labels, &values)) as u32
+                (numbers.len() + named.place(&values)) as u32
             }
         };
         let levels = if is_zipped {

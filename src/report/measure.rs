@@ -112,7 +112,7 @@ impl Measure {
     pub fn run_values<'a>(&self, findings: &'a Findings, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
         let (summary, objective) = (findings.summary(config), self.objective);
         summary.endings().map(move |(run, ending)| match objective {
-            Objective::Epochs => ending.epochs_needed(&summary.config.spec().knobs),
+            Objective::Epochs => ending.epochs_needed(summary.config.family().stops_at_loss()),
             Objective::Mean(score) => findings.stored.results.score(run, score),
         })
     }

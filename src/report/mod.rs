@@ -21,7 +21,7 @@ pub use terminal::terminal_curve;
 use self::analysis::Analysis;
 use crate::error::Result;
 use crate::runner::Runner;
-use crate::store::{Findings, REPORT_PAGE, ReportFiles};
+use crate::store::{Findings, REPORT_PAGE, ReportFiles, experiment_text};
 
 /// Replaces the folder's report, and gives the number of figures. `runner` replays winners that are short.
 pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_png: bool) -> Result<usize> {
@@ -30,7 +30,7 @@ pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_pn
     let sections = sections?;
     let figures: Vec<_> = sections.iter().flat_map(|section| &section.figures).collect();
     let drawings = drawing::draw_all(&figures);
-    let page = page::page(&analysis, &sections, &drawings, &table?);
+    let page = page::page(&analysis, &sections, &drawings, &table?, &experiment_text(folder, &findings.plan)?);
     let files = ReportFiles::of(folder);
     drawings.par_iter().try_for_each(|drawing| drawing.write(&files, with_png))?;
     files.write(REPORT_PAGE, page.as_bytes())?;

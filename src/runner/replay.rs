@@ -87,12 +87,13 @@ impl Runner<'_> {
 
     /// Trains a run's settings on other rows, with no patience: as long as they say, or for exactly `epochs`.
     pub fn refit(&self, run: Run, fold: &Fold, epochs: Option<u32>) -> Result<Evaluation> {
-        let spec = run.config.spec();
+        let spec = run.config.spec()?;
         let mut knobs = run.config.knobs();
+        spec.require_memory(&knobs)?;
         let mut recipe = Recipe { patience: None, ..spec.recipe.clone() };
         if let Some(epochs) = epochs {
             // The schedule keeps the length that it had.
-            recipe.length = Length::Epochs(spec.epochs().max(epochs));
+            recipe.length = Length::Epochs(run.config.family().shape.epochs.max(epochs));
             knobs[Knob::StopAtLoss] = 0.0;
         }
         let job = Job {

@@ -54,11 +54,8 @@ impl Worker<'_, '_> {
     fn look_up(&self, pack: &QueuedPack) -> Result<(Vec<Run<'_>>, Vec<Arc<Fold>>)> {
         let runs: Vec<_> = pack.runs.iter().map(|queued| self.round.plan.run(queued.run)).collect();
         let data = |run: &Run| {
-            (
-                Arc::as_ptr(&run.config.spec().facts),
-                run.fold,
-                (run.config.spec().data.seed == DataSeed::Run).then_some(run.seed),
-            )
+            let follows_seed = run.config.spec().is_ok_and(|spec| spec.data.seed == DataSeed::Run);
+            (Arc::as_ptr(&run.config.family().facts), run.fold, follows_seed.then_some(run.seed))
         };
         let mut folds = Vec::with_capacity(runs.len());
         for alike in runs.chunk_by(|a, b| data(a) == data(b)) {
@@ -78,7 +75,7 @@ impl Worker<'_, '_> {
                 }
                 (None, Destination::Caller(_, states)) => lock(states).remove(&run.index),
             };
-            let init = &run.config.spec().init;
+            let init = &run.config.spec()?.init;
             members.push(Member { knobs: run.config.knobs(), seed: run.seed, fold, init, state });
         }
         Ok(members)
@@ -95,7 +92,7 @@ impl Worker<'_, '_> {
             recording: round.recording,
             until: round.until,
             may_prune: is_journaled,
-            keeps_parameters: !is_journaled || spec.is_long(),
+            keeps_parameters: !is_journaled || runs[0].config.family().shape.is_long,
             interrupt: self.runner.interrupt,
         };
         let last = spec.recipe.epochs(folds[0].rows[0].len()).min(round.until);

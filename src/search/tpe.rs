@@ -2,13 +2,12 @@
 //!
 //! It uses only `libm` and pinned streams, so its proposals are the same on every machine.
 
-use super::Trainer;
 use super::parzen::{Parzen, Scale};
+use super::trainer::Supply;
 use crate::error::Result;
 use crate::math::random::{Purpose, Stream};
 use crate::plan::{Draw, Plan, WARM_UP_TRIALS};
 use crate::rank::{Standing, rank_among};
-use crate::store::Horizon;
 
 /// Trials proposed from the same results, whatever the number of threads.
 const BATCH: usize = 4;
@@ -19,11 +18,11 @@ const GOOD_SHARE: f64 = 0.15;
 const MOST_GOOD: usize = 25;
 
 /// Trials are compared at the epoch `until`.
-pub fn propose_all(mut plan: Plan, until: u32, trainer: &mut Trainer) -> Result<Plan> {
+pub fn propose_all(mut plan: Plan, until: u32, supply: &mut dyn Supply) -> Result<Plan> {
     let trials = plan.experiment.search.trials;
     while (WARM_UP_TRIALS..trials).contains(&plan.config_count()) {
         let known = plan.config_count();
-        let stored = trainer.fill(&plan, Horizon::Each(&vec![until; known]))?;
+        let stored = supply.results(&plan, until)?;
         if !stored.results.is_complete() {
             break;
         }
@@ -37,7 +36,7 @@ pub fn propose_all(mut plan: Plan, until: u32, trainer: &mut Trainer) -> Result<
                 grown = plan.with_more_draws(spares.collect(), trial + 1)?;
             }
             if grown.config_count() == trial {
-                trainer.notice(format!("the search found only {trial} different configurations for {trials} trials"));
+                supply.notice(format!("the search found only {trial} different configurations for {trials} trials"));
                 return Ok(plan);
             }
             plan = grown;

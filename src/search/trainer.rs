@@ -2,81 +2,153 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
+use crate::config::Method;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::runner::{Event, Runner};
-use crate::store::{Horizon, Journal, Stored, trace_event};
+use crate::store::{Journal, Stored, trace_event};
 use crate::text::count;
+
+/// A search of tiny runs has many rounds. Saving its plan takes at most one part in so many of its time.
+const TIME_FOR_EACH_SAVE: u32 = 50;
+
+/// Where a search gets its results.
+pub trait Supply {
+    fn journal(&self) -> &Journal;
+
+    /// At the epoch `until`, or where a run ended or was pruned before that. They may be incomplete.
+    fn results(&mut self, plan: &Plan, until: u32) -> Result<Stored> {
+        Stored::load(self.journal(), plan, until)
+    }
+
+    fn notice(&mut self, _text: String) {}
+}
+
+impl Supply for &Journal {
+    fn journal(&self) -> &Journal {
+        self
+    }
+}
+
+/// The runs that this process is to train.
+pub enum Part {
+    All,
+    Shard { index: u32, shard_of_run: Vec<u32> },
+}
 
 pub struct Trainer<'a> {
     journal: &'a Journal,
-    /// `None` only reads.
-    runner: Option<&'a Runner<'a>>,
-    /// Each run's shard, and the one to train.
-    shard: Option<(Vec<u32>, u32)>,
+    runner: &'a Runner<'a>,
+    part: Part,
+    /// Keeps what a search has decided so far, for those who read the folder.
+    save: &'a dyn Fn(&Plan) -> Result<()>,
+    next_save: Instant,
     /// By run index, whether this process has set out to train it.
     is_trained: Vec<bool>,
     told: BTreeSet<String>,
     pub is_interrupted: bool,
 }
 
-impl<'a> Trainer<'a> {
-    pub fn new(journal: &'a Journal, runner: Option<&'a Runner<'a>>, shard: Option<(Vec<u32>, u32)>) -> Self {
-        Self { journal, runner, shard, is_trained: Vec::new(), told: BTreeSet::new(), is_interrupted: false }
+impl Supply for Trainer<'_> {
+    fn journal(&self) -> &Journal {
+        self.journal
     }
 
-    pub fn is_own(&self, run: u32) -> bool {
-        self.shard.as_ref().is_none_or(|(shards, own)| shards[run as usize] == *own)
-    }
-
-    pub fn has_trained(&self, run: u32) -> bool {
-        self.is_trained.get(run as usize) == Some(&true)
-    }
-
-    pub fn notice(&mut self, text: String) {
-        if let Some(runner) = self.runner.filter(|_| !self.told.contains(&text)) {
-            (runner.events)(Event::Notice(&text));
-            self.told.insert(text);
-        }
-    }
-
-    pub fn load(&self, plan: &Plan, horizon: Horizon) -> Result<Stored> {
-        Stored::load(self.journal, plan, horizon)
-    }
-
-    /// The results are incomplete if it only reads, trains one shard or is interrupted. All runs that lack results
-    /// must have the same horizon.
-    pub fn fill(&mut self, plan: &Plan, horizon: Horizon) -> Result<Stored> {
-        let stored = self.load(plan, horizon)?;
+    /// Complete, unless it trains one shard or is interrupted.
+    fn results(&mut self, plan: &Plan, until: u32) -> Result<Stored> {
+        let stored = Stored::load(self.journal, plan, until)?;
         stored.notices().iter().for_each(|notice| self.notice(notice.clone()));
-        let lacking: Vec<u32> = (0..plan.run_count() as u32)
-            .filter(|&run| stored.results.ending(run).is_none() && self.is_own(run))
-            .collect();
-        let (Some(runner), Some(&first)) = (self.runner, lacking.first()) else {
+        let lacking: Vec<u32> = self.own_runs(plan).filter(|&run| stored.results.ending(run).is_none()).collect();
+        if lacking.is_empty() {
             return Ok(stored);
-        };
-        if runner.interrupt.load(Ordering::Relaxed) {
+        }
+        if self.runner.interrupt.load(Ordering::Relaxed) {
             self.is_interrupted = true;
             return Ok(stored);
         }
         if self.is_trained.is_empty() {
             self.announce(plan, &stored, &lacking);
         }
+        self.save_decisions(plan)?;
         self.is_trained.resize(plan.run_count(), false);
-        lacking.iter().for_each(|&run| self.is_trained[run as usize] = true);
-        let until = horizon.of(plan, first);
-        trace_event!(runner.trace, INFO, runs = lacking.len(), until = (until < u32::MAX).then_some(until), "training");
-        match runner.train(plan, lacking.into_iter().map(|run| plan.run(run)), until, self.journal, &stored) {
+        for &run in &lacking {
+            self.is_trained[run as usize] = true;
+        }
+        trace_event!(
+            self.runner.trace,
+            INFO,
+            runs = lacking.len(),
+            until = (until < u32::MAX).then_some(until),
+            "training"
+        );
+        match self.runner.train(plan, lacking.into_iter().map(|run| plan.run(run)), until, self.journal, &stored) {
             Err(Error::Interrupted) => self.is_interrupted = true,
             trained => trained?,
         }
         drop(stored);
-        self.load(plan, horizon)
+        Stored::load(self.journal, plan, until)
+    }
+
+    fn notice(&mut self, text: String) {
+        if !self.told.contains(&text) {
+            (self.runner.events)(Event::Notice(&text));
+            self.told.insert(text);
+        }
+    }
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(
+        journal: &'a Journal,
+        runner: &'a Runner<'a>,
+        part: Part,
+        save: &'a dyn Fn(&Plan) -> Result<()>,
+    ) -> Self {
+        Self {
+            journal,
+            runner,
+            part,
+            save,
+            next_save: Instant::now(),
+            is_trained: Vec::new(),
+            told: BTreeSet::new(),
+            is_interrupted: false,
+        }
+    }
+
+    fn own_runs(&self, plan: &Plan) -> impl Iterator<Item = u32> {
+        (0..plan.run_count() as u32).filter(|&run| match &self.part {
+            Part::All => true,
+            Part::Shard { index, shard_of_run } => shard_of_run[run as usize] == *index,
+        })
+    }
+
+    /// Of its own finished runs.
+    pub fn trained_and_reused(&self, plan: &Plan, stored: &Stored) -> (usize, usize) {
+        let (mut trained, mut reused) = (0, 0);
+        for run in self.own_runs(plan).filter(|&run| stored.results.ending(run).is_some()) {
+            if self.is_trained.get(run as usize) == Some(&true) {
+                trained += 1;
+            } else {
+                reused += 1;
+            }
+        }
+        (trained, reused)
+    }
+
+    fn save_decisions(&mut self, plan: &Plan) -> Result<()> {
+        let (search, started) = (&plan.experiment.search, Instant::now());
+        if (search.method == Method::Tpe || search.halving.is_some()) && started >= self.next_save {
+            (self.save)(plan)?;
+            self.next_save = started + TIME_FOR_EACH_SAVE * started.elapsed();
+        }
+        Ok(())
     }
 
     fn announce(&mut self, plan: &Plan, stored: &Stored, lacking: &[u32]) {
-        let reused = (0..plan.run_count() as u32).filter(|&run| self.is_own(run)).count() - lacking.len();
+        let reused = self.own_runs(plan).count() - lacking.len();
         if reused > 0 {
             self.notice(format!(
                 "reusing {} from before, and training {}",
@@ -90,16 +162,14 @@ impl<'a> Trainer<'a> {
         }
         let overshot = lacking.iter().filter(|run| stored.overshot.binary_search(run).is_ok()).count();
         if overshot > 0 {
+            let runs = count(overshot, "finished run");
             self.notice(format!(
-                "replaying {} in part, because the scores at the rounds of halving were not stored",
-                count(overshot, "finished run")
+                "replaying {runs} in part, because the scores at the rounds of halving were not stored"
             ));
         }
         if stored.lacking_curves > 0 {
-            self.notice(format!(
-                "replaying {}, because the curves asked for were not stored",
-                count(stored.lacking_curves, "finished run")
-            ));
+            let runs = count(stored.lacking_curves, "finished run");
+            self.notice(format!("replaying {runs}, because the curves asked for were not stored"));
         }
     }
 }

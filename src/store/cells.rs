@@ -4,9 +4,13 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::config::Value;
-use crate::plan::{Config, Id};
+use crate::plan::{Config, Id, Plan};
+use crate::setting::Value;
 use crate::text::spreadsheet_safe;
+
+pub(super) fn axis_labels(plan: &Plan) -> impl Iterator<Item = &str> {
+    plan.experiment.axes().iter().map(|axis| axis.label.as_str())
+}
 
 /// Rows of CSV. Each cell is followed by a comma, and `end_row` turns the last into a line end.
 #[derive(Default)]
@@ -53,7 +57,7 @@ impl Cells {
             Value::Number(number) if number.fract() != 0.0 => self.number(*number),
             Value::Number(_) => self.plain(value.to_string()),
             Value::Text(text) => self.text(text),
-            _ => self.text(&value.to_string()),
+            _ => self.text(&value.label()),
         }
     }
 

@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::cells::write_blocks;
-use super::tables::axis_labels;
-use super::{Cells, Stored};
-use crate::config::Spec;
+use super::cells::{Cells, axis_labels, write_blocks};
+use super::stored::Stored;
 use crate::nn::Entry;
-use crate::plan::{Plan, Run};
+use crate::plan::{Family, Plan, Run};
 use crate::train::{Curve, CurvePoints, Extra, ScoreSet};
 
 /// How many numbers a thread formats at a time, and above which a run's curve is streamed by itself.
@@ -26,20 +24,20 @@ pub struct CurveTable<'a> {
 
 impl<'a> CurveTable<'a> {
     pub fn of_plan(plan: &'a Plan) -> Self {
-        Self::new(plan, plan.specs())
+        Self::new(plan, plan.families())
     }
 
-    pub fn new(plan: &'a Plan, specs: impl IntoIterator<Item = &'a Spec>) -> Self {
+    pub fn new(plan: &'a Plan, families: impl IntoIterator<Item = &'a Family>) -> Self {
         let (mut scores, mut parameters, mut predictions) = (ScoreSet::default(), BTreeSet::new(), (0, 0));
-        for spec in specs {
-            scores = scores | spec.scores().without_test();
+        for family in families {
+            scores = scores | family.scores().without_test();
             if plan.recording.has(Extra::Weights) {
-                parameters.extend(spec.recipe.architecture.entries().flatten());
+                parameters.extend(family.shape.architecture.entries().flatten());
             }
             if plan.recording.has(Extra::Predictions) {
                 // Other folds may have more training rows than the first.
-                let rows = spec.facts.rows[0] + if spec.facts.folds > 1 { spec.facts.rows[1] } else { 0 };
-                predictions = (predictions.0.max(rows), predictions.1.max(spec.recipe.architecture.outputs()));
+                let rows = family.facts.rows[0] + if family.facts.folds > 1 { family.facts.rows[1] } else { 0 };
+                predictions = (predictions.0.max(rows), predictions.1.max(family.shape.architecture.outputs()));
             }
         }
         Self { plan, scores, parameters: parameters.into_iter().collect(), predictions }
@@ -74,17 +72,17 @@ impl<'a> CurveTable<'a> {
 
     /// Visits each epoch with its values under `value_headings`; NaN where the run has none.
     pub fn for_each_point(&self, run: Run, curve: &Curve, mut visit: impl FnMut(u32, &[f64])) {
-        let (spec, recording) = (run.config.spec(), self.plan.recording);
+        let (family, recording) = (run.config.family(), self.plan.recording);
         let score_places: Vec<_> = self.scores.iter().map(|score| curve.columns.scores.position(score)).collect();
         let mut parameter_places = vec![None; self.parameters.len()];
         if !self.parameters.is_empty() {
-            for (place, entry) in spec.recipe.architecture.entries().enumerate().take(curve.columns.parameters) {
+            for (place, entry) in family.shape.architecture.entries().enumerate().take(curve.columns.parameters) {
                 if let Some(column) = entry.and_then(|entry| self.parameters.binary_search(&entry).ok()) {
                     parameter_places[column] = Some(place);
                 }
             }
         }
-        let outputs = spec.recipe.architecture.outputs();
+        let outputs = family.shape.architecture.outputs();
         let mut row_values = Vec::new();
         for (epoch, point) in curve.points() {
             let [scores, grad_norm, weight_norm, parameters, predictions] = curve.columns.split(point);
@@ -130,7 +128,8 @@ impl<'a> CurveTable<'a> {
     pub(super) fn write_all(&self, out: &mut dyn Write, stored: &Stored) -> io::Result<()> {
         let (plan, points) = (self.plan, self.plan.recording.points);
         let width = self.scores.count() + self.parameters.len() + self.predictions.0 * self.predictions.1;
-        let values_each = plan.specs().map(|spec| points.at_most(spec.epochs()) as usize).fold(1, usize::max) * width;
+        let values_each =
+            plan.families().map(|family| points.at_most(family.shape.epochs) as usize).fold(1, usize::max) * width;
         if points == CurvePoints::None || values_each > STREAMED_VALUES {
             return self.write(out, stored, plan.runs().take_while(|_| points != CurvePoints::None));
         }

@@ -3,10 +3,11 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use super::atomic::{PARTIAL_SUFFIX, update_file};
-use super::{Journal, Manifest};
+use super::atomic::PARTIAL_SUFFIX;
+use super::journal::Journal;
+use super::manifest::Manifest;
 use crate::error::{Error, Result};
-use crate::plan::{Plan, Shard};
+use crate::plan::Shard;
 
 /// It also marks a folder as ours from the first moment. The lock is the system's, so it ends with the process.
 const LOCK: &str = "gradsweep.lock";
@@ -120,10 +121,5 @@ impl Folder {
             entries.map(|entry| entry.path()).filter(|path| path.to_string_lossy().ends_with(TRACE)).collect();
         paths.sort();
         paths
-    }
-
-    pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
-        update_file(&self.experiment_path(), &plan.experiment.to_toml())?;
-        manifest.write(&self.path)
     }
 }

@@ -1,4 +1,4 @@
-//! `manifest.json`: what wrote a results folder, and what its plan needs to know of the data.
+//! `manifest.json`: what wrote a results folder, and in which format.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,17 +10,17 @@ use super::atomic::update_file;
 use crate::data::Facts;
 use crate::error::{Error, Result};
 use crate::math::Level;
-use crate::plan::Plan;
+use crate::plan::{MANY_RUNS, Plan};
 
 /// Raise it with any change that an earlier version would misread, and keep reading the earlier formats.
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 const FILE_NAME: &str = "manifest.json";
 const PROGRAM: &str = "gradsweep";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Manifest {
     program: String,
-    format_version: u64,
+    pub format_version: u64,
     version: String,
     threads: usize,
     simd: String,
@@ -30,24 +30,53 @@ pub struct Manifest {
     /// Into how many the sweep was last split.
     pub shards: Option<u32>,
     data_hashes: BTreeMap<PathBuf, String>,
-    /// Lets the folder be shown, merged and drawn without its data files.
+    /// There are no curves because the sweep was large, though the experiment does not say so.
+    #[serde(default)]
+    omits_curves: bool,
+    /// Only in format 1, where `plan.json` did not hold them.
+    #[serde(default, skip_serializing)]
     pub datasets: BTreeMap<String, Arc<Facts>>,
 }
 
 impl Manifest {
     pub fn new(plan: &Plan, threads: usize, level: Level, shards: Option<u32>) -> Self {
-        Self {
+        let of_program = Self {
             program: PROGRAM.into(),
-            format_version: FORMAT_VERSION,
             version: env!("CARGO_PKG_VERSION").into(),
             threads,
             simd: level.name().into(),
+            shards,
+            ..Self::default()
+        };
+        of_program.for_plan(plan)
+    }
+
+    /// With what it says of the program that trained, in today's format.
+    pub fn for_plan(mut self, plan: &Plan) -> Self {
+        self.data_hashes.extend(plan.inputs.catalog.file_hashes());
+        Self {
+            format_version: FORMAT_VERSION,
             runs: plan.expected_runs(),
             plan: plan.digest.to_string(),
-            shards,
-            data_hashes: plan.catalog.file_hashes(),
-            datasets: plan.catalog.known(),
+            omits_curves: plan.omits_curves(),
+            ..self
         }
+    }
+
+    /// Whether shards have begun on `plan`, in so many parts.
+    pub fn is_split(&self, plan: &Plan, shards: u32) -> bool {
+        self.format_version == FORMAT_VERSION && self.plan == plan.digest.to_string() && self.shards == Some(shards)
+    }
+
+    pub fn omits_curves(&self) -> bool {
+        if self.format_version == 1 { self.runs > MANY_RUNS } else { self.omits_curves }
+    }
+
+    /// Whether both are of the same runs, stored in the same way.
+    pub fn has_runs_of(&self, other: &Self) -> bool {
+        self.format_version == other.format_version
+            && self.plan == other.plan
+            && self.omits_curves == other.omits_curves
     }
 
     /// `None` if the folder has no whole manifest of ours. A newer format is an error.
@@ -75,6 +104,6 @@ impl Manifest {
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
         let json = serde_json::to_string_pretty(self).map_err(|error| Error::io("write", &path)(error.into()))?;
-        update_file(&path, &(json + "\n"))
+        update_file(&path, json + "\n")
     }
 }

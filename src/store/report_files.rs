@@ -6,8 +6,8 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::atomic::write_file;
-use crate::error::{Error, Result};
+use super::atomic::{remove_file, write_file};
+use crate::error::Result;
 use crate::sync::lock;
 
 pub const REPORT_PAGE: &str = "report.html";
@@ -67,7 +67,7 @@ impl<'a> ReportFiles<'a> {
         for (path, written) in self.earlier.iter().filter(|(path, _)| !current.contains_key(*path)) {
             let path = self.folder.join(path);
             if std::fs::read(&path).is_ok_and(|contents| hash(&contents) == *written) {
-                std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+                remove_file(&path)?;
             }
         }
         Ok(())
@@ -83,6 +83,5 @@ pub fn remove_report(folder: &Path) -> Result<()> {
     files.remove_stale()?;
     // It stays if the user has files there.
     let _ = std::fs::remove_dir(folder.join(FIGURES));
-    let ledger = folder.join(LEDGER);
-    std::fs::remove_file(&ledger).map_err(Error::io("remove", &ledger))
+    remove_file(&folder.join(LEDGER))
 }

@@ -1,45 +1,70 @@
 //! `runs/<id>/`: a run's own experiment, curve and trace.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{CurveTable, Folder, Stored, events_of};
-use crate::config::render_settings;
+use super::atomic::remove_file;
+use super::curves::CurveTable;
+use super::folder::Folder;
+use super::paths::FolderPaths;
+use super::stored::Stored;
+use super::trace::events_of;
+use crate::config::{OutputTable, render_settings};
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Run};
+use crate::setting::{FilePath, Name};
 
 const DEFAULT_MOST_RUNS: u64 = 100;
+const RUNS: &str = "runs";
+const EXPERIMENT: &str = "experiment.toml";
+const TRACE: &str = "trace.jsonl";
+const CURVE: &str = "curve.csv";
 
 /// The files are written in place: nothing reads them back, and each `run` writes them again.
 pub fn write_run_folders(folder: &Folder, plan: &Plan, stored: &Stored) -> Result<()> {
-    if !plan.experiment.output.run_folders.unwrap_or(plan.expected_runs() <= DEFAULT_MOST_RUNS) {
-        return Ok(());
+    let output = &plan.experiment.output;
+    if !output.run_folders.unwrap_or(plan.expected_runs() <= DEFAULT_MOST_RUNS) {
+        return remove_run_folders(folder);
     }
     let mut seen = HashSet::new();
     let runs: Vec<Run> =
         plan.runs().filter(|run| stored.results.ending(run.index).is_some() && seen.insert(run.id().0)).collect();
     let events = events_of(&folder.trace_path(), runs.iter().map(|run| run.id()));
-    let output: Vec<_> = plan
-        .experiment
-        .reading
-        .settings()
-        .into_iter()
-        .filter(|(name, _)| ["output.curve_points", "output.record"].contains(&name.key.name))
-        .collect();
+    let mut about_curves = Vec::new();
+    for key in [OutputTable::curve_points(), OutputTable::record()] {
+        about_curves.extend(output.written.node(key).map(|node| (Name::whole(key), node.value.clone())));
+    }
+    let paths = FolderPaths::new(&folder.path, plan)?;
+    let spell = |path: &FilePath| Path::new("../..").join(paths.spell(path)).to_string_lossy().into();
     runs.par_iter().try_for_each(|&run| {
-        let (id, settings) = (run.id().to_string(), [run.settings()?, output.clone()].concat());
-        let path = folder.path.join("runs").join(&id);
+        let id = run.id().to_string();
+        let path = folder.path.join(RUNS).join(&id);
+        let experiment = render_settings(&[run.settings(), about_curves.clone()].concat(), &spell);
         let write = || {
             std::fs::create_dir_all(&path)?;
-            std::fs::write(path.join("experiment.toml"), render_settings(&settings).trim_start())?;
-            std::fs::write(path.join("trace.jsonl"), &events[&id])?;
-            CurveTable::new(plan, [run.config.spec()]).write(
-                &mut std::fs::File::create(path.join("curve.csv"))?,
-                stored,
-                [run],
-            )
+            std::fs::write(path.join(EXPERIMENT), experiment.trim_start())?;
+            std::fs::write(path.join(TRACE), &events[&id])?;
+            let mut curve = std::fs::File::create(path.join(CURVE))?;
+            CurveTable::new(plan, [run.config.family()]).write(&mut curve, stored, [run])
         };
         write().map_err(Error::io("write in", &path))
     })
+}
+
+/// Files that a user has put there stay, with their folders.
+pub fn remove_run_folders(folder: &Folder) -> Result<()> {
+    let runs = folder.path.join(RUNS);
+    let is_id = |name: &str| name.len() == 16 && name.bytes().all(|digit| digit.is_ascii_hexdigit());
+    for entry in runs.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_id) && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            for name in [EXPERIMENT, TRACE, CURVE] {
+                remove_file(&entry.path().join(name))?;
+            }
+            let _ = std::fs::remove_dir(entry.path());
+        }
+    }
+    let _ = std::fs::remove_dir(runs);
+    Ok(())
 }

@@ -2,30 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Journal;
 use super::index::Index;
-use super::journal::{Location, Rereader, Snapshot};
+use super::journal::{Journal, Location, Rereader, Snapshot};
 use crate::error::Result;
 use crate::plan::{Plan, Run};
 use crate::rank::Results;
 use crate::train::{Curve, CurvePoints, Position, State};
-
-/// How far each configuration is to go.
-#[derive(Clone, Copy)]
-pub enum Horizon<'a> {
-    End,
-    /// An epoch for each configuration.
-    Each(&'a [u32]),
-}
-
-impl Horizon<'_> {
-    pub fn of(self, plan: &Plan, run: u32) -> u32 {
-        match self {
-            Self::End => u32::MAX,
-            Self::Each(epochs) => epochs[plan.run(run).config.index as usize],
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Resumption {
@@ -52,14 +34,15 @@ pub struct Stored {
 }
 
 impl Stored {
-    pub fn load(journal: &Journal, plan: &Plan, horizon: Horizon) -> Result<Self> {
+    /// A run's horizon is the epoch `until`, or the one at which it was pruned.
+    pub fn load(journal: &Journal, plan: &Plan, until: u32) -> Result<Self> {
         let mut index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
         let (mut results, mut parameters, mut overshot) = (Results::new(plan), HashMap::new(), Vec::new());
         let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
         let wants_curves = plan.recording.points != CurvePoints::None;
         let snapshot = journal.scan(|head, location, is_checkpoint| {
             for run in index.runs(head.id) {
-                let until = horizon.of(plan, run);
+                let until = until.min(plan.last_epoch(run));
                 if let Some(outcome) = head
                     .outcome
                     .as_ref()
@@ -75,8 +58,9 @@ impl Stored {
                 states.extend(position.map(|position| (run, Resumption { position, location })));
                 checkpointed.extend((is_checkpoint && position.is_some()).then_some(run));
                 if let Some(stretch) = head.stretch.filter(|_| wants_curves) {
-                    let budget =
-                        head.outcome.map_or_else(|| plan.run(run).config.spec().epochs(), |outcome| outcome.budget);
+                    let budget = head
+                        .outcome
+                        .map_or_else(|| plan.run(run).config.family().shape.epochs, |outcome| outcome.budget);
                     pieces.extend(stretch.recording.covers(plan.recording, stretch.epochs, budget).then_some((
                         run,
                         stretch.epochs,

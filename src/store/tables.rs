@@ -3,19 +3,27 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::cells::write_blocks;
-use super::{Cells, CurveTable, Findings, replace_file};
-use crate::config::Value;
+use super::atomic::Staged;
+use super::cells::{Cells, axis_labels, write_blocks};
+use super::curves::CurveTable;
+use super::findings::Findings;
 use crate::error::Result;
 use crate::plan::{Plan, Run};
 use crate::rank::{Results, Standing, Summary};
+use crate::setting::Value;
 
+const RUNS: &str = "runs.csv";
+const SUMMARY: &str = "summary.csv";
+const CURVES: &str = "curves.csv";
+pub(super) const TABLES: [&str; 3] = [RUNS, SUMMARY, CURVES];
 const BLOCK_ROWS: usize = 1024;
 
-pub fn write_tables(folder: &Path, Findings { plan, stored, standings }: &Findings) -> Result<()> {
-    replace_file(&folder.join("runs.csv"), |out| write_runs(out, plan, Some(&stored.results)))?;
-    replace_file(&folder.join("summary.csv"), |out| write_summary(out, plan, &stored.results, standings))?;
-    replace_file(&folder.join("curves.csv"), |out| CurveTable::of_plan(plan).write_all(out, stored))
+pub(super) fn stage_tables(folder: &Path, Findings { plan, stored, standings }: &Findings) -> Result<[Staged; 3]> {
+    Ok([
+        Staged::write(&folder.join(RUNS), |out| write_runs(out, plan, Some(&stored.results)))?,
+        Staged::write(&folder.join(SUMMARY), |out| write_summary(out, plan, &stored.results, standings))?,
+        Staged::write(&folder.join(CURVES), |out| CurveTable::of_plan(plan).write_all(out, stored))?,
+    ])
 }
 
 /// The columns of `runs.csv` that identify the runs.
@@ -23,12 +31,8 @@ pub fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     write_runs(out, plan, None)
 }
 
-pub(super) fn axis_labels(plan: &Plan) -> impl Iterator<Item = &str> {
-    plan.experiment.axes().iter().map(|axis| axis.label.as_str())
-}
-
 fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io::Result<()> {
-    let (axes, has_patience) = (plan.experiment.axes().len(), plan.specs().any(|spec| spec.recipe.patience.is_some()));
+    let (axes, has_patience) = (plan.experiment.axes().len(), plan.families().any(|family| family.shape.has_patience));
     let mut header = Cells::default();
     header.headings(["run", "config"]).headings(axis_labels(plan)).headings(["seed", "fold"]);
     if results.is_some() {

@@ -58,7 +58,7 @@ impl<'a> Configuration<'a> {
 
     /// What it is trained on.
     pub fn dataset(&self) -> DataSummary<'a> {
-        DataSummary(&self.config.spec().facts)
+        DataSummary(&self.config.family().facts)
     }
 
     /// How many of its runs have finished.

@@ -65,7 +65,7 @@ impl RunCurve {
 impl<'a> RunResult<'a> {
     /// With just the columns that this run has.
     fn curve_table(&self) -> CurveTable<'a> {
-        CurveTable::new(self.sweep.plan(), [self.run.config.spec()])
+        CurveTable::new(self.sweep.plan(), [self.run.config.family()])
     }
 
     fn read_stretches(&self, visit: impl FnMut(&Curve)) -> Result<()> {

@@ -29,10 +29,10 @@ impl Sweep {
     pub fn estimate(plan: Plan, options: &Options) -> Result<Estimate> {
         let runs = plan.expected_runs() as usize;
         let configs = if runs > plan.run_count() { plan.experiment.search.trials } else { plan.config_count() };
-        let seconds = plan.seconds(level()?.register_bytes()) / options.threads().min(runs) as f64;
+        let seconds = plan.seconds(level()?.register_bytes())? / options.threads().min(runs) as f64;
         let (finished, to_train) = match &options.out {
             Some(out) if !options.fresh && Manifest::read(out)?.is_some() => {
-                let sweep = Self::read(plan, Folder::at(out))?;
+                let sweep = Self::preview(plan, Folder::at(out))?;
                 // TPE can run out of configurations before it runs out of trials.
                 let to_train = if sweep.is_complete() { 0 } else { runs.saturating_sub(sweep.reused) };
                 (sweep.reused, to_train)

@@ -66,7 +66,7 @@ impl RunResult<'_> {
         let parameters = parameters.ok_or_else(|| {
             Error::invalid(format!("the run {} diverged, so there is no model", self.id()), "choose another run")
         })?;
-        let recipe = &self.run.config.spec().recipe;
+        let recipe = &self.run.config.spec()?.recipe;
         Ok(Model::new(recipe.architecture.clone(), recipe.precision, parameters, fold, recipe.scales_target))
     }
 }

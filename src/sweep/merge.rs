@@ -1,19 +1,28 @@
 //! Joins the work of shards into one folder's tables.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::open::Sweep;
+use super::open::{Sweep, stored_plan};
 use super::options::Options;
 use crate::error::{Error, Result};
+use crate::plan::Plan;
 use crate::runner::Event;
-use crate::store::{Folder, Manifest, Trace, trace_event};
+use crate::store::{Folder, Manifest, Stored, Trace, trace_event};
 use crate::text::count;
+
+/// One way in which the shards describe their runs. They may differ in all that changes no run, such as the curves.
+struct Description {
+    folder: PathBuf,
+    plan: Plan,
+    manifest: Manifest,
+}
 
 impl Sweep {
     /// Joins the shards in `into` and `others`, and writes the tables and the report of `into`.
     ///
-    /// `into` may be new, or hold shards itself. With shards missing, the tables hold the rest, and it is an error.
+    /// `into` may be new, hold shards itself, or hold a merge from before the sweep grew. With shards missing, the
+    /// tables hold the rest, and it is an error.
     pub fn merge(
         into: impl AsRef<Path>,
         others: &[PathBuf],
@@ -25,67 +34,118 @@ impl Sweep {
         let is_other =
             |path: &&PathBuf| path.canonicalize().ok().is_none_or(|path| into.canonicalize().ok() != Some(path));
         let others: Vec<Folder> = others.iter().filter(is_other).map(|path| Folder::at(path)).collect();
-        let own = Folder::at(into);
-        let first = others.first().filter(|_| matches!(Manifest::read(into), Ok(None))).unwrap_or(&own);
-        let mut manifest = first.manifest()?;
-        for other in &others {
-            let theirs = other.manifest()?;
-            if theirs.plan != manifest.plan {
-                let message =
-                    format!("{} holds another experiment than {}", other.path.display(), first.path.display());
-                return Err(Error::invalid(
-                    message,
-                    "shards must come from the same file, data and overrides: compare their experiment.toml and manifest.json",
-                ));
-            }
-            manifest.shards = manifest.shards.or(theirs.shards);
-        }
-        let plan = Self::stored_plan(first)?;
+        let descriptions = descriptions(&Folder::at(into), &others)?;
         let folder = Folder::claim(into, None)?;
-        folder.describe(&plan, &manifest)?;
-        let (journal, trace) = (folder.journal(false), Trace::open(folder.trace_path())?);
-        for other in &others {
-            if journal.absorb(&other.journal(false))? {
-                other.shard_traces().iter().try_for_each(|path| trace.absorb(path))?;
+        let trace = Trace::open(folder.trace_path())?;
+        gather(&folder, &others, &trace)?;
+        let (mut sweep, shards) = options.with_runner(&on_event, Some(&trace), |runner| {
+            let is_disputed = descriptions.len() > 1;
+            let (Description { folder: followed, plan, manifest }, stored) = most_complete(descriptions, &folder)?;
+            if is_disputed {
+                let followed = followed.display();
+                on_event(Event::Notice(&format!("the shards' experiment.toml differ; the tables follow {followed}")));
             }
-        }
-        for path in folder.shard_traces() {
-            trace.absorb(&path)?;
-            std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
-        }
-        let mut sweep = options.with_runner(&on_event, Some(&trace), |runner| {
-            let sweep = Self::read(plan, folder)?;
+            let manifest = manifest.for_plan(&plan);
+            let sweep = Self::of_stored(plan, stored, folder);
             sweep.findings.stored.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
-            sweep.write(runner, sweep.findings.stored.results.is_complete())?;
+            sweep.write(&manifest, runner, sweep.is_complete())?;
             trace_event!(runner.trace, INFO, runs = sweep.reused, folders = others.len() + 1, "merged");
-            Ok(sweep)
+            Ok((sweep, manifest.shards))
         })?;
         trace.flush()?;
         sweep.folder.release();
-        sweep.require_complete(manifest.shards).map(|()| sweep)
+        sweep.require_complete(shards).map(|()| sweep)
     }
 
-    /// The shards, of `count`, that have unfinished runs.
-    pub(crate) fn missing_shards(&self, count: u32) -> Result<BTreeSet<u32>> {
-        let (results, shards) = (&self.findings.stored.results, self.findings.plan.shards(count)?);
-        Ok((0..).zip(shards).filter(|(run, _)| results.ending(*run).is_none()).map(|(_, shard)| shard).collect())
+    /// The shards that have unfinished runs, given the shard of each run.
+    pub(super) fn missing_shards(&self, shard_of_run: &[u32]) -> BTreeSet<u32> {
+        let results = &self.findings.stored.results;
+        (0..).zip(shard_of_run).filter(|(run, _)| results.ending(*run).is_none()).map(|(_, &shard)| shard).collect()
     }
 
-    pub(crate) fn require_complete(&self, shards: Option<u32>) -> Result<()> {
-        let (results, runs) = (&self.findings.stored.results, self.findings.plan.run_count());
-        if results.is_complete() {
+    pub(super) fn require_complete(&self, shards: Option<u32>) -> Result<()> {
+        if self.is_complete() {
             return Ok(());
         }
-        let lack =
-            format!("{} lacks {} of {runs}", self.folder.path.display(), count(runs - results.finished(), "run"));
+        let runs = self.plan().run_count();
+        let lack = format!("{} lacks {} of {runs}", self.folder.path.display(), count(runs - self.finished(), "run"));
         let Some(shards) = shards else {
             return Err(Error::Unfinished(format!("{lack}. Run the experiment again to train them")));
         };
-        let missing: Vec<_> = self.missing_shards(shards)?.iter().map(|shard| format!("{shard}/{shards}")).collect();
+        let missing = self.missing_shards(&self.folder.shards(self.plan(), shards));
         let noun = if missing.len() == 1 { "shard" } else { "shards" };
+        let missing: Vec<_> = missing.iter().map(|shard| format!("{shard}/{shards}")).collect();
         Err(Error::Unfinished(format!(
             "{lack}: missing {noun} {}. Run or submit again, which trains only what is missing",
             missing.join(", ")
         )))
     }
+}
+
+/// In an order that does not depend on that of the folders.
+fn descriptions(own: &Folder, others: &[Folder]) -> Result<Vec<Description>> {
+    // Tables show that `own` was last merged or run whole, so that the shards are newer.
+    let own_manifest = Manifest::read(&own.path)?;
+    let holds_shards = others.is_empty() || (own_manifest.is_some() && !own.has_tables());
+    let sources: Vec<&Folder> = std::iter::once(own).filter(|_| holds_shards).chain(others).collect();
+    let manifests = sources.iter().map(|folder| folder.manifest()).collect::<Result<Vec<_>>>()?;
+    let (digest, shards) = (manifests[0].plan.clone(), manifests.iter().filter_map(|manifest| manifest.shards).max());
+    let mut different = BTreeMap::new();
+    for (&folder, mut manifest) in sources.iter().zip(manifests) {
+        if manifest.plan != digest {
+            return Err(other_experiment(folder, sources[0]));
+        }
+        manifest.shards = shards;
+        let experiment = std::fs::read(folder.experiment_path()).unwrap_or_default();
+        different.entry((experiment, manifest.omits_curves())).or_insert((folder, manifest));
+    }
+    let mut descriptions = Vec::new();
+    for (folder, manifest) in different.into_values() {
+        descriptions.push(Description { folder: folder.path.clone(), plan: stored_plan(folder)?, manifest });
+    }
+    let has_changed = own_manifest.is_some_and(|manifest| manifest.plan != digest);
+    if has_changed && !share_a_configuration(&stored_plan(own)?, &descriptions[0].plan) {
+        return Err(other_experiment(sources[0], own));
+    }
+    Ok(descriptions)
+}
+
+fn other_experiment(folder: &Folder, than: &Folder) -> Error {
+    let message = format!("{} holds another experiment than {}", folder.path.display(), than.path.display());
+    let help =
+        "shards must come from the same file, data and overrides: compare their experiment.toml and manifest.json";
+    Error::invalid(message, help)
+}
+
+fn share_a_configuration(earlier: &Plan, later: &Plan) -> bool {
+    let mut ids: Vec<_> = earlier.configs().map(|config| config.id()).collect();
+    ids.sort_unstable();
+    later.configs().any(|config| ids.binary_search(&config.id()).is_ok())
+}
+
+/// Copies the journals of `others` into `folder`, and the traces of all shards into its `trace`.
+fn gather(folder: &Folder, others: &[Folder], trace: &Trace) -> Result<()> {
+    let journal = folder.journal(false);
+    for other in others {
+        if journal.absorb(&other.journal(false))? {
+            other.shard_traces().iter().try_for_each(|path| trace.absorb(path))?;
+        }
+    }
+    for path in folder.shard_traces() {
+        trace.absorb(&path)?;
+        std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+    }
+    Ok(())
+}
+
+/// The first of those for which `folder` holds the most runs.
+fn most_complete(descriptions: Vec<Description>, folder: &Folder) -> Result<(Description, Stored)> {
+    let mut best: Option<(Description, Stored)> = None;
+    for description in descriptions {
+        let stored = Stored::load(&folder.journal(false), &description.plan, u32::MAX)?;
+        if best.as_ref().is_none_or(|(_, best)| stored.results.finished() > best.results.finished()) {
+            best = Some((description, stored));
+        }
+    }
+    Ok(best.expect("there is at least one folder"))
 }

@@ -4,6 +4,7 @@ mod configuration;
 mod curve;
 mod estimate;
 mod export;
+mod format_1;
 mod gate;
 mod init;
 mod lookup;

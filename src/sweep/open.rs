@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use strum::IntoEnumIterator;
 
-use crate::config::Experiment;
-use crate::data::Catalog;
+use super::format_1;
+use crate::config::{Inputs, OutputTable, Purpose};
+use crate::data::{Catalog, Table};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::search::{Trainer, search};
-use crate::store::{Findings, Folder};
+use crate::search::retrace;
+use crate::store::{Findings, Folder, Manifest, Stored};
 use crate::train::Status;
 
 /// The results of an experiment.
@@ -30,28 +31,55 @@ impl fmt::Debug for Sweep {
     }
 }
 
+/// The plan that `folder` was last written for.
+pub(super) fn stored_plan(folder: &Folder) -> Result<Plan> {
+    folder.manifest()?;
+    match folder.plan()? {
+        Some(plan) => Ok(plan),
+        None => format_1::plan_again(folder),
+    }
+}
+
+/// A sweep that was too large for curves stays without them as it shrinks, since they would cost all its runs again.
+pub(super) fn fit_to_folder(plan: Plan, folder: &Folder) -> Result<Plan> {
+    let has_usual_curves = plan.experiment.output.leaves_curves_open() && !plan.omits_curves();
+    let had_none = Manifest::read(&folder.path)?.is_some_and(|manifest| manifest.omits_curves());
+    if has_usual_curves && had_none && Stored::load(&folder.journal(false), &plan, u32::MAX)?.lacking_curves > 0 {
+        let key = OutputTable::curve_points();
+        let notice =
+            format!("there are no curves, as when this sweep was larger; `{key} = \"auto\"` replays its runs for them");
+        return Ok(plan.with_recording(Default::default()).with_notice(notice));
+    }
+    Ok(plan)
+}
+
 impl Sweep {
-    /// Reads a results folder. It needs none of the experiment's data files, and trains nothing.
+    /// Reads a results folder as it was written. It needs none of the experiment's files, and trains nothing.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = Folder::at(folder.as_ref());
-        Self::read(Self::stored_plan(&folder)?, folder)
+        Self::read(Folder::at(folder.as_ref()))
     }
 
-    pub(super) fn stored_plan(folder: &Folder) -> Result<Plan> {
-        let catalog = Catalog::with_known(folder.manifest()?.datasets);
-        Plan::with_catalog(Experiment::load(folder.experiment_path(), &[])?, Arc::new(catalog))
+    /// Hands a sweep that was [opened](Self::open) the table that it was trained on, which models and replays need.
+    pub fn with_table(mut self, table: Table) -> Self {
+        self.findings.plan.inputs = Arc::new(Inputs::new(Purpose::Reading, Catalog::with_table(table)));
+        self
     }
 
-    /// What `folder` holds of `plan`.
-    pub(super) fn read(plan: Plan, folder: Folder) -> Result<Self> {
-        let (plan, stored) = search(plan, &mut Trainer::new(&folder.journal(false), None, None))?;
-        Ok(Self {
-            trained: 0,
-            reused: stored.results.finished(),
-            findings: Findings::new(plan, stored),
-            folder,
-            _scratch: None,
-        })
+    pub(super) fn read(folder: Folder) -> Result<Self> {
+        let plan = stored_plan(&folder)?;
+        let stored = Stored::load(&folder.journal(false), &plan, u32::MAX)?;
+        Ok(Self::of_stored(plan, stored, folder))
+    }
+
+    /// What running `plan` would find in `folder`.
+    pub(super) fn preview(plan: Plan, folder: Folder) -> Result<Self> {
+        let (plan, stored) = retrace(fit_to_folder(plan, &folder)?, &folder.journal(false))?;
+        Ok(Self::of_stored(plan, stored, folder))
+    }
+
+    pub(super) fn of_stored(plan: Plan, stored: Stored, folder: Folder) -> Self {
+        let reused = stored.results.finished();
+        Self { findings: Findings::new(plan, stored), folder, trained: 0, reused, _scratch: None }
     }
 
     /// How many runs had to be trained.
@@ -90,7 +118,7 @@ impl Sweep {
     }
 
     /// What a user should hear about the folder, such as damage that has cost runs.
-    pub fn notices(&self) -> &[String] {
-        self.findings.stored.notices()
+    pub fn notices(&self) -> Vec<String> {
+        self.findings.stored.notices().iter().cloned().chain(self.folder.notice()).collect()
     }
 }

@@ -7,6 +7,7 @@ use super::value::SettingValue;
 use crate::config::{Axis, Experiment, Method, Objective};
 use crate::data::{Facts, Task};
 use crate::plan::Plan;
+use crate::setting::FilePath;
 use crate::store::write_plan;
 use crate::train::{Metric, Score, Split};
 
@@ -31,7 +32,7 @@ impl Plan {
     /// The different datasets of its runs.
     pub fn datasets(&self) -> impl Iterator<Item = DataSummary<'_>> {
         let mut seen = HashSet::new();
-        self.specs().map(|spec| DataSummary(&spec.facts)).filter(move |data| seen.insert(&data.0.digest))
+        self.families().map(|family| DataSummary(&family.facts)).filter(move |data| seen.insert(&data.0.digest))
     }
 
     /// The scores that any of its runs has, in the order of the tables' columns.
@@ -66,7 +67,7 @@ impl Plan {
 
     /// The epochs of its longest run, if that does not stop early.
     pub fn most_epochs(&self) -> u32 {
-        self.specs().map(|spec| spec.epochs()).max().unwrap_or(0)
+        self.families().map(|family| family.shape.epochs).max().unwrap_or(0)
     }
 
     /// Lists its runs, with the identifying columns of `runs.csv`.
@@ -111,7 +112,7 @@ impl<'a> AxisSummary<'a> {
 
     /// Its values and ranges, as a TOML list.
     pub fn to_toml(&self) -> String {
-        self.axis().to_toml()
+        self.axis().to_toml(&FilePath::as_written)
     }
 }
 

@@ -32,8 +32,9 @@ impl Sweep {
     ) -> Result<Report> {
         let path = folder.as_ref();
         options.with_runner(&on_event, None, |runner| {
-            let plan = Self::stored_plan(&Folder::at(path))?;
-            let sweep = Self::read(plan, Folder::claim(path, None)?)?;
+            // Claiming would make a folder that is not there.
+            Folder::at(path).manifest()?;
+            let sweep = Self::read(Folder::claim(path, None)?)?;
             sweep.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
             let figures = write_report(path, &sweep.findings, runner, with_png)?;
             Ok(Report { page: path.join(REPORT_PAGE), figure_folder: path.join(FIGURES), figures })

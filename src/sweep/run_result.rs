@@ -5,7 +5,6 @@ use std::fmt;
 use super::configuration::{Configuration, defined};
 use super::open::Sweep;
 use super::value::Settings;
-use crate::error::Result;
 use crate::plan::Run;
 use crate::store::events_of;
 use crate::train::{Outcome, Score, Status};
@@ -55,8 +54,8 @@ impl<'a> RunResult<'a> {
     }
 
     /// All its settings, swept or not.
-    pub fn settings(&self) -> Result<Settings> {
-        self.run.settings().map(Settings)
+    pub fn settings(&self) -> Settings {
+        Settings(self.run.settings())
     }
 
     /// How it ended.
@@ -92,7 +91,7 @@ impl<'a> RunResult<'a> {
     /// Each score that its data allows, with its [`score`](Self::score).
     pub fn scores(&self) -> impl Iterator<Item = (Score, Option<f64>)> + use<'a> {
         let this = *self;
-        self.run.config.spec().scores().iter().map(move |score| (score, this.score(score)))
+        self.run.config.family().scores().iter().map(move |score| (score, this.score(score)))
     }
 
     /// Its [`score`](Self::score) by a column's name, such as `val_loss`.

@@ -17,6 +17,7 @@ use crate::store::{Folder, Manifest};
 pub struct Submission {
     sweep: Sweep,
     jobs: SlurmJobs,
+    shard_of_run: Vec<u32>,
     options: Options,
 }
 
@@ -40,18 +41,24 @@ impl Submission {
             return Err(Error::invalid(format!("a sweep cannot have {shards} shards"), help));
         }
         let for_nodes = |path: &Path| absolute(path).map_err(Error::io("find", path));
-        let sweep = Sweep::read(plan, Folder::at(&for_nodes(out)?))?;
+        plan.require_shardable()?;
+        let folder = Folder::at(&for_nodes(out)?);
+        let shard_of_run = match Manifest::read(out)? {
+            Some(manifest) if manifest.is_split(&plan, shards) => folder.shards(&plan, shards),
+            _ => plan.shards_by_cost(shards)?,
+        };
+        let sweep = Sweep::preview(plan, folder)?;
         let jobs = SlurmJobs {
             folder: Folder::at(&sweep.folder.path),
             program: for_nodes(program.as_ref())?,
             shards,
             threads: options.jobs,
-            missing: sweep.missing_shards(shards)?.into_iter().collect(),
+            missing: sweep.missing_shards(&shard_of_run).into_iter().collect(),
             user_arguments: sbatch_arguments.iter().map(ToString::to_string).collect(),
         };
         // A path that Slurm cannot use is refused before anything is written.
         jobs.array()?;
-        Ok(Self { sweep, jobs, options: options.clone() })
+        Ok(Self { sweep, jobs, shard_of_run, options: options.clone() })
     }
 
     /// What the folder held before.
@@ -78,7 +85,11 @@ impl Submission {
     pub fn submit_shards(&self) -> Result<Option<String>> {
         let plan = self.sweep.plan();
         let manifest = Manifest::new(plan, self.options.threads(), level()?, Some(self.jobs.shards));
-        Folder::claim(&self.jobs.folder.path, None)?.describe(plan, &manifest)?;
+        let mut folder = Folder::claim(&self.jobs.folder.path, None)?;
+        folder.adopt(plan, &manifest)?;
+        folder.describe(plan, &manifest)?;
+        folder.assign_shards(self.jobs.shards, self.shard_of_run.clone())?;
+        folder.release();
         if self.jobs.missing.is_empty() {
             return Ok(None);
         }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::config::{Name, Value, render_settings};
+use crate::config::render_settings;
+use crate::setting::{FilePath, Name, Value};
 
 /// A list whose TOML is longer is abridged.
 const LONGEST_LIST: usize = 200;
@@ -22,9 +23,9 @@ impl SettingValue {
         self.0.as_number()
     }
 
-    /// If it is text.
+    /// If it is text, or a path as it was written.
     pub fn as_text(&self) -> Option<&str> {
-        self.0.as_text()
+        if let Value::Path(path) = &self.0 { Some(&path.written) } else { self.0.as_text() }
     }
 
     /// If it is a list, its items.
@@ -78,6 +79,6 @@ impl Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(render_settings(&self.0).trim_start())
+        formatter.write_str(render_settings(&self.0, &FilePath::as_absolute).trim_start())
     }
 }

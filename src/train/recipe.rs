@@ -1,6 +1,7 @@
 //! Everything about training that the runs of a pack share.
 
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Score;
@@ -26,7 +27,8 @@ pub struct Recipe {
     pub derivative_at: DerivativeAt,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Reduction {
     Mean,

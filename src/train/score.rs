@@ -122,6 +122,10 @@ impl ScoreSet {
         )
     }
 
+    pub fn with(self, score: Score) -> Self {
+        Self(self.0 | 1 << score.index())
+    }
+
     pub fn without_test(self) -> Self {
         Self(self.0 & ((1 << (Split::Test as usize * Metric::COUNT)) - 1))
     }

@@ -3,7 +3,7 @@
 use strum::{Display, EnumIter, EnumString, FromRepr, IntoStaticStr, VariantNames};
 
 use super::{Curve, Scores};
-use crate::nn::{Knob, Knobs, Moments};
+use crate::nn::Moments;
 
 /// The next batch to train on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,8 +79,8 @@ impl Outcome {
 
     /// Its epochs; under `stop_at_loss`, infinite if it never got there.
     #[inline]
-    pub fn epochs_needed(self, knobs: &Knobs) -> f64 {
-        let falls_short = knobs.is_on(Knob::StopAtLoss) && self.status != Status::Converged;
+    pub fn epochs_needed(self, stops_at_loss: bool) -> f64 {
+        let falls_short = stops_at_loss && self.status != Status::Converged;
         if falls_short { f64::INFINITY } else { self.epochs.into() }
     }
 

@@ -65,7 +65,7 @@ fn train(
     recording: Recording,
     init: Option<&Init>,
 ) -> Vec<(Evaluation, Curve)> {
-    let (spec, interrupt) = (runs[0].config.spec(), &AtomicBool::new(false));
+    let (spec, interrupt) = (runs[0].config.spec().unwrap(), &AtomicBool::new(false));
     let job = Job {
         level,
         recipe: &spec.recipe,
@@ -116,7 +116,7 @@ fn gradients_match_finite_differences() {
         );
         let [measuring, stepping] =
             [0, 1].map(|epochs| plan(&format!("{common} train.learning_rate=1e-3 train.epochs={epochs}")));
-        let spec = stepping.config(0).spec();
+        let spec = stepping.config(0).spec().unwrap();
         let start = spec.init.values(&spec.recipe.architecture.parameters(), 0);
         let from = |plan: &Plan, parameters: &[f64]| {
             train(

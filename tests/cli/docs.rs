@@ -114,3 +114,30 @@ fn links_lead_to_files() {
         }
     }
 }
+
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] }).collect()
+}
+
+/// Code takes a setting by its declaration, so only messages and comments can misspell one.
+#[test]
+fn sources_declare_each_setting_once_and_mention_no_other() {
+    let schema: serde_json::Value = serde_json::from_str(&Sandbox::new().ok("schema").stdout).unwrap();
+    let keys: Vec<&String> = schema["properties"].as_object().unwrap().keys().filter(|key| key.contains('.')).collect();
+    let mut code = String::new();
+    for path in sources(project("src").as_ref()).iter().filter(|path| path.extension().is_some_and(|end| end == "rs")) {
+        let text = std::fs::read_to_string(path).unwrap();
+        let lines = text.lines().take_while(|line| *line != "#[cfg(test)]").filter(|line| !line.starts_with("//!"));
+        code.extend(lines.flat_map(|line| [line, "\n"]));
+    }
+    for key in &keys {
+        assert_eq!(code.matches(&format!("\"{key}\"")).count(), 1, "{key}");
+    }
+    for section in ["data", "model", "train", "search", "output"] {
+        for rest in code.split(&format!("`{section}.")).skip(1) {
+            let name: String = rest.chars().take_while(|letter| letter.is_alphanumeric() || *letter == '_').collect();
+            assert!(name.is_empty() || keys.contains(&&format!("{section}.{name}")), "`{section}.{name}`");
+        }
+    }
+}

@@ -130,3 +130,50 @@ fn searches_in_rounds_refuse_to_shard() {
         assert!(!sandbox.path("out").exists());
     }
 }
+
+#[test]
+fn the_order_of_folders_does_not_matter() {
+    let sandbox = Sandbox::with(GRID);
+    sandbox.ok("run e.toml --out whole --set output.curve_points=0");
+    sandbox.ok("run e.toml --out bare --shard 0/2 --set output.curve_points=0");
+    sandbox.ok("run e.toml --out curved --shard 1/2");
+    for (out, others) in [("one", "bare curved"), ("other", "curved bare"), ("curved", "bare")] {
+        sandbox.ok(&format!("merge {out} {others}")).says("the tables follow bare");
+        sandbox.assert_same_tables("whole", out);
+    }
+}
+
+#[test]
+fn runs_keep_their_shard_as_the_sweep_grows() {
+    let rates = |count: u32| format!("--set 'sweep.train.learning_rate={{log=[1e-3,1],count={count}}}'");
+    let grid = [
+        (format!("--set train.seeds=10 {}", rates(4)), 2 * 4 * 10),
+        (format!("--set train.seeds=11 {}", rates(4)), 2 * 4),
+        (format!("--set train.seeds=11 {}", rates(7)), 2 * 3 * 11),
+        (format!("--set train.seeds=11 {} --set 'sweep.model.hidden.0=[2, 4, 8]'", rates(7)), 7 * 11),
+    ];
+    let sobol = |trials: u32| format!("{} --set search.method=sobol --set search.trials={trials}", rates(50));
+    for stages in [&grid[..], &[(sobol(9), 9), (sobol(14), 5)]] {
+        let sandbox = Sandbox::with("data.generator = 'moons'\ntrain.epochs = 2\nsweep.model.hidden.0 = [4, 8]");
+        for (settings, new_runs) in stages {
+            let trained = |shard| {
+                let printed = sandbox.ok(&format!("run e.toml --out {shard} --shard {shard}/4 {settings}")).stdout;
+                printed.split_once("Trained ").unwrap().1.split(' ').next().unwrap().parse::<u32>().unwrap()
+            };
+            assert_eq!((0..4).map(trained).sum::<u32>(), *new_runs, "{settings}");
+            sandbox.ok("merge merged 0 1 2 3");
+            sandbox.ok(&format!("run e.toml --out whole {settings}"));
+            sandbox.assert_same_tables("whole", "merged");
+        }
+    }
+}
+
+#[test]
+fn the_tables_of_an_unrelated_experiment_are_not_merged_over() {
+    let sandbox = Sandbox::with(GRID);
+    sandbox.ok("run e.toml --out other --set train.epochs=13");
+    let runs = sandbox.read("other/runs.csv");
+    sandbox.ok("run e.toml --out shard --shard 0/1");
+    sandbox.gradsweep("merge other shard").exits(2).says("shard holds another experiment than other");
+    assert_eq!(sandbox.read("other/runs.csv"), runs);
+}

@@ -87,7 +87,7 @@ fn the_settings_of_a_run_make_it_again() {
     let sweep = run(&["train.stop_at_loss=0.3"], &Options::default());
     let best = sweep.find("best").unwrap();
     assert_eq!((best.typed_status(), best.epochs(), best.steps(), best.best_epoch()), (Status::Converged, 2, 2, None));
-    let settings = best.settings().unwrap();
+    let settings = best.settings();
     assert_eq!(settings.get("model.bias").unwrap().as_bool(), Some(false));
     assert_eq!(settings.get("data.y").unwrap().as_list().unwrap()[0].as_number(), Some(-2.0));
     let alone = Plan::new(Experiment::from_toml(&settings.to_string(), &[]).unwrap()).unwrap();

@@ -19,14 +19,14 @@ pub fn report(args: &Report, console: &Console) -> Result<()> {
 
 pub fn show(args: &Show, console: &Console) -> Result<()> {
     let sweep = Sweep::open(&args.dir)?;
-    console.notices(sweep.notices());
+    console.notices(&sweep.notices());
     let Some(name) = &args.run else { return print(&ranking(&sweep, RANKING_ROWS)) };
     let run = sweep.find(name)?;
     if args.replay {
         let replayed = console.watch(|on_event| run.write_replay(std::io::stdout(), &console.options, on_event));
         return replayed.map_err(blame_stdout);
     }
-    let settings = run.settings()?.abridged().to_string();
+    let settings = run.settings().abridged().to_string();
     let parts = [outcome_table(run), run.loss_chart()?, curve_table(run)?, settings, run.trace()];
     let paragraphs: Vec<_> = parts.iter().map(|part| part.trim_matches('\n')).filter(|part| !part.is_empty()).collect();
     print(&paragraphs.join("\n\n"))

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::category::{Category, category_positions};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::table::Header;
 use crate::text::{count, list, quote};
 
@@ -55,7 +56,7 @@ impl Feature {
 /// Finds `features` of the training file in another: by name if both have names, else by position.
 pub fn locate_features(header: &Header, features: &[Feature], named: bool, file_width: usize) -> Result<Vec<usize>> {
     let by_name =
-        || features.iter().map(|feature| header.find_name(&feature.name, "data.path")).collect::<Result<Vec<_>>>();
+        || features.iter().map(|feature| header.find_name(&feature.name, &keys::PATH)).collect::<Result<Vec<_>>>();
     if header.named && (named || by_name().is_ok()) {
         return by_name();
     }

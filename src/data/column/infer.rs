@@ -3,6 +3,7 @@
 use crate::data::error::DataError;
 use crate::data::table::RawTable;
 use crate::data::table::spelling::{Notation, is_date, is_quantity, truth};
+use crate::setting::Key;
 use crate::text::{list, quote};
 
 /// More different values than these are not a handful of classes.
@@ -103,7 +104,7 @@ pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) ->
 }
 
 /// Refuses a column that `column_type` finds to be identifiers.
-pub fn identifiers_error(table: &RawTable, column: usize, key: &'static str, help: &str) -> DataError {
+pub fn identifiers_error(table: &RawTable, column: usize, key: &'static Key, help: &str) -> DataError {
     let header = &table.header;
     let message = format!(
         "{}, {}: {} different texts in {} rows ({}, ...) look like identifiers",

@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use super::feature::{Feature, FeatureKind};
 use super::infer::{ColumnType, column_type, identifiers_error, not_a_number_error, numbers_identify_rows};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::{Column, FileSource};
 use crate::data::table::RawTable;
+use crate::setting::Key;
 use crate::text::{count, list};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +38,7 @@ pub fn kept_features(available: usize, inputs: Option<usize>) -> Result<usize> {
         kept if (1..=available).contains(&kept) => Ok(kept),
         kept => {
             let message = format!("{kept} inputs are asked for, and the data has {}", count(available, "feature"));
-            Err(DataError::new("data.inputs", message, format!("use 1 to {available}")))
+            Err(DataError::new(&keys::INPUTS, message, format!("use 1 to {available}")))
         }
     }
 }
@@ -51,10 +53,10 @@ pub fn select_columns(
     if source.target.is_empty() && source.target_path.is_none() {
         let help =
             format!("set `data.target` to one of {}", list((0..header.width()).map(|column| header.name(column))));
-        return Err(DataError::new("data.target", format!("no column of {} is the target", header.file), help));
+        return Err(DataError::new(&keys::TARGET, format!("no column of {} is the target", header.file), help));
     }
     let mut claimed = vec![None; header.width()];
-    let mut claim = |columns: &[Column], role: Role, key: &'static str| {
+    let mut claim = |columns: &[Column], role: Role, key: &'static Key| {
         let found = header.find_all(columns, key)?;
         for &column in &found {
             // Dropping the target or the group from the features is what happens anyway.
@@ -66,10 +68,10 @@ pub fn select_columns(
         }
         Ok(found)
     };
-    let targets = claim(source.own_targets(), Role::Target, "data.target")?;
-    let group = claim(source.group.as_slice(), Role::Group, "data.group")?.pop();
-    claim(&source.drop, Role::Unused, "data.drop")?;
-    let listed = source.features.as_ref().map(|columns| claim(columns, Role::Feature, "data.features")).transpose()?;
+    let targets = claim(source.own_targets(), Role::Target, &keys::TARGET)?;
+    let group = claim(source.group.as_slice(), Role::Group, &keys::GROUP)?.pop();
+    claim(&source.drop, Role::Unused, &keys::DROP)?;
+    let listed = source.features.as_ref().map(|columns| claim(columns, Role::Feature, &keys::FEATURES)).transpose()?;
 
     let role = |column: usize| match claimed[column] {
         Some(role) => role,
@@ -97,7 +99,7 @@ pub fn select_columns(
     }
     chosen.sort_unstable();
 
-    let categorical: HashSet<usize> = header.find_all(&source.categorical, "data.categorical")?.into_iter().collect();
+    let categorical: HashSet<usize> = header.find_all(&source.categorical, &keys::CATEGORICAL)?.into_iter().collect();
     let features = chosen.iter().map(|&column| feature(table, column, categorical.contains(&column), notices));
     let features = features.collect::<Result<_>>()?;
     let target_is_categorical = targets.iter().any(|column| categorical.contains(column));
@@ -113,14 +115,14 @@ fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec
     let header = &table.header;
     if header.has_name(column) {
         // Test files and predictions find it by name, and a second column named like the target would give it away.
-        header.find_name(&header.name(column), "data.path")?;
+        header.find_name(&header.name(column), &keys::PATH)?;
     }
     let holds = if categorical { ColumnType::Text } else { column_type(table, column) };
     let kind = match holds {
         ColumnType::Text => FeatureKind::categorical(),
         ColumnType::Booleans => FeatureKind::Boolean,
         ColumnType::Numbers | ColumnType::Empty => FeatureKind::Number,
-        ColumnType::Identifiers => return Err(identifiers_error(table, column, "data.path", ALTERNATIVE)),
+        ColumnType::Identifiers => return Err(identifiers_error(table, column, &keys::PATH, ALTERNATIVE)),
         ColumnType::Dates | ColumnType::Quantities | ColumnType::Mixed => {
             return Err(not_a_number_error(table, column, ALTERNATIVE));
         }

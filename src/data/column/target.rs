@@ -4,6 +4,7 @@ use super::category::Category;
 use super::feature::{Feature, FeatureKind};
 use super::infer::{ColumnType, FEW, column_type, distinct_values, identifiers_error, is_whole, not_a_number_error};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::{DataSettings, Task};
 use crate::data::table::RawTable;
 use crate::data::table::spelling::truth;
@@ -22,7 +23,7 @@ pub fn target_columns(
     }
     if let Some(&empty) = columns.iter().find(|&&column| column_type(table, column) == ColumnType::Empty) {
         let message = format!("{}: the target, {}, is empty", header.file, header.mention(empty));
-        return Err(DataError::new("data.target", message, "choose a column that holds values"));
+        return Err(DataError::new(&keys::TARGET, message, "choose a column that holds values"));
     }
     let task = match (columns, settings.task) {
         (_, Some(Task::Regression)) => Task::Regression,
@@ -30,7 +31,7 @@ pub fn target_columns(
         (_, None) => Task::Regression,
         (_, Some(Task::Classification)) => {
             let message = format!("classification needs one target, and there are {}", columns.len());
-            return Err(DataError::new("data.target", message, "name the one column that holds the class"));
+            return Err(DataError::new(&keys::TARGET, message, "name the one column that holds the class"));
         }
     };
     let target = |&position: &usize| {
@@ -58,14 +59,14 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
         ColumnType::Numbers if wants_classes => {
             let message =
                 format!("{target} holds {} different numbers with fractions, which are no classes", distinct());
-            Err(DataError::new("data.task", message, "set `data.task = \"regression\"`, with a loss to match"))
+            Err(DataError::new(&keys::TASK, message, "set `data.task = \"regression\"`, with a loss to match"))
         }
         ColumnType::Numbers if !settings.head_is_set && is_whole(table, column) && distinct() <= FEW => {
             let message = format!(
                 "{target} holds {}, which could be classes or amounts",
                 count(distinct(), "different whole number")
             );
-            Err(DataError::new("data.task", message, "set `data.task` to \"classification\" or \"regression\""))
+            Err(DataError::new(&keys::TASK, message, "set `data.task` to \"classification\" or \"regression\""))
         }
         ColumnType::Numbers => Ok(Task::Regression),
         // Such as `<=50K` and `>50K`.
@@ -73,7 +74,7 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
         ColumnType::Identifiers => Err(identifiers_error(
             table,
             column,
-            "data.target",
+            &keys::TARGET,
             "choose another target, or list this one in `data.categorical`",
         )),
         ColumnType::Dates | ColumnType::Quantities | ColumnType::Mixed => {

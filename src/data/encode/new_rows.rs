@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use super::encoding::{Encoder, Encoding};
 use crate::data::column::{Feature, FeatureKind, TypedColumns, locate_features, unseen_categories};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::read::TableFile;
 use crate::data::settings::Dialect;
 use crate::data::table::{Header, RawTable, Table};
@@ -37,7 +38,8 @@ impl Encoding {
     ) -> Result<Vec<String>, E> {
         let mut file = TableFile::open(path, &dialect.expecting_header(self.named))?;
         let mut rows = NewRows::new(self, &file.header)?;
-        let kept: Vec<usize> = keep.iter().map(|name| file.header.find_name(name, "--keep")).collect::<Result<_>>()?;
+        let kept: Vec<usize> =
+            keep.iter().map(|name| file.header.find_name(name, &keys::PATH)).collect::<Result<_>>()?;
         let mut next_line = None;
         let mut first_gap = None;
         while let Some((block, texts)) = file.next_rows(&kept)? {

@@ -12,6 +12,7 @@ use super::layout::{Layout, is_filler};
 use super::regular::parse_regular;
 use super::text::Text;
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::Dialect;
 use crate::data::table::spelling::trim;
 use crate::data::table::{RawTable, RawTableBuilder};
@@ -122,7 +123,7 @@ fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
         Some(stated) if stated.is_ascii() && !matches!(stated, '"' | '\n' | '\r') => Ok(stated as u8),
         Some(stated) => {
             let message = format!("{stated:?} cannot separate cells");
-            Err(DataError::new("data.delimiter", message, "use one ASCII character, such as \";\" or \"\\t\""))
+            Err(DataError::new(&keys::DELIMITER, message, "use one ASCII character, such as \";\" or \"\\t\""))
         }
         None => {
             let end: usize = start.split_inclusive('\n').take(SAMPLE_LINES).map(str::len).sum();

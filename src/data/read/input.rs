@@ -8,6 +8,7 @@ use flate2::bufread::MultiGzDecoder;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::data::error::{DataError, Result, require_memory};
+use crate::data::keys;
 
 /// What describes a column, roughly.
 pub const COLUMN_BYTES: f64 = 400.0;
@@ -68,7 +69,7 @@ pub fn unreadable(file: &str, error: &io::Error) -> DataError {
 }
 
 pub fn require_memory_for(file: &str, bytes: f64) -> Result<()> {
-    require_memory(bytes, "data.path", file, "save a file with fewer rows or columns")
+    require_memory(bytes, &keys::PATH, file, "save a file with fewer rows or columns")
 }
 
 impl Input {

@@ -8,6 +8,7 @@ use csv::StringRecord;
 use super::blocks::Block;
 use super::input::{COLUMN_BYTES, require_memory_for};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::Dialect;
 use crate::data::table::Header;
 use crate::data::table::spelling::{Notation, canonical, is_grouped, is_quantity, may_be_missing, trim};
@@ -176,7 +177,7 @@ fn notation(body: &[Row], dialect: &Dialect) -> Result<Notation> {
     match dialect.decimal {
         Some(mark @ ('.' | ',')) => Ok(Notation { decimal_comma: mark == ',', grouped: true }),
         Some(mark) => {
-            Err(DataError::new("data.decimal", format!("{} is no decimal mark", quote(mark)), "use \".\" or \",\""))
+            Err(DataError::new(&keys::DECIMAL, format!("{} is no decimal mark", quote(mark)), "use \".\" or \",\""))
         }
         None if only_as(Notation::COMMA, ',') > only_as(Notation::POINT, '.') => Ok(Notation::COMMA),
         None => Ok(Notation::POINT),

@@ -7,6 +7,7 @@ use calamine::{DataRef, Reader, Xlsx};
 
 use super::input::{Input, require_memory_for};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::Dialect;
 use crate::data::table::spelling::{canonical, number_text};
 use crate::text::{list, quote};
@@ -39,7 +40,7 @@ pub fn read_sheet(input: &mut Input, dialect: &Dialect) -> Result<Sheet> {
         |name: &&String| dialect.sheet.as_ref().is_none_or(|sheet| sheet.to_lowercase() == name.to_lowercase());
     let name = names.iter().find(wanted).ok_or_else(|| {
         let message = format!("{file} has no sheet {}", quote(dialect.sheet.as_deref().unwrap_or_default()));
-        DataError::new("data.sheet", message, format!("its sheets are {}", list(&names)))
+        DataError::new(&keys::SHEET, message, format!("its sheets are {}", list(&names)))
     })?;
     let notice = (dialect.sheet.is_none() && names.len() > 1)
         .then(|| format!("{file}: read the first of the sheets {}; `data.sheet` picks another", list(&names)));

@@ -2,6 +2,7 @@
 
 use crate::data::column::{TypedColumn, TypedColumns};
 use crate::data::error::{DataError, Result, require_memory};
+use crate::data::keys;
 use crate::data::settings::Missing;
 use crate::data::table::Matrix;
 use crate::text::{count, list, quote};
@@ -99,7 +100,7 @@ impl<'a> Examples<'a> {
         let first_gap = |column: &TypedColumn| Some((self.missing_rows(column).next()?, column.position));
         let Some((row, position)) = self.features.columns.iter().filter_map(first_gap).min() else { return Ok(()) };
         let message = format!("{}: the cell is missing", self.features.table.place(row, position));
-        Err(DataError::new("data.missing", message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
+        Err(DataError::new(&keys::MISSING, message, "fill it in, or set `data.missing` to \"impute\" or \"drop\""))
     }
 
     fn unchanged_features(&self) -> Option<Matrix> {
@@ -117,7 +118,7 @@ pub fn stack_features(sets: &[Examples]) -> Result<Matrix> {
     let cells = width * sets.iter().map(|examples| examples.rows.len()).sum::<usize>();
     let held: usize = sets.iter().map(|examples| examples.features.table.bytes()).sum();
     let file = &sets[0].features.table.header.file;
-    require_memory(8.0 * cells as f64 + held as f64, "data.path", file, "use fewer rows or columns")?;
+    require_memory(8.0 * cells as f64 + held as f64, &keys::PATH, file, "use fewer rows or columns")?;
     let mut values = vec![0.0; cells];
     let mut rest = &mut values[..];
     // Plain threads, because this runs inside the cache, which must not wait for rayon.

@@ -6,6 +6,7 @@ use ndarray::Array2;
 
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result, require_memory};
+use crate::data::keys;
 use crate::data::settings::{Generator, Source, Task};
 use crate::math::random::{Purpose, Stream};
 
@@ -60,16 +61,16 @@ impl Synthetic {
         let name = <&str>::from(generator);
         if generator.task() == Task::Regression && task == Some(Task::Classification) {
             let help = "use `parity`, `moons`, `circles`, `spirals` or `blobs`, or a loss and an output for regression";
-            return Err(DataError::new("data.generator", format!("`{name}` gives numbers, not classes"), help));
+            return Err(DataError::new(&keys::GENERATOR, format!("`{name}` gives numbers, not classes"), help));
         }
         let fewest = if generator.is_planar() { 2 } else { 1 };
         if inputs < fewest {
             let message = format!("`{name}` has too few inputs");
-            return Err(DataError::new("data.inputs", message, format!("use {fewest} or more")));
+            return Err(DataError::new(&keys::INPUTS, message, format!("use {fewest} or more")));
         }
         let (rows, key) = match generator {
-            Generator::Parity => (libm::exp2(inputs.min(1000) as f64), "data.inputs"),
-            _ => (self.rows as f64, if inputs > self.rows { "data.inputs" } else { "data.rows" }),
+            Generator::Parity => (libm::exp2(inputs.min(1000) as f64), &keys::INPUTS),
+            _ => (self.rows as f64, if inputs > self.rows { &keys::INPUTS } else { &keys::ROWS }),
         };
         let subject = format!("`{name}` with {rows:.3e} rows of {inputs} inputs");
         require_memory(8.0 * (rows + 64.0) * (inputs as f64 + 4.0), key, &subject, "use fewer rows or inputs")?;

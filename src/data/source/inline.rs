@@ -5,6 +5,7 @@ use ndarray::{Array2, s};
 use crate::data::column::kept_features;
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::{DataSettings, Inline, InlineTargets, Task};
 use crate::data::table::spelling::number_text;
 
@@ -13,7 +14,7 @@ pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Datase
     let targets = match (&inline.y, settings.task) {
         (InlineTargets::Labels(_), Some(Task::Regression)) => {
             let message = "regression needs numbers, and `y` holds labels";
-            return Err(DataError::new("data.y", message, "remove `data.task`"));
+            return Err(DataError::new(&keys::Y, message, "remove `data.task`"));
         }
         (InlineTargets::Labels(labels), _) => {
             let mut names = labels.clone();
@@ -36,7 +37,7 @@ fn numbered_classes(numbers: &Array2<f64>) -> Result<TargetValues> {
         };
         let of_row = numbers.rows().into_iter().map(class).collect::<Option<_>>().ok_or_else(|| {
             let help = "give one label or one one-hot row for each row, or set `data.task = \"regression\"`";
-            DataError::new("data.y", "a row of `y` names no single class", help)
+            DataError::new(&keys::Y, "a row of `y` names no single class", help)
         })?;
         return TargetValues::classes(of_row, (0..numbers.ncols()).map(|class| class.to_string()).collect());
     }

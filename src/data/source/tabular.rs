@@ -13,6 +13,7 @@ use crate::data::column::{
 };
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result};
+use crate::data::keys;
 use crate::data::settings::{DataSettings, FileSource, Task};
 use crate::data::table::{Header, RawTable};
 
@@ -28,7 +29,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
     let targets = match &tables.targets {
         None => targets,
         Some(table) if source.target.is_empty() => table.header.without_index(),
-        Some(table) => table.header.find_all(&source.target, "data.target")?,
+        Some(table) => table.header.find_all(&source.target, &keys::TARGET)?,
     };
     let (task, mut targets) =
         target_columns(target_table, &targets, target_is_categorical, settings).map_err(for_targets)?;
@@ -42,11 +43,11 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
     let categories = target_categories(target_table, &targets[0]);
     let mut sets = vec![training];
     if let Some(test_table) = &tables.test {
-        let for_test = |error: DataError| error.for_file("data.test_path");
+        let for_test = |error: DataError| error.for_file(&keys::TEST_PATH);
         let test_features = columns_in(test_table, &mut features, &table.header).map_err(for_test)?;
         let test_targets = match &tables.test_targets {
             Some(own) => columns_in(own, &mut targets, &target_table.header)
-                .map_err(|error| error.for_file("data.test_target_path"))?,
+                .map_err(|error| error.for_file(&keys::TEST_TARGET_PATH))?,
             None => columns_in(test_table, &mut targets, &target_table.header).map_err(for_test)?,
         };
         let mut test = Examples::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
@@ -90,7 +91,7 @@ fn groups(table: &RawTable, position: usize, rows: &[usize]) -> Result<Vec<u32>>
     let column = TypedColumn::new(table, position, &mut FeatureKind::categorical())?;
     if let Some(row) = column.missing_rows().find(|row| rows.binary_search(row).is_ok()) {
         let message = format!("{}: the row has no group", table.place(row, position));
-        return Err(DataError::new("data.group", message, "give every row a group"));
+        return Err(DataError::new(&keys::GROUP, message, "give every row a group"));
     }
     let mut numbers = HashMap::new();
     let number = |&row: &usize| {

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::data::dataset::Dataset;
 use crate::data::error::{DataError, Result, require_memory};
+use crate::data::keys;
 use crate::data::settings::{DataSettings, Holdout};
 use crate::math::random::{Purpose, Stream};
+use crate::setting::Key;
 use crate::text::count;
 
 // In place of a fold, so that a row takes four bytes: it always trains, or only tests.
@@ -31,15 +33,15 @@ impl Partition {
     pub fn new(dataset: &Dataset, settings: &DataSettings, seed: u64) -> Result<Self> {
         let (rows, all_rows) = (dataset.own_rows, dataset.matrix.rows());
         if settings.test > 0.0 && all_rows > rows {
-            return Err(DataError::new("data.test", "`test` and `test_path` both give a test set", "keep one of them"));
+            return Err(DataError::new(&keys::TEST, "`test` and `test_path` both give a test set", "keep one of them"));
         }
         let order = if is_shuffled(settings) { stratified_order(dataset, seed) } else { (0..rows as u32).collect() };
         let mut assignment = vec![TRAINS; rows];
         assignment.resize(all_rows, TESTS);
         let mut partition = Self { order, assignment, folds: 1, training_limit: settings.rows };
-        partition.hold_out(dataset, settings.test, TESTS, "data.test")?;
+        partition.hold_out(dataset, settings.test, TESTS, &keys::TEST)?;
         match settings.holdout {
-            Holdout::Share(share) => partition.hold_out(dataset, share, 0, "data.validation")?,
+            Holdout::Share(share) => partition.hold_out(dataset, share, 0, &keys::VALIDATION)?,
             Holdout::Folds(folds) => partition.deal_folds(dataset, folds)?,
         }
         partition.check_limit()?;
@@ -56,7 +58,7 @@ impl Partition {
         }
     }
 
-    fn hold_out(&mut self, dataset: &Dataset, share: f64, assignment: u32, key: &'static str) -> Result<()> {
+    fn hold_out(&mut self, dataset: &Dataset, share: f64, assignment: u32, key: &'static Key) -> Result<()> {
         if share == 0.0 {
             return Ok(());
         }
@@ -79,10 +81,10 @@ impl Partition {
         let mut rows = self.undealt();
         if !(2..=rows.len()).contains(&(folds as usize)) {
             let message = format!("{} cannot make {}", count(rows.len(), "row"), count(folds as usize, "fold"));
-            return Err(DataError::new("data.folds", message, "use at least 2 folds, and no more than there are rows"));
+            return Err(DataError::new(&keys::FOLDS, message, "use at least 2 folds, and no more than there are rows"));
         }
         let subject = format!("making {folds} folds of {} rows", rows.len());
-        require_memory(16.0 * f64::from(folds) * rows.len() as f64, "data.folds", &subject, "use fewer folds")?;
+        require_memory(16.0 * f64::from(folds) * rows.len() as f64, &keys::FOLDS, &subject, "use fewer folds")?;
         self.folds = folds;
         if let Some(groups) = &dataset.groups {
             return self.deal_groups(dataset, groups, &rows, &(0..folds).map(|fold| (fold, 1)).collect::<Vec<_>>());
@@ -101,7 +103,7 @@ impl Partition {
         if members.len() < splits.len() {
             let message = format!("{} cannot fill {} splits", count(members.len(), "group"), splits.len());
             let help = "use fewer folds or splits, or a column with more groups";
-            return Err(DataError::new("data.group", message, help));
+            return Err(DataError::new(&keys::GROUP, message, help));
         }
         let class_counts = |rows: &[u32]| {
             let mut counts = BTreeMap::<usize, f64>::new();
@@ -145,7 +147,7 @@ impl Partition {
             return Ok(());
         }
         let message = format!("{limit} rows are asked for, and the data has {}", count(fewest, "training row"));
-        Err(DataError::new("data.rows", message, format!("use 1 to {fewest}")))
+        Err(DataError::new(&keys::ROWS, message, format!("use 1 to {fewest}")))
     }
 
     /// Whether the row is a training row of some fold, before `rows` limits those.

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::spelling::{Notation, loose};
 use crate::data::error::{DataError, Result};
 use crate::data::settings::Column;
+use crate::setting::Key;
 use crate::text::{count, list, quote};
 
 #[derive(Debug)]
@@ -61,7 +62,7 @@ impl Header {
         (0..self.width()).filter(|&column| !self.is_index(column)).collect()
     }
 
-    pub fn find_all(&self, columns: &[Column], key: &'static str) -> Result<Vec<usize>> {
+    pub fn find_all(&self, columns: &[Column], key: &'static Key) -> Result<Vec<usize>> {
         let found = columns.iter().map(|column| self.find(column, key)).collect::<Result<Vec<_>>>()?;
         let mut seen = HashSet::new();
         match found.iter().find(|&&column| !seen.insert(column)) {
@@ -72,7 +73,7 @@ impl Header {
         }
     }
 
-    pub fn find(&self, column: &Column, key: &'static str) -> Result<usize> {
+    pub fn find(&self, column: &Column, key: &'static Key) -> Result<usize> {
         match column {
             Column::Name(name) => self.find_name(name, key),
             Column::Position(position) => {
@@ -87,7 +88,7 @@ impl Header {
     }
 
     /// An exact match wins over one in another letter case or with other word separators.
-    pub fn find_name(&self, name: &str, key: &'static str) -> Result<usize> {
+    pub fn find_name(&self, name: &str, key: &'static Key) -> Result<usize> {
         let index = self.by_loose_name.get_or_init(|| {
             let mut index = HashMap::<_, Vec<_>>::new();
             for column in 0..self.width() {
@@ -107,7 +108,7 @@ impl Header {
         }
     }
 
-    fn no_such_name(&self, name: &str, key: &'static str) -> DataError {
+    fn no_such_name(&self, name: &str, key: &'static Key) -> DataError {
         let message = format!("{} has no column {}", self.file, quote(name));
         if !self.named {
             return DataError::new(key, message, "it has no header: give a position from 0, or -1 for the last column");

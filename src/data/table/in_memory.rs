@@ -10,11 +10,10 @@ use super::header::Header;
 use super::raw::{RawTable, RawTableBuilder};
 use super::spelling::{Notation, canonical, trim};
 use crate::data::error::{Result, require_memory};
+use crate::data::keys;
 use crate::error::Error;
 use crate::text::{count, quote};
 
-/// As a path, this names the table that was given in memory.
-pub const IN_MEMORY: &str = ":memory:";
 /// What messages call it.
 const SUBJECT: &str = "the table";
 
@@ -198,7 +197,7 @@ fn check_size(length: usize, width: usize) -> Result<(), Error> {
 }
 
 fn require_room(rows: usize, width: usize) -> Result<()> {
-    require_memory(8.0 * rows as f64 * width as f64, "data.path", SUBJECT, "use fewer rows or columns")
+    require_memory(8.0 * rows as f64 * width as f64, &keys::PATH, SUBJECT, "use fewer rows or columns")
 }
 
 fn new_header(width: usize, names: Option<&[&str]>) -> Result<Arc<Header>, Error> {

@@ -7,6 +7,6 @@ mod raw;
 pub mod spelling;
 
 pub use header::Header;
-pub use in_memory::{IN_MEMORY, Table, TableBuilder};
+pub use in_memory::{Table, TableBuilder};
 pub use matrix::{Cells, Matrix, Shape};
 pub use raw::{Cell, RawTable, RawTableBuilder};

@@ -29,9 +29,9 @@ fn known_facts_need_no_file_and_guard_against_a_changed_one() {
     let settings = folder.settings(TABLE, |_| ());
     let original = catalog.facts(&settings).unwrap();
     assert_eq!(catalog.file_hashes().len(), 1);
-    let manifest = serde_json::to_string(&catalog.known()).unwrap();
+    let manifest = serde_json::to_string(&catalog.facts(&settings).unwrap()).unwrap();
     folder.write("data.csv", TABLE.replace('3', "5"));
-    let reopened = Catalog::with_known(serde_json::from_str(&manifest).unwrap());
+    let reopened = Catalog::with_known(move |_| serde_json::from_str(&manifest).ok());
     assert_eq!(reopened.facts(&settings).unwrap(), original);
     assert!(reopened.file_hashes().is_empty());
     assert!(reopened.fold(&settings, 0, 0).unwrap_err().message.contains("has changed"));

@@ -1,5 +1,6 @@
 //! How columns are understood and scaled.
 
+use crate::data::keys;
 use crate::data::testing::*;
 use crate::data::*;
 
@@ -96,7 +97,7 @@ fn a_test_file_is_matched_by_name_and_shares_one_mapping() {
 fn a_few_whole_numbers_as_target_need_a_task() {
     let folder = Folder::new();
     let settings = DataSettings { head_is_set: false, ..folder.settings("x,y\n1,10\n2,9\n3,9.0\n", |_| ()) };
-    assert_eq!(refusal(&settings).key, "data.task");
+    assert_eq!(refusal(&settings).key, &keys::TASK.key);
     assert_eq!(facts(&DataSettings { task: Some(Task::Classification), ..settings }).classes, ["9", "10"]);
 }
 
@@ -105,7 +106,7 @@ fn features_keep_the_file_order_and_inputs_counts_along_the_list() {
     let folder = Folder::new();
     let settings = folder.settings("a,b,c,y\n1,2,3,0.5\n", |source| source.features = Some(named(&["c", "a", "b"])));
     assert_eq!(inputs_of(&DataSettings { inputs: Some(2), ..settings.clone() }, 0), [[1.0, 3.0]]);
-    assert_eq!(refusal(&DataSettings { inputs: Some(4), ..settings }).key, "data.inputs");
+    assert_eq!(refusal(&DataSettings { inputs: Some(4), ..settings }).key, &keys::INPUTS.key);
     let leaky = folder.settings("a,y\n1,2\n", |source| source.features = Some(named(&["y"])));
     assert_eq!(refusal(&leaky).message, "column `y` is the target already");
 }

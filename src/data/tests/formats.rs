@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use crate::data::keys;
 use crate::data::testing::*;
 use crate::data::*;
 
@@ -111,7 +112,7 @@ fn a_sheet_is_read_wherever_its_table_stands() {
     let bytes = workbook(&format!("Title\n{CLEAN}").lines().zip(3..).map(row).collect::<String>());
     assert_clean(&bytes, |source| source.dialect.sheet = Some("data".into()));
     let error = refusal(&Folder::new().settings(&bytes, |source| source.dialect.sheet = Some("Results".into())));
-    assert_eq!((error.key, error.help.as_str()), ("data.sheet", "its sheets are `Notes`, `Data`"));
+    assert_eq!((error.key, error.help.as_str()), (&keys::SHEET.key, "its sheets are `Notes`, `Data`"));
 }
 
 fn npy(description: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
@@ -177,7 +178,7 @@ fn unreadable_files_are_refused_with_their_cause() {
         assert!(error.message.contains(cause), "{error}");
     }
     let error = refusal(&Folder::new().settings(CLEAN, |source| source.test_path = Some(std::env::temp_dir())));
-    assert!(error.key == "data.test_path" && error.message.contains("is a folder"), "{error}");
+    assert!(error.key == &keys::TEST_PATH.key && error.message.contains("is a folder"), "{error}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::array;
 
+use crate::data::keys;
 use crate::data::testing::*;
 use crate::data::*;
 
@@ -52,7 +53,7 @@ fn absurd_sizes_are_refused() {
     for (generator, rows, inputs) in cases {
         assert!(refusal(&generated(generator, rows, inputs)).message.contains("of memory"));
     }
-    assert_eq!(refusal(&generated(Generator::Spirals, 10, 1)).key, "data.inputs");
+    assert_eq!(refusal(&generated(Generator::Spirals, 10, 1)).key, &keys::INPUTS.key);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn messy_table() -> Table {
 
 fn in_memory(mut settings: DataSettings) -> DataSettings {
     let Source::File(source) = &mut settings.source else { panic!("no file") };
-    source.path = IN_MEMORY.into();
+    source.path = crate::setting::IN_MEMORY.into();
     settings
 }
 

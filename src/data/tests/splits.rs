@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::data::keys;
 use crate::data::testing::*;
 use crate::data::*;
 
@@ -57,7 +58,7 @@ fn groups_stay_together() {
             assert!(groups[1..].iter().all(|count| (3..=5).contains(count)), "{groups:?}");
         }
     }
-    assert_eq!(refusal(&DataSettings { holdout: Holdout::Folds(21), ..grouped }).key, "data.group");
+    assert_eq!(refusal(&DataSettings { holdout: Holdout::Folds(21), ..grouped }).key, &keys::GROUP.key);
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn a_learning_curve_grows_its_training_rows_and_keeps_its_validation_rows() {
     let (few, more) = (&all_folds(&limited(8))[0], &all_folds(&limited(40))[0]);
     assert_eq!((few[0].len(), rare_rows(&few[0]), &few[1]), (8, 2, &more[1]));
     assert!(few[0].iter().all(|row| more[0].contains(row)));
-    assert_eq!(refusal(&limited(81)).key, "data.rows");
+    assert_eq!(refusal(&limited(81)).key, &keys::ROWS.key);
 }
 
 #[test]
@@ -99,5 +100,5 @@ fn a_rare_class_keeps_its_output_in_every_fold() {
     let counts = [0, 1, 2].map(|fold| Catalog::default().fold(&settings, 0, fold).unwrap().class_counts.clone());
     assert_eq!(counts, [[2, 2, 0], [2, 2, 1], [2, 2, 1]]);
     assert_notice(&facts(&settings), "class `c`");
-    assert_eq!(refusal(&DataSettings { holdout: Holdout::Folds(u32::MAX), ..settings }).key, "data.folds");
+    assert_eq!(refusal(&DataSettings { holdout: Holdout::Folds(u32::MAX), ..settings }).key, &keys::FOLDS.key);
 }

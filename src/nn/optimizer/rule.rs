@@ -1,14 +1,14 @@
 //! What an optimizer must provide, and what it is given.
 
-use strum::EnumCount;
-
 use crate::math::{Real, Registers};
 use crate::nn::{Knob, Knobs};
 
 /// How one parameter `w` moves, given its gradient `g` and the `MOMENTS` numbers kept for it, which start at 0.
 pub trait UpdateRule<const MOMENTS: usize> {
-    /// The knobs that it reads, beside the rate, with their defaults.
-    const KNOBS: &[(Knob, f64)];
+    /// The knobs that it reads, beside the rate.
+    const KNOBS: &[Knob];
+    /// Where it has another default than the knob's own.
+    const DEFAULTS: &[(Knob, f64)] = &[];
     /// Whether weight decay is `w *= 1 - rate weight_decay` before the step. Otherwise `g += weight_decay w`.
     const DECOUPLES_DECAY: bool = false;
     /// Whether it moves by `m / (sqrt(v) + epsilon)`, in which the averages are to be divided by `1 - beta1^t` and

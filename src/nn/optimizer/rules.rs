@@ -15,7 +15,7 @@ choice! {
 pub struct Sgd;
 
 impl UpdateRule<1> for Sgd {
-    const KNOBS: &[(Knob, f64)] = &[(Momentum, 0.0), (WeightDecay, 0.0)];
+    const KNOBS: &[Knob] = &[Momentum, WeightDecay];
 
     fn is_plain(knobs: &Knobs) -> bool {
         !knobs.is_on(Momentum)
@@ -33,7 +33,7 @@ impl UpdateRule<1> for Sgd {
 pub struct Adam;
 
 impl UpdateRule<2> for Adam {
-    const KNOBS: &[(Knob, f64)] = &[(Beta1, 0.9), (Beta2, 0.999), (Epsilon, 1e-8), (WeightDecay, 0.0)];
+    const KNOBS: &[Knob] = &[Beta1, Beta2, Epsilon, WeightDecay];
     const CORRECTS_BIAS: bool = true;
 
     #[inline(always)]
@@ -48,7 +48,8 @@ impl UpdateRule<2> for Adam {
 pub struct Adamw;
 
 impl UpdateRule<2> for Adamw {
-    const KNOBS: &[(Knob, f64)] = &[(Beta1, 0.9), (Beta2, 0.999), (Epsilon, 1e-8), (WeightDecay, 0.01)];
+    const KNOBS: &[Knob] = &[Beta1, Beta2, Epsilon, WeightDecay];
+    const DEFAULTS: &[(Knob, f64)] = &[(WeightDecay, 0.01)];
     const DECOUPLES_DECAY: bool = true;
     const CORRECTS_BIAS: bool = true;
 
@@ -63,7 +64,7 @@ impl UpdateRule<2> for Adamw {
 pub struct Rmsprop;
 
 impl UpdateRule<1> for Rmsprop {
-    const KNOBS: &[(Knob, f64)] = &[(Rho, 0.99), (Epsilon, 1e-8), (WeightDecay, 0.0)];
+    const KNOBS: &[Knob] = &[Rho, Epsilon, WeightDecay];
 
     #[inline(always)]
     fn direction<V: Registers>(g: V, [v]: &mut [V; 1], knobs: &LaneKnobs<V>) -> V {
@@ -76,7 +77,8 @@ impl UpdateRule<1> for Rmsprop {
 pub struct Adagrad;
 
 impl UpdateRule<1> for Adagrad {
-    const KNOBS: &[(Knob, f64)] = &[(Epsilon, 1e-10), (WeightDecay, 0.0)];
+    const KNOBS: &[Knob] = &[Epsilon, WeightDecay];
+    const DEFAULTS: &[(Knob, f64)] = &[(Epsilon, 1e-10)];
 
     #[inline(always)]
     fn direction<V: Registers>(g: V, [v]: &mut [V; 1], knobs: &LaneKnobs<V>) -> V {
@@ -89,7 +91,7 @@ impl UpdateRule<1> for Adagrad {
 pub struct Plain;
 
 impl UpdateRule<0> for Plain {
-    const KNOBS: &[(Knob, f64)] = &[(WeightDecay, 0.0)];
+    const KNOBS: &[Knob] = &[WeightDecay];
 
     #[inline(always)]
     fn direction<V: Registers>(g: V, _: &mut [V; 0], _: &LaneKnobs<V>) -> V {
@@ -98,9 +100,13 @@ impl UpdateRule<0> for Plain {
 }
 
 impl Optimizer {
-    /// The knobs that it reads, beside the rate, with their defaults.
-    pub fn defaults(self) -> &'static [(Knob, f64)] {
+    /// The knobs that it reads, beside the rate.
+    pub fn knobs(self) -> &'static [Knob] {
         with_rule!(self, R => R::KNOBS)
+    }
+
+    pub fn own_default(self, knob: Knob) -> Option<f64> {
+        with_rule!(self, R => R::DEFAULTS).iter().find(|entry| entry.0 == knob).map(|entry| entry.1)
     }
 
     /// How many numbers it keeps for each parameter.

@@ -2,8 +2,6 @@
 //!
 //! Lists of the lanes' numbers are spread to fill registers.
 
-use strum::EnumCount;
-
 use super::rule::{LaneKnobs, UpdateRule};
 use super::rules::*;
 use crate::math::{Finish, Level, Real, Registers, Tensor, spread, with_simd, with_vector};
@@ -84,7 +82,7 @@ impl<T: Real> Updater<T> {
             steps: ones(),
             shrinks: ones(),
         };
-        for &(knob, _) in optimizer.defaults() {
+        for &knob in optimizer.knobs() {
             let values = places.iter().map(|knobs| knobs[knob]);
             coefficients.values[knob as usize] = values.clone().map(T::from_f64).collect();
             coefficients.complements[knob as usize] = values.map(|value| T::from_f64(1.0 - value)).collect();
@@ -265,7 +263,7 @@ fn descend<V: Registers, const MOMENTS: usize, R: UpdateRule<MOMENTS>>(
     }
     for lane in (0..steps.len()).step_by(V::LEN) {
         let mut knobs = LaneKnobs { values: [zero; _], complements: [zero; _], nesterov };
-        for &(knob, _) in R::KNOBS {
+        for &knob in R::KNOBS {
             knobs.values[knob as usize] = zero.load(&values[knob as usize][lane..]);
             knobs.complements[knob as usize] = zero.load(&complements[knob as usize][lane..]);
         }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::config::{Check, Expectation, Node, Quantity};
-use crate::error::Result;
+use crate::config::{Check, Expectation, Quantity};
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Colour, Legend, Mark, Point, Shape, Symbol};
+use crate::setting::Node;
 
 const MOST_CHECKS: usize = 8;
 
@@ -17,12 +17,12 @@ pub struct PlottedCheck<'a> {
     configs: HashSet<u32>,
 }
 
-pub fn checks_of<'a>(analysis: &Analysis<'a>, quantity: Quantity) -> Result<Vec<PlottedCheck<'a>>> {
+pub fn checks_of<'a>(analysis: &Analysis<'a>, quantity: Quantity) -> Vec<PlottedCheck<'a>> {
     let plan = &analysis.findings.plan;
     let checks = (1..).zip(&plan.experiment.checks).filter(|(_, check)| check.quantity == quantity);
     let select = |(number, check): (usize, &'a Check)| {
-        let configs = plan.select(check.selection.as_ref())?.map(|run| run.config.index).collect();
-        Ok(PlottedCheck { check, number, configs })
+        let configs = plan.select([check.selection.as_ref()])[0].runs(plan).map(|run| run.config.index).collect();
+        PlottedCheck { check, number, configs }
     };
     checks.take(MOST_CHECKS).map(select).collect()
 }

@@ -4,7 +4,6 @@ use super::checks::{CheckMarks, checks_of};
 use super::facets::{Facet, Facets, Line};
 use crate::config::Quantity;
 use crate::error::Result;
-use crate::nn::Knob;
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape};
 use crate::report::sample::evenly_spaced;
@@ -22,7 +21,10 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
 
 fn converged_shares(analysis: &Analysis, config: u32) -> Vec<Point> {
     let summary = analysis.findings.summary(config);
-    shares(summary.endings().map(|(_, ending)| ending.epochs_needed(&summary.config.spec().knobs)), summary.runs)
+    shares(
+        summary.endings().map(|(_, ending)| ending.epochs_needed(summary.config.family().stops_at_loss())),
+        summary.runs,
+    )
 }
 
 fn share_at(shares: &[Point], epoch: f64) -> f64 {
@@ -40,7 +42,7 @@ pub fn staircase(shares: &[Point]) -> Vec<Point> {
 pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
     let is_drawn = |line: &Line| {
         let summary = analysis.findings.summary(line.config);
-        summary.runs >= LEAST_RUNS && summary.config.spec().knobs.is_on(Knob::StopAtLoss)
+        summary.runs >= LEAST_RUNS && summary.config.family().stops_at_loss()
     };
     let drawn = || facets.lines().filter(|line| is_drawn(line));
     let mut epochs: Vec<f64> =
@@ -48,7 +50,7 @@ pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
     if epochs.is_empty() {
         return Ok(None);
     }
-    let checks = checks_of(analysis, Quantity::Epochs)?;
+    let checks = checks_of(analysis, Quantity::Epochs);
     let relevant = checks.iter().filter(|check| drawn().any(|line| check.is_about(line.config)));
     epochs.extend(relevant.flat_map(|check| check.values()).map(|(epoch, _)| epoch));
     let is_wide = epochs.iter().copied().fold(0.0, f64::max) > 10.0 * epochs.iter().copied().fold(f64::MAX, f64::min);

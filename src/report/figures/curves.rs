@@ -151,7 +151,7 @@ fn loss_panels<'a>(
     curves: &'a [Vec<Vec<MedianCurve>>],
     loss: usize,
 ) -> Result<Vec<LossPanel<'a>>> {
-    let checks = checks_of(analysis, Quantity::Score(LOSSES[loss]))?;
+    let checks = checks_of(analysis, Quantity::Score(LOSSES[loss]));
     let mut panels = Vec::new();
     for (facet, curves) in facets.panels.iter().zip(curves) {
         let mut lines: Vec<_> = facet.lines.iter().zip(curves.iter().map(|losses| &losses[loss])).collect();

@@ -137,7 +137,7 @@ impl Map<'_> {
             let mut colour = palette[usize::from(shades[place])];
             if analysis.measure.of(config).status == ConfigStatus::Pruned {
                 let [reach, budget] =
-                    [summary.reach, summary.config.spec().epochs()].map(|epochs| libm::log1p(epochs.into()));
+                    [summary.reach, summary.config.family().shape.epochs].map(|epochs| libm::log1p(epochs.into()));
                 colour = colour.towards(Colour::hex(0x808080), (reach / budget).powi(3));
             }
             Some(Mark::Cell { at, colour, text, is_outlined, tip: analysis.tip(config) })

@@ -34,13 +34,13 @@ pub fn figures(analysis: &Analysis, facets: &Facets) -> Result<Vec<Figure>> {
     let recording = analysis.findings.plan.recording;
     let mut figures = Vec::new();
     if recording.has(Extra::Predictions) {
-        let checks = checks_of(analysis, Quantity::Predictions)?;
+        let checks = checks_of(analysis, Quantity::Predictions);
         let subject = Subject { title: "Predictions", noun: "prediction", columns: predictions, checks };
         figures.push(figure(analysis, facets, &subject)?);
     }
     if recording.has(Extra::Weights) {
-        let mut checks = checks_of(analysis, Quantity::Weights)?;
-        checks.extend(checks_of(analysis, Quantity::Biases)?);
+        let mut checks = checks_of(analysis, Quantity::Weights);
+        checks.extend(checks_of(analysis, Quantity::Biases));
         let subject = Subject { title: "Weights", noun: "weight", columns: weights, checks };
         figures.push(figure(analysis, facets, &subject)?);
     }
@@ -50,8 +50,8 @@ pub fn figures(analysis: &Analysis, facets: &Facets) -> Result<Vec<Figure>> {
 
 /// One more than is drawn, if there are more. Without the data files they lack their targets.
 fn predictions(run: Run) -> Vec<RecordedColumn> {
-    let (spec, fold) = (run.config.spec(), run.data().ok());
-    let outputs = spec.recipe.architecture.outputs();
+    let (family, fold) = (run.config.family(), run.data().ok());
+    let outputs = family.shape.architecture.outputs();
     let column = |place: usize| {
         let (row, output) = (place / outputs, place % outputs);
         let target = fold.as_ref().and_then(|fold| {
@@ -66,12 +66,12 @@ fn predictions(run: Run) -> Vec<RecordedColumn> {
         let name = if outputs == 1 { format!("row {row}") } else { format!("row {row}, output {output}") };
         RecordedColumn { column: Column::Prediction(place), name, target }
     };
-    (0..spec.facts.rows[0] * outputs).take(FEW_LEVELS + 1).map(column).collect()
+    (0..family.facts.rows[0] * outputs).take(FEW_LEVELS + 1).map(column).collect()
 }
 
 /// As `predictions`, and named as in `curves.csv`.
 fn weights(run: Run) -> Vec<RecordedColumn> {
-    let parameters = run.config.spec().recipe.architecture.entries().enumerate();
+    let parameters = run.config.family().shape.architecture.entries().enumerate();
     let column = |(place, entry): (usize, Option<Entry>)| {
         Some(RecordedColumn { column: Column::Parameter(place), name: entry?.to_string(), target: None })
     };

@@ -18,13 +18,13 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
         Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
     let quiet = Runner { events: &|_| {}, ..*runner };
     let firsts = analysis.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
-    let runs: Vec<Run> = firsts.filter(|run| run.config.spec().facts.rows[0] >= LEAST_ROWS).collect();
+    let runs: Vec<Run> = firsts.filter(|run| run.config.family().facts.rows[0] >= LEAST_ROWS).collect();
     for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {
         let Ok(fold) = run.data() else {
             section.notes.push(format!("The run {} is not drawn: its data files are gone or have changed.", run.id()));
             continue;
         };
-        let parameters = match run.config.spec().is_long() {
+        let parameters = match run.config.family().shape.is_long {
             true => findings.stored.reader().parameters(run.index),
             false => quiet.parameters(findings, run),
         };
@@ -35,7 +35,7 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
         if fold.classes().len() > MOST_CLASSES {
             section.notes.push(format!("A confusion matrix has room for {MOST_CLASSES} classes, and there are more."));
         }
-        let recipe = &run.config.spec().recipe;
+        let recipe = &run.config.spec()?.recipe;
         let fit = Fit { recipe, parameters, fold: &fold };
         for mut figure in [fit.figure(), surface(&fit)].into_iter().flatten() {
             if is_several {

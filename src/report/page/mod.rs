@@ -25,9 +25,15 @@ const LONGEST_LINE: usize = 2000;
 const FIGURE_BYTES: usize = 3_500_000;
 
 /// `drawings` are those of the sections' figures, in order.
-pub fn page(analysis: &Analysis, sections: &[Section], drawings: &[Drawing], table: &RunTable) -> String {
-    let experiment = &analysis.findings.plan.experiment;
-    let title = experiment.document.description.as_deref().map_or("Results of a sweep", str::trim);
+pub fn page(
+    analysis: &Analysis,
+    sections: &[Section],
+    drawings: &[Drawing],
+    table: &RunTable,
+    experiment: &str,
+) -> String {
+    let title =
+        analysis.findings.plan.experiment.document.description.as_deref().map_or("Results of a sweep", str::trim);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -49,7 +55,7 @@ pub fn page(analysis: &Analysis, sections: &[Section], drawings: &[Drawing], tab
                     h2 { "Experiment" }
                     p { "To run it again, in the folder of this page:" }
                     pre tabindex="0" { "gradsweep run experiment.toml --out . --fresh" }
-                    pre tabindex="0" { @for line in experiment.to_toml().lines() { (abridged(line)) "\n" } }
+                    pre tabindex="0" { @for line in experiment.lines() { (abridged(line)) "\n" } }
                     footer { "gradsweep " (env!("CARGO_PKG_VERSION")) }
                 }
                 div #tip role="tooltip" hidden {}

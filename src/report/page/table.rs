@@ -4,11 +4,12 @@ use maud::{Markup, PreEscaped, html};
 use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
-use crate::config::{Objective, Value};
+use crate::config::Objective;
 use crate::error::Result;
 use crate::plan::Run;
 use crate::report::analysis::Analysis;
 use crate::report::series::{self, Column, Series};
+use crate::setting::Value;
 use crate::text::{counted, grouped, significant};
 use crate::train::Score;
 
@@ -51,7 +52,7 @@ impl RunTable {
     pub fn new(analysis: &Analysis) -> Result<Self> {
         let (findings, plan, results) = (analysis.findings, &analysis.findings.plan, &analysis.findings.stored.results);
         let (chosen, axes) = (chosen(analysis), plan.experiment.axes());
-        let has_folds = plan.specs().any(|spec| spec.facts.folds > 1);
+        let has_folds = plan.families().any(|family| family.facts.folds > 1);
         let mut columns = vec!["run".to_string(), "rank".into()];
         columns.extend(axes.iter().map(|axis| axis.label.clone()));
         columns.push("seed".into());

@@ -4,11 +4,13 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
 use super::suggest::did_you_mean;
-use super::{Node, Value};
+use super::value::{Node, Value};
 use crate::error::Result;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
+    /// What it takes depends on other keys, and is checked with them.
+    Any,
     Bool,
     Text,
     /// Text that is relative to the file that holds it.
@@ -25,11 +27,16 @@ pub const NUMBER: Kind = Kind::Number(Unbounded, Unbounded);
 pub const POSITIVE: Kind = Kind::Number(Excluded(0.0), Unbounded);
 pub const NOT_NEGATIVE: Kind = Kind::Number(Included(0.0), Unbounded);
 pub const BELOW_ONE: Kind = Kind::Number(Included(0.0), Excluded(1.0));
+pub const BILLION: i64 = 1_000_000_000;
+pub const COUNT: Kind = Kind::Whole(1, BILLION);
+pub const EPOCH: Kind = Kind::Whole(0, BILLION);
+pub const SEED: Kind = Kind::Whole(0, 1 << 53);
 
 impl Kind {
     pub fn accepts(self, value: &Value) -> bool {
         match (self, value) {
-            (Self::Bool, Value::Bool(_)) | (Self::Text | Self::Path, Value::Text(_)) => true,
+            (Self::Any, _) | (Self::Bool, Value::Bool(_)) => true,
+            (Self::Text | Self::Path, Value::Text(_)) | (Self::Path, Value::Path(_)) => true,
             (Self::Whole(low, high), Value::Number(number)) => {
                 number.fract() == 0.0 && (low as f64..=high as f64).contains(number)
             }
@@ -55,8 +62,17 @@ impl Kind {
         self.options().iter().any(|kind| matches!(kind, Self::Number(..)))
     }
 
+    pub fn takes_numbers(self) -> bool {
+        self.options().iter().any(|kind| matches!(kind, Self::Number(..) | Self::Whole(..)))
+    }
+
+    pub fn takes_paths(self) -> bool {
+        self.options().iter().any(|kind| matches!(kind, Self::Path))
+    }
+
     pub fn describe(self) -> String {
         match self {
+            Self::Any => "any value".into(),
             Self::Bool => "true or false".into(),
             Self::Text => "text".into(),
             Self::Path => "a path".into(),

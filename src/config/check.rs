@@ -1,0 +1,202 @@
+//! `[[check]]`, as written.
+
+use std::ops::Bound::{Excluded, Included};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use strum::{Display, EnumString, VariantNames};
+
+use super::axis::Axis;
+use super::condition::Rule;
+use crate::error::Result;
+use crate::setting::Kind::{self, Any, Choice, Either, List, Number, Text};
+use crate::setting::kind::{EPOCH, NOT_NEGATIVE, NUMBER};
+use crate::setting::{Entry, Key, Node, Table, guess_or_list, key, table};
+use crate::train::{Score, Status};
+
+table! {
+    pub struct CheckTable {
+        /// What the check is called in the output
+        name: Option<String> = None => key("name", Text);
+        /// Where the expected value comes from
+        source: Option<String> = None => key("source", Text);
+        /// A metric, or epochs, status, weights, biases or predictions
+        metric: Option<String> = None => key("metric", Text);
+        /// Conditions that select runs
+        selection: Option<Json> = None => key("where", Any);
+        /// The epoch to look at; by default where each run ended
+        epoch: Option<u32> = None => key("epoch", EPOCH);
+        /// What is judged
+        of: Aggregate = Aggregate::Every => key("of", Choice(Aggregate::VARIANTS));
+        /// The least value that passes
+        min: Option<f64> = None => key("min", NUMBER);
+        /// The greatest value that passes
+        max: Option<f64> = None => key("max", NUMBER);
+        /// The expected value
+        equals: Option<Json> = None => key("equals", Any);
+        /// An absolute allowance
+        tolerance: f64 = 0.0 => key("tolerance", NOT_NEGATIVE);
+        /// An allowance as a share of the expected value
+        relative_tolerance: f64 = 0.0 => key("relative_tolerance", NOT_NEGATIVE);
+        /// With `every`, the share of runs that must pass
+        share: f64 = 1.0 => key("share", Number(Excluded(0.0), Included(1.0)));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Display, Serialize, Deserialize, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Aggregate {
+    Every,
+    Mean,
+    Median,
+    Min,
+    Max,
+    Best,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Quantity {
+    #[strum(disabled)]
+    Score(Score),
+    Epochs,
+    BestEpoch,
+    Steps,
+    Status,
+    Weights,
+    Biases,
+    Predictions,
+}
+
+impl Quantity {
+    fn parse(node: &Node) -> Result<Self> {
+        let name = node.value.label();
+        if let Ok(score) = name.parse() {
+            return Ok(Self::Score(score));
+        }
+        name.parse().map_err(|_| {
+            let scores: Vec<_> = Score::all().map(|score| score.to_string()).collect();
+            let others = ["epochs", "best_epoch", "steps", "status", "weights", "biases", "predictions"];
+            let help = guess_or_list(&name, scores.iter().map(String::as_str).chain(others));
+            node.origin.error(format!("there is no metric `{name}`"), help)
+        })
+    }
+
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::Weights | Self::Biases | Self::Predictions)
+    }
+
+    /// What `equals` takes.
+    fn kind(self) -> Kind {
+        const ROWS: Kind = List(&List(&NUMBER));
+        match self {
+            Self::Status => Choice(Status::VARIANTS),
+            Self::Weights => List(&ROWS),
+            Self::Biases => ROWS,
+            Self::Predictions => List(&Either(&[NUMBER, List(&NUMBER)])),
+            _ => NUMBER,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance {
+    pub absolute: f64,
+    pub relative: f64,
+}
+
+impl Tolerance {
+    pub fn around(self, expected: f64) -> f64 {
+        self.absolute + if expected.is_finite() { self.relative * expected.abs() } else { 0.0 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Expectation {
+    Status(Status),
+    /// Both inclusive; an open end is infinite.
+    Between(f64, f64),
+    /// A number, or nested lists of them.
+    Near(Node, Tolerance),
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: Option<String>,
+    pub source: Option<String>,
+    pub metric: Node,
+    pub quantity: Quantity,
+    pub selection: Option<Rule>,
+    pub epoch: Option<u32>,
+    pub of: Aggregate,
+    pub expectation: Expectation,
+    pub share: f64,
+    /// To write it back.
+    pub entries: Vec<Entry>,
+}
+
+impl Check {
+    pub fn parse(node: &Node, axes: &[Axis]) -> Result<Self> {
+        let mut entries = node.entries("[[check]]")?.to_vec();
+        let table = Table::<CheckTable>::parse(&entries, "a check")?;
+        let Some(metric) = table.node(CheckTable::metric()).cloned() else {
+            return Err(node.origin.error("this check has no `metric`", "add, say, metric = \"train_loss\""));
+        };
+        let quantity = Quantity::parse(&metric)?;
+        if table.values.of != Aggregate::Every {
+            refuse(&table, CheckTable::share(), "it goes with `of = \"every\"`")?;
+            if quantity.is_array() || quantity == Quantity::Status {
+                refuse(&table, CheckTable::of(), &format!("`{quantity}` is judged for every run"))?;
+            }
+        }
+        let expectation = expectation(&table, quantity)?;
+        let mut selection = None;
+        for entry in &mut entries {
+            if entry.key == CheckTable::selection().name && !entry.node.value.is_none() {
+                entry.node = selection.insert(Rule::parse(&entry.node, axes)?).node.clone();
+            }
+        }
+        let CheckTable { name, source, epoch, of, share, .. } = table.values;
+        Ok(Self { name, source, metric, quantity, selection, epoch, of, expectation, share, entries })
+    }
+}
+
+fn refuse(table: &Table<CheckTable>, key: &Key, why: &str) -> Result<()> {
+    match table.node(key) {
+        Some(node) => Err(node.origin.error(format!("`{key}` does not apply to this check"), why)),
+        None => Ok(()),
+    }
+}
+
+fn expectation(table: &Table<CheckTable>, quantity: Quantity) -> Result<Expectation> {
+    let CheckTable { min, max, tolerance, relative_tolerance, .. } = table.values;
+    let has_bound = min.is_some() || max.is_some();
+    let expectation = match table.node(CheckTable::equals()) {
+        Some(equals) if !has_bound => {
+            quantity.kind().check("`equals`", equals)?;
+            match equals.value.as_text().and_then(|name| name.parse().ok()) {
+                Some(status) => Expectation::Status(status),
+                None => {
+                    Expectation::Near(equals.clone(), Tolerance { absolute: tolerance, relative: relative_tolerance })
+                }
+            }
+        }
+        None if has_bound && quantity != Quantity::Status => {
+            Expectation::Between(min.unwrap_or(f64::NEG_INFINITY), max.unwrap_or(f64::INFINITY))
+        }
+        _ => {
+            let message = "a check needs either `equals`, or `min` or `max` or both";
+            return Err(table.error(CheckTable::metric(), message, "a `status` takes `equals`"));
+        }
+    };
+    if !matches!(expectation, Expectation::Near(..)) {
+        for key in [CheckTable::tolerance(), CheckTable::relative_tolerance()] {
+            refuse(table, key, "it goes with a number in `equals`")?;
+        }
+    }
+    if matches!(expectation, Expectation::Between(low, high) if low > high) {
+        return Err(table.error(CheckTable::metric(), "this check's `min` is above its `max`", "swap them"));
+    }
+    Ok(expectation)
+}

@@ -1,0 +1,14 @@
+//! Turns the settings of one configuration into the types that training trusts.
+
+mod data;
+mod inputs;
+pub mod model;
+mod resolver;
+mod settings;
+mod spec;
+pub mod train;
+
+pub use inputs::{Inputs, Purpose};
+pub use settings::Settings;
+pub use spec::{Resolved, Spec, resolve};
+pub use train::{Seeds, choose_score, knobs_of};

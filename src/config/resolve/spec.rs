@@ -1,0 +1,65 @@
+//! All that training one configuration needs.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::data::{data_settings, folds};
+use super::inputs::{Inputs, Purpose};
+use super::model::{HIDDEN, architecture, init};
+use super::resolver::Resolver;
+use super::settings::Settings;
+use super::train::{Seeds, knobs_of, recipe, seeds};
+use crate::data::{DataSettings, Facts};
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::nn::{Init, Knobs};
+use crate::setting::{Assignment, Name, Value};
+use crate::train::{Recipe, Workload};
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub data: DataSettings,
+    pub facts: Arc<Facts>,
+    pub recipe: Recipe,
+    pub init: Init,
+    pub seeds: Seeds,
+    pub folds: Range<u32>,
+}
+
+impl Spec {
+    /// For runs of a plan that was only read.
+    pub fn require_memory(&self, knobs: &Knobs) -> Result<()> {
+        require_memory(&self.recipe, knobs, self.facts.rows)
+            .map_err(|cause| Error::invalid(cause, "use a larger machine"))
+    }
+}
+
+fn require_memory(recipe: &Recipe, knobs: &Knobs, rows: [usize; 3]) -> Result<(), String> {
+    memory::require(Workload::nominal(recipe, knobs, rows).bytes(1))
+        .map_err(|needs| format!("one run of this network {needs}"))
+}
+
+pub struct Resolved {
+    pub spec: Spec,
+    pub settings: Settings,
+    /// Those of `settings` that are not at their default.
+    pub changed: Vec<(Name, Value)>,
+}
+
+/// `tiers` holds the settings of the sections, the chosen cases and the axes.
+pub fn resolve(tiers: [&[Assignment]; 3], inputs: &Inputs) -> Result<Resolved> {
+    let mut resolver = Resolver::new(tiers);
+    let seeds = seeds(&mut resolver)?;
+    let data = data_settings(&mut resolver, inputs)?;
+    let facts = inputs.catalog.facts(&data).map_err(|error| resolver.error(error.key, error.message, error.help))?;
+    let folds = folds(&mut resolver, &data, &facts)?;
+    let architecture = architecture(&mut resolver, &facts)?;
+    let recipe = recipe(&mut resolver, architecture, &data, &facts)?;
+    if inputs.purpose == Purpose::Training {
+        require_memory(&recipe, &knobs_of(|name| resolver.settings.get(name)), facts.rows)
+            .map_err(|cause| resolver.error(&HIDDEN, cause, "use narrower layers"))?;
+    }
+    let init = init(&mut resolver, &recipe.architecture, inputs)?;
+    let Resolver { settings, changed, .. } = resolver;
+    Ok(Resolved { spec: Spec { data, facts, recipe, init, seeds, folds }, settings, changed })
+}

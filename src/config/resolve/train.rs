@@ -1,0 +1,267 @@
+//! The settings of `[train]`, and the recipe that they give. The real-valued ones are declared in `nn::Knob`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::{IntoEnumIterator, VariantNames};
+
+use super::model::OUTPUT;
+use super::resolver::Resolver;
+use crate::config::range::MAX_RUNS;
+use crate::data::keys::SCALE_TARGET;
+use crate::data::{DataSettings, Facts, Source, Task};
+use crate::error::{Error, Result};
+use crate::nn::{
+    Activation, Architecture, Decay, DerivativeAt, Knob, Knobs, Loss, Optimizer, Output, Precision, Schedule,
+};
+use crate::setting::Kind::{Bool, Choice, Either, List, Text, Whole};
+use crate::setting::Problem::MaybeOtherLoss;
+use crate::setting::kind::{self, COUNT, EPOCH, NOT_NEGATIVE};
+use crate::setting::{Key, Name, OneOrMany, Scope, Value, guess_or_list, key, settings};
+use crate::train::{Length, Patience, Recipe, Reduction, Score, ScoreSet, Split};
+
+settings! {
+    /// A row's loss; default mse, or cross_entropy for classes
+    LOSS: Option<Loss> = None => key("train.loss", Choice(Loss::VARIANTS)).aliases(&["criterion"]).problem(MaybeOtherLoss);
+    /// How the losses of rows combine
+    REDUCTION: Reduction = Reduction::Mean => key("train.reduction", Choice(Reduction::VARIANTS)).problem(MaybeOtherLoss);
+    /// Weigh rows inversely to their class's frequency
+    CLASS_WEIGHT: Option<String> = None => key("train.class_weight", Choice(&["balanced"]))
+        .applies("to classification")
+        .problem(MaybeOtherLoss);
+
+    /// As in PyTorch
+    OPTIMIZER: Optimizer = Optimizer::Adam => key("train.optimizer", Choice(Optimizer::VARIANTS)).aliases(&["solver"]);
+    /// A learning rate for each layer
+    LAYER_RATES: OneOrMany<Option<f64>> = OneOrMany::One(None) =>
+        key("train.layer_rates", List(&Either(&[NOT_NEGATIVE, Choice(&["none"])])))
+        .with_items()
+        .applies("to a layer that the model has");
+    /// Nesterov's form of momentum
+    NESTEROV: bool = false => key("train.nesterov", Bool)
+        .applies("to the optimizer sgd with a momentum above 0")
+        .aliases(&["nesterovs_momentum"]);
+
+    /// How the rate changes with the epoch
+    SCHEDULE: Decay = Decay::Constant => key("train.schedule", Choice(Decay::VARIANTS)).aliases(&["scheduler"]);
+    /// The epochs between a schedule's steps
+    STEP_EPOCHS: Option<u32> = None => key("train.step_epochs", COUNT).applies("to the schedule step").aliases(&["step_size"]);
+    /// The rate rises linearly over so many epochs
+    WARMUP_EPOCHS: Option<u32> = None => key("train.warmup_epochs", EPOCH);
+
+    /// Passes over the training rows
+    EPOCHS: u32 = 100 => key("train.epochs", EPOCH).applies("without `train.steps`").aliases(&["max_iter", "max_epochs"]);
+    /// Train the fewest whole epochs that make so many updates
+    STEPS: Option<u32> = None => key("train.steps", EPOCH).applies("in place of `train.epochs`").aliases(&["iterations"]);
+    /// Rows for each update
+    BATCH_SIZE: BatchSize = BatchSize::Rows(32) => key("train.batch_size", Either(&[COUNT, Choice(&["full"])]));
+    /// A new order of rows in each epoch
+    SHUFFLE: bool = true => key("train.shuffle", Bool).applies("with a `train.batch_size` other than \"full\"");
+    /// End the run after so many epochs without a new best, and keep the best weights
+    PATIENCE: Option<u32> = None => key("train.patience", COUNT).aliases(&["early_stopping", "n_iter_no_change"]);
+    /// What patience watches
+    PATIENCE_METRIC: String = Score::VAL_LOSS.to_string() => key("train.patience_metric", Text).applies("with `train.patience`");
+
+    /// How many seeds, from 0, or a list of them
+    SEEDS: Seeds = Seeds::Count(1) => key("train.seeds", Either(&[Whole(1, MAX_RUNS as i64), List(&kind::SEED)]))
+        .applies("without `train.seed`")
+        .scope(Scope::Runs);
+    /// One seed
+    SEED: Option<u64> = None => key("train.seed", kind::SEED).applies("in place of `train.seeds`").aliases(&["random_state"]);
+    /// The floats that a run trains in
+    PRECISION: Precision = Precision::F64 => key("train.precision", Choice(Precision::VARIANTS)).aliases(&["dtype"]);
+    /// "output" repeats a mistake of some tutorials
+    DERIVATIVE_AT: DerivativeAt = DerivativeAt::Input => key("train.derivative_at", Choice(DerivativeAt::VARIANTS));
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BatchSize {
+    Full,
+    #[serde(untagged)]
+    Rows(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Seeds {
+    Count(u32),
+    List(Arc<[u64]>),
+}
+
+impl Seeds {
+    pub fn count(&self) -> u32 {
+        match self {
+            Self::Count(count) => *count,
+            Self::List(seeds) => seeds.len() as u32,
+        }
+    }
+
+    pub fn get(&self, index: u32) -> u64 {
+        match self {
+            Self::Count(_) => index.into(),
+            Self::List(seeds) => seeds[index as usize],
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u64> {
+        (0..self.count()).map(|index| self.get(index))
+    }
+}
+
+pub(super) fn seeds(resolver: &mut Resolver) -> Result<Seeds> {
+    if resolver.strongest(&[&SEED, &SEEDS]) == Some(&SEED) {
+        return Ok(Seeds::List(resolver.get(&SEED).into_iter().collect()));
+    }
+    let seeds = resolver.get(&SEEDS);
+    if let Seeds::List(list) = &seeds
+        && (list.is_empty() || list.iter().collect::<HashSet<_>>().len() < list.len())
+    {
+        let message = format!("`{SEEDS}` is empty or holds a seed twice");
+        return Err(resolver.error(&SEEDS, message, "list each seed once, or give a count"));
+    }
+    Ok(seeds)
+}
+
+pub(super) fn recipe(
+    resolver: &mut Resolver,
+    architecture: Architecture,
+    data: &DataSettings,
+    facts: &Facts,
+) -> Result<Recipe> {
+    let has_classes = facts.task == Task::Classification;
+    let loss = loss(resolver, architecture.output, has_classes)?;
+    let optimizer = resolver.get(&OPTIMIZER);
+    let schedule = schedule(resolver)?;
+    read_knobs(resolver, optimizer, schedule, &architecture)?;
+    let length = if resolver.strongest(&[&STEPS, &EPOCHS]) == Some(&STEPS) {
+        Length::Steps(resolver.get(&STEPS).unwrap_or_default())
+    } else {
+        Length::Epochs(resolver.get(&EPOCHS))
+    };
+    let batch_size = match resolver.get(&BATCH_SIZE) {
+        BatchSize::Full => None,
+        BatchSize::Rows(rows) => Some(rows),
+    };
+    let has_momentum = knobs_of(|name| resolver.settings.get(name)).is_on(Knob::Momentum);
+    let is_linear_file =
+        matches!(data.source, Source::File(_)) && architecture.output == Output::Each(Activation::Linear);
+    Ok(Recipe {
+        precision: resolver.get(&PRECISION),
+        loss,
+        reduction: resolver.get(&REDUCTION),
+        balances_classes: has_classes && resolver.get(&CLASS_WEIGHT).is_some(),
+        scales_target: !has_classes && resolver.get_or(&SCALE_TARGET, is_linear_file),
+        optimizer,
+        nesterov: has_momentum && resolver.get(&NESTEROV),
+        schedule,
+        length,
+        batch_size,
+        shuffle: batch_size.is_some() && resolver.get(&SHUFFLE),
+        patience: patience(resolver, facts)?,
+        derivative_at: resolver.get(&DERIVATIVE_AT),
+        architecture,
+    })
+}
+
+fn loss(resolver: &mut Resolver, output: Output, has_classes: bool) -> Result<Loss> {
+    let loss = resolver.get_or(&LOSS, if has_classes { Loss::CrossEntropy } else { Loss::Mse });
+    let gives_probabilities = output == Output::Each(Activation::Sigmoid) || (output == Output::Softmax && has_classes);
+    if loss == Loss::CrossEntropy && !gives_probabilities {
+        let help = format!("use `{OUTPUT} = \"sigmoid\"`, or \"softmax\" for classes; or choose another `{LOSS}`");
+        let blamed: &Key = if resolver.peek(&LOSS).is_some() { &LOSS } else { &OUTPUT };
+        return Err(resolver.error(blamed, "the loss cross_entropy needs outputs that are probabilities", help));
+    }
+    Ok(loss)
+}
+
+fn schedule(resolver: &mut Resolver) -> Result<Schedule> {
+    let decay = resolver.get(&SCHEDULE);
+    let lacks = |resolver: &Resolver, key: &Key, example: &str| -> Error {
+        let help = format!("it has no default: add, say, `{key} = {example}`");
+        resolver.error(&SCHEDULE, format!("this schedule needs `{key}`"), help)
+    };
+    if decay.has_gamma() && resolver.peek(Knob::Gamma.setting()).is_none() {
+        return Err(lacks(resolver, Knob::Gamma.key(), "0.9"));
+    }
+    let step_epochs = match decay {
+        Decay::Step => resolver.get(&STEP_EPOCHS).ok_or_else(|| lacks(resolver, &STEP_EPOCHS, "10"))?,
+        _ => 1,
+    };
+    Ok(Schedule { decay, step_epochs, warmup_epochs: resolver.get(&WARMUP_EPOCHS).unwrap_or(1).max(1) })
+}
+
+/// A knob that an optimizer lists applies to those that list it. Any other applies always, unless it is named here.
+fn read_knobs(
+    resolver: &mut Resolver,
+    optimizer: Optimizer,
+    schedule: Schedule,
+    architecture: &Architecture,
+) -> Result<()> {
+    let rates =
+        resolver.items(&LAYER_RATES, architecture.shapes().len(), "each layer: the hidden ones and the last")?;
+    for &knob in Knob::ALL {
+        let applies = match knob {
+            Knob::LearningRate => rates.contains(&None),
+            Knob::Gamma => schedule.decay.has_gamma(),
+            Knob::Dropout => !architecture.activations.is_empty(),
+            _ => optimizer.knobs().contains(&knob) || Optimizer::iter().all(|other| !other.knobs().contains(&knob)),
+        };
+        if !applies {
+            continue;
+        }
+        if let Some(default) = optimizer.own_default(knob) {
+            resolver.get_or(knob.setting(), default);
+        } else {
+            resolver.get(knob.setting());
+        }
+    }
+    Ok(())
+}
+
+/// `value_of` gives `None` for a setting that does not apply.
+pub fn knobs_of<'a>(value_of: impl Fn(Name) -> Option<&'a Value>) -> Knobs {
+    let mut knobs = Knobs::default();
+    for &knob in Knob::ALL {
+        knobs[knob] = value_of(Name::whole(knob.key())).and_then(Value::as_number).unwrap_or(0.0);
+    }
+    let rates = (0..).map_while(|layer| value_of(Name { key: &LAYER_RATES, item: Some(layer) }));
+    knobs.layer_rates = rates.map(Value::as_number).collect();
+    if knobs.layer_rates.iter().all(Option::is_none) {
+        knobs.layer_rates = Vec::new();
+    }
+    knobs
+}
+
+fn patience(resolver: &mut Resolver, facts: &Facts) -> Result<Option<Patience>> {
+    let Some(epochs) = resolver.get(&PATIENCE) else { return Ok(None) };
+    let available = ScoreSet::available(facts.classes.len(), facts.rows);
+    let blamed: &Key = if resolver.peek_node(&PATIENCE_METRIC).is_some() { &PATIENCE_METRIC } else { &PATIENCE };
+    let score = choose_score(&resolver.get(&PATIENCE_METRIC), available, false)
+        .map_err(|(message, help)| resolver.error(blamed, message, help))?;
+    Ok(Some(Patience { epochs, score }))
+}
+
+/// The score called `name`, if it is `available`; or else a cause and a remedy.
+pub fn choose_score(name: &str, available: ScoreSet, may_test: bool) -> Result<Score, (String, String)> {
+    let allowed = if may_test { available } else { available.without_test() };
+    let parsed = name.parse::<Score>().ok();
+    if let Some(score) = parsed.filter(|&score| allowed.contains(score)) {
+        return Ok(score);
+    }
+    let names: Vec<String> = allowed.iter().map(|score| score.to_string()).collect();
+    let choices = format!("choose from: {}", names.join(", "));
+    let Some(Score { split, .. }) = parsed else {
+        return Err((format!("there is no metric `{name}`"), guess_or_list(name, names.iter().map(String::as_str))));
+    };
+    let help = match split {
+        Split::Test if !may_test => {
+            return Err((format!("`{name}` cannot steer a choice: test rows never pick a winner"), choices));
+        }
+        _ if allowed.iter().any(|other| other.split == split) => choices,
+        Split::Val => format!("set `data.validation` or `data.folds`, or {choices}"),
+        _ => format!("set `data.test` or `data.test_path`, or {choices}"),
+    };
+    Err((format!("the data gives no `{name}`"), help))
+}

@@ -1,0 +1,100 @@
+//! Whether an experiment's checks and baseline fit its plan.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::family::Family;
+use super::goal::common_scores;
+use super::layout::Plan;
+use super::select::Selection;
+use crate::config::{Check, Experiment, Method, Objective, Quantity, choose_score, train};
+use crate::error::Result;
+use crate::train::ScoreSet;
+
+/// What all runs of a selection can be asked for.
+#[derive(Clone, Copy)]
+struct Offer {
+    scores: ScoreSet,
+    best_epoch: bool,
+}
+
+impl Offer {
+    fn of<'a>(families: impl Iterator<Item = &'a Family> + Clone) -> Self {
+        Self { best_epoch: families.clone().all(|family| family.shape.has_patience), scores: common_scores(families) }
+    }
+
+    fn require(self, check: &Check) -> Result<()> {
+        let origin = &check.metric.origin;
+        match check.quantity {
+            Quantity::Score(score) => {
+                choose_score(&score.to_string(), self.scores, true)
+                    .map_err(|(cause, help)| origin.error(cause, help))?;
+            }
+            Quantity::BestEpoch if !self.best_epoch => {
+                let help = format!("set `{}`, or narrow `where`", train::PATIENCE);
+                return Err(origin.error("only runs with patience have a `best_epoch`", help));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Plan {
+    pub(super) fn check_gate<'a>(&mut self, before_overrides: impl FnOnce() -> Option<&'a Self>) -> Result<()> {
+        let (of_all, mut idle) = (Offer::of(self.families()), Vec::new());
+        for (place, selection) in self.select_for_checks().iter().enumerate() {
+            let check = &self.experiment.checks[place];
+            if let Selection::All = selection {
+                of_all.require(check)?;
+                continue;
+            }
+            let families: Vec<_> = selection.runs(self).map(|run| run.config.family()).collect();
+            if families.is_empty() {
+                idle.push(place);
+            } else {
+                Offer::of(families.into_iter()).require(check)?;
+            }
+        }
+        for metric in self.experiment.baseline.iter().flat_map(|baseline| &baseline.metrics) {
+            let name = metric.value.label();
+            if Objective::named(&name) != Some(Objective::Epochs) {
+                choose_score(&name, self.scores, true).map_err(|(cause, help)| metric.origin.error(cause, help))?;
+            }
+        }
+        // TPE may yet propose what they select.
+        if idle.is_empty() || self.experiment.search.method == Method::Tpe {
+            return Ok(());
+        }
+        self.set_aside(&idle, before_overrides())
+    }
+
+    /// Checks that select no run are an error, unless a later layer is why. Then only `check` refuses them.
+    fn set_aside(&mut self, idle: &[usize], before_overrides: Option<&Self>) -> Result<()> {
+        let mut experiment = Experiment::clone(&self.experiment);
+        for &place in idle.iter().rev() {
+            let Some(rule) = experiment.checks.remove(place).selection else { continue };
+            self.notices.push(format!("{}: this check's `where` no longer selects a run", rule.node.origin));
+            experiment.idle_selection = Some(rule);
+        }
+        let rules = idle.iter().filter_map(|&place| self.experiment.checks[place].selection.as_ref());
+        let mut own = rules.filter(|rule| rule.node.origin.source.layer >= experiment.document.top_layer);
+        let never_selected = match before_overrides {
+            None if experiment.overridden.is_none() => own.next(),
+            Some(before) if before.experiment.search.method == Method::Grid => {
+                let (checks, selections) = (&before.experiment.checks, before.select_for_checks());
+                let busy =
+                    checks.iter().zip(&selections).filter(|(_, selection)| selection.runs(before).next().is_some());
+                let busy: HashSet<_> =
+                    busy.filter_map(|(check, _)| Some(&check.selection.as_ref()?.node.value)).collect();
+                own.find(|rule| !busy.contains(&rule.node.value))
+            }
+            _ => None,
+        };
+        if let Some(rule) = never_selected {
+            return Err(rule.selects_nothing());
+        }
+        self.experiment = Arc::new(experiment);
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! What a folder says of its experiment: `plan.json`, `experiment.toml` and `manifest.json`.
+//!
+//! Whatever else it holds, apart from the journal and the trace, is of that one experiment.
+
+use std::io::ErrorKind;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::atomic::{Staged, remove_file, update_file, write_file};
+use super::findings::Findings;
+use super::folder::Folder;
+use super::manifest::Manifest;
+use super::paths::{FolderPaths, experiment_text};
+use super::report_files::remove_report;
+use super::run_folders::remove_run_folders;
+use super::tables::{TABLES, stage_tables};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+
+const PLAN: &str = "plan.json";
+const NEXT_EXPERIMENT: &str = "next-experiment.toml";
+const ASSIGNMENT: &str = "assignment.json";
+
+/// How `submit` has split the plan.
+#[derive(Serialize, Deserialize)]
+struct Assignment {
+    shards: u32,
+    /// By run, in plan order.
+    shard_of_run: Vec<u32>,
+}
+
+/// Which experiment a folder describes while a run trains in it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Described {
+    ThatOfTheRun,
+    /// Its tables stand until the run has new ones.
+    AnEarlierOne,
+}
+
+impl Folder {
+    /// For a run that will end by writing the tables. Those that are there stay until then: beside the new experiment
+    /// if it has all their runs, and otherwise with their own.
+    pub fn prepare(&self, plan: &Plan, manifest: &Manifest) -> Result<Described> {
+        if !self.has_tables() || self.is_of(plan, manifest)? {
+            self.adopt(plan, manifest)?;
+        } else if matches!(self.plan(), Ok(Some(earlier)) if has_all_runs_of(plan, &earlier)) {
+            remove_file(&self.shards_path().join(ASSIGNMENT))?;
+            self.describe(plan, manifest)?;
+        } else {
+            write_file(&self.path.join(NEXT_EXPERIMENT), experiment_text(&self.path, plan)?)?;
+            return Ok(Described::AnEarlierOne);
+        }
+        Ok(Described::ThatOfTheRun)
+    }
+
+    /// Makes it the folder of `plan`'s experiment, and removes what is of another. If it is that already, it keeps what
+    /// a search has arrived at, and nothing is replaced under shards that are reading.
+    pub fn adopt(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
+        if !self.is_of(plan, manifest)? {
+            self.remove_results()?;
+            return self.describe(plan, manifest);
+        }
+        remove_file(&self.path.join(NEXT_EXPERIMENT))?;
+        if self.manifest()?.shards == manifest.shards { Ok(()) } else { manifest.write(&self.path) }
+    }
+
+    /// In this order, so that `is_of` takes no description that a kill has cut short for a whole one.
+    pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
+        let paths = FolderPaths::new(&self.path, plan)?;
+        update_file(&self.path.join(PLAN), plan.to_json(&|path| paths.spell(path)))?;
+        update_file(&self.experiment_path(), plan.experiment.to_toml(&|path| paths.spell(path)))?;
+        manifest.clone().for_plan(plan).write(&self.path)?;
+        remove_file(&self.path.join(NEXT_EXPERIMENT))
+    }
+
+    /// Nothing is replaced until all tables are written.
+    pub fn write_tables(&self, findings: &Findings, manifest: &Manifest) -> Result<()> {
+        let tables = stage_tables(&self.path, findings)?;
+        if !self.is_of(&findings.plan, manifest)? {
+            self.remove_results()?;
+        }
+        self.describe(&findings.plan, manifest)?;
+        tables.into_iter().try_for_each(Staged::commit)
+    }
+
+    fn is_of(&self, plan: &Plan, manifest: &Manifest) -> Result<bool> {
+        if !Manifest::read(&self.path)?.is_some_and(|own| own.has_runs_of(manifest)) || !self.path.join(PLAN).exists() {
+            return Ok(false);
+        }
+        let experiment = experiment_text(&self.path, plan)?;
+        Ok(std::fs::read(self.experiment_path()).is_ok_and(|own| own == experiment.as_bytes()))
+    }
+
+    /// All of them can be written again from the journal.
+    fn remove_results(&self) -> Result<()> {
+        for table in TABLES {
+            remove_file(&self.path.join(table))?;
+        }
+        remove_file(&self.shards_path().join(ASSIGNMENT))?;
+        remove_run_folders(self)?;
+        remove_report(&self.path)
+    }
+
+    /// For those who read it while it describes an earlier experiment.
+    pub fn notice(&self) -> Option<String> {
+        let next = self.path.join(NEXT_EXPERIMENT);
+        next.exists().then(|| format!("these are the results from before {}, whose run has not ended", next.display()))
+    }
+
+    pub fn has_tables(&self) -> bool {
+        TABLES.iter().any(|table| self.path.join(table).exists())
+    }
+
+    /// `None` in a folder of format 1.
+    pub fn plan(&self) -> Result<Option<Plan>> {
+        let path = self.path.join(PLAN);
+        let plan = match std::fs::read(&path) {
+            Ok(json) => Plan::from_json(&json, &self.path),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("read", &path)(error)),
+            Err(_) if self.manifest()?.format_version == 1 => return Ok(None),
+            Err(_) => None,
+        };
+        let message = format!("{} is missing or damaged, or is from a later version of gradsweep", path.display());
+        plan.map(Some)
+            .ok_or_else(|| Error::invalid(message, "run the experiment again, which reuses its finished runs"))
+    }
+
+    pub fn assign_shards(&self, shards: u32, shard_of_run: Vec<u32>) -> Result<()> {
+        let json = serde_json::to_vec(&Assignment { shards, shard_of_run }).expect("all keys are text");
+        write_file(&self.shards_path().join(ASSIGNMENT), json)
+    }
+
+    /// The shard of each run of the folder's `plan`: as it was assigned, or else by its id.
+    pub fn shards(&self, plan: &Plan, count: u32) -> Vec<u32> {
+        let json = std::fs::read(self.shards_path().join(ASSIGNMENT)).unwrap_or_default();
+        match serde_json::from_slice(&json) {
+            Ok(Assignment { shards, shard_of_run }) if shards == count && shard_of_run.len() == plan.run_count() => {
+                shard_of_run
+            }
+            _ => plan.shards_by_id(count),
+        }
+    }
+}
+
+fn has_all_runs_of(plan: &Plan, earlier: &Plan) -> bool {
+    if plan.run_count() < earlier.run_count() {
+        return false;
+    }
+    let mut ids: Vec<_> = (0..plan.run_count() as u32).into_par_iter().map(|run| plan.run(run).id().short()).collect();
+    ids.par_sort_unstable();
+    (0..earlier.run_count() as u32).into_par_iter().all(|run| ids.binary_search(&earlier.run(run).id().short()).is_ok())
+}
