@@ -46,12 +46,16 @@ impl<T: Real> Masks<T> {
         with_vector!(level, zero: T => {
             // Arrays of a constant length, which the compiler turns into single registers.
             let width = zero.len();
-            let (mut keys, mut thresholds, mut offsets, mut gains) = ([[0; 16]; 2], [0; 16], [0; 16], [T::default(); 16]);
+            let (mut keys, mut thresholds) = ([[0; 16]; 2], [0; 16]);
+            let (mut offsets, mut gains) = ([0; 16], [T::default(); 16]);
             for block in (0..lanes).step_by(width) {
                 for place in 0..width {
                     let lane = if lanes == 1 { 0 } else { block + place };
-                    (keys[0][place], keys[1][place], thresholds[place]) = (low[lane], high[lane], self.thresholds[lane]);
-                    (gains[place], offsets[place]) = (self.gains[lane], if lanes == 1 { place as u32 } else { 0 });
+                    keys[0][place] = low[lane];
+                    keys[1][place] = high[lane];
+                    thresholds[place] = self.thresholds[lane];
+                    gains[place] = self.gains[lane];
+                    offsets[place] = if lanes == 1 { place as u32 } else { 0 };
                 }
                 let (stride, units_each) = if lanes == 1 { (width, width as u32) } else { (lanes, 1) };
                 for (row, mask) in mask.chunks_exact_mut(row_len).enumerate() {
@@ -59,11 +63,13 @@ impl<T: Real> Masks<T> {
                     while at < row_len {
                         let mut factors = [T::default(); 16];
                         for place in 0..width {
-                            let bits = counter_bits([keys[0][place], keys[1][place]], counter.wrapping_add(offsets[place]));
+                            let key = [keys[0][place], keys[1][place]];
+                            let bits = counter_bits(key, counter.wrapping_add(offsets[place]));
                             factors[place] = if bits < thresholds[place] { T::default() } else { gains[place] };
                         }
                         zero.load(&factors).store(&mut mask[at..]);
-                        (counter, at) = (counter.wrapping_add(units_each), at + stride);
+                        counter = counter.wrapping_add(units_each);
+                        at += stride;
                     }
                 }
             }

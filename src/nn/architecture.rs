@@ -77,7 +77,7 @@ impl Architecture {
     }
 
     pub(super) fn training_layers(&self, has_dropout: bool) -> Vec<Layer> {
-        let mut layers = Vec::new();
+        let mut layers = Vec::with_capacity(3 * self.widths.len());
         for (number, (inputs, units)) in self.shapes().enumerate() {
             let mut add = |kind| layers.push(Layer { kind, place: Place { number, inputs, units } });
             add(LayerKind::Dense(Dense(self.bias)));

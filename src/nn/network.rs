@@ -190,10 +190,9 @@ impl<T: Real> Network<T> {
     pub fn add_gradient(&mut self, totals: &mut [Tensor<T>]) {
         for (parameters, totals) in self.parameters_mut().zip(totals) {
             let rows = parameters.learned_rows;
-            for (total, value) in totals.rows_mut(rows).iter_mut().zip(parameters.gradient.rows_mut(rows)) {
-                *total += *value;
-                *value = *total;
-            }
+            let (mut totals, mut gradient) = (totals.view_mut(rows), parameters.gradient.view_mut(rows));
+            totals += &gradient;
+            gradient.assign(&totals);
         }
     }
 

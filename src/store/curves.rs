@@ -76,9 +76,11 @@ impl<'a> CurveTable<'a> {
         let score_places: Vec<_> = self.scores.iter().map(|score| curve.columns.scores.position(score)).collect();
         let mut parameter_places = vec![None; self.parameters.len()];
         if !self.parameters.is_empty() {
-            for (place, entry) in family.shape.architecture.entries().enumerate().take(curve.columns.parameters) {
-                if let Some(column) = entry.and_then(|entry| self.parameters.binary_search(&entry).ok()) {
-                    parameter_places[column] = Some(place);
+            // The columns are in the order of any run's entries, with those of other runs between them.
+            let mut columns = self.parameters.iter().zip(&mut parameter_places);
+            for (place, entry) in family.shape.architecture.entries().enumerate() {
+                if let Some((_, found)) = entry.and_then(|entry| columns.find(|(column, _)| **column == entry)) {
+                    *found = Some(place);
                 }
             }
         }

@@ -8,7 +8,7 @@ use super::*;
 use crate::config::Experiment;
 use crate::math::Level;
 use crate::math::random::{Purpose, Stream};
-use crate::nn::{Activation, Bias, Init, Optimizer};
+use crate::nn::{Activation, BIAS, Bias, Init, Optimizer};
 use crate::plan::{Plan, Run};
 
 const HEADS: [&str; 9] = [
@@ -34,7 +34,7 @@ fn plan(settings: &str) -> Plan {
 }
 
 fn random_model(stream: &mut Stream, case: usize) -> String {
-    let activations = [Activation::VARIANTS[case % 9], pick(stream, Activation::VARIANTS)];
+    let activations = [Activation::VARIANTS[case % Activation::VARIANTS.len()], pick(stream, Activation::VARIANTS)];
     let widths = [1 + stream.below(20), 1 + stream.below(6)];
     let depth = 1 + stream.below(2);
     let (bias, reduction) = (pick(stream, &["true", "true", "false", "'frozen'"]), pick(stream, &["mean", "sum"]));
@@ -131,9 +131,9 @@ fn gradients_match_finite_differences() {
             .0
         };
         let stepped = from(&stepping, &start).parameters.unwrap();
-        let is_learned = spec.recipe.architecture.shapes().flat_map(|(inputs, units)| {
-            (0..(inputs + 1) * units)
-                .map(move |place| place < inputs * units || spec.recipe.architecture.bias == Bias::Learned)
+        let architecture = &spec.recipe.architecture;
+        let is_learned = architecture.parameters().into_iter().flat_map(|parameter| {
+            vec![parameter.name != BIAS || architecture.bias == Bias::Learned; parameter.count()]
         });
         for (place, is_learned) in is_learned.enumerate() {
             let loss_at = |shift: f64| {
