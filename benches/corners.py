@@ -53,21 +53,26 @@ OPTIONS = {
 class Bench:
     def __init__(self, binary: str, folder: Path) -> None:
         self.binary, self.folder = binary, folder
+        self.out = folder / "out"
         self.peak_megabytes = 0.0
+
+    def time(self, *line: str) -> float:
+        peak, start = self.folder / "peak", time.perf_counter()
+        subprocess.run(["time", "-f%M", "-o", str(peak), *line], check=True, stdout=subprocess.DEVNULL)
+        seconds = time.perf_counter() - start
+        self.peak_megabytes = int(peak.read_text()) / 1000
+        return seconds
 
     def seconds(self, toml: str, *settings: str, command: str = "run", jobs: int = 2, repeats: int = 3) -> float:
         """The best time of the whole process, from an empty results folder and with no report."""
-        experiment, out, peak = self.folder / "experiment.toml", self.folder / "out", self.folder / "peak"
+        experiment = self.folder / "experiment.toml"
         experiment.write_text(toml)
         overrides = [f"--set={setting}" for setting in ("output.report=false", *settings)]
-        line = [self.binary, command, str(experiment), f"--out={out}", f"--jobs={jobs}", "--quiet", *overrides]
+        line = [self.binary, command, str(experiment), f"--out={self.out}", f"--jobs={jobs}", "--quiet", *overrides]
         timings = []
         for _ in range(repeats):
-            shutil.rmtree(out, ignore_errors=True)
-            start = time.perf_counter()
-            subprocess.run(["time", "-f%M", "-o", str(peak), *line], check=True, stdout=subprocess.DEVNULL)
-            timings.append(time.perf_counter() - start)
-        self.peak_megabytes = int(peak.read_text()) / 1000
+            shutil.rmtree(self.out, ignore_errors=True)
+            timings.append(self.time(*line))
         return min(timings)
 
 
@@ -127,11 +132,13 @@ def loading(bench: Bench) -> None:
         print(f"{name}: {ours:.3f} s, {bench.peak_megabytes:.0f} MB; pandas {theirs:.3f} s")
 
 
+PARTS = {"scale": scale, "overheads": overheads, "options": options, "loading": loading}
+
+
 def main() -> None:
-    parts = {"scale": scale, "overheads": overheads, "options": options, "loading": loading}
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[2:] or parts:
-            parts[name](Bench(sys.argv[1], Path(folder)))
+        for name in sys.argv[2:] or PARTS:
+            PARTS[name](Bench(sys.argv[1], Path(folder)))
 
 
 if __name__ == "__main__":
