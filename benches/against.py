@@ -30,7 +30,8 @@ class Pair(corners.Bench):
     def seconds(self, toml: str, *settings: str, command: str = "run", jobs: int = 2, repeats: int = 3) -> float:
         timings: tuple[list[float], list[float]] = ([], [])
         while len(timings[0]) < LEAST_TURNS or sum(map(sum, timings)) < SECONDS_EACH:
-            for self.binary, own in zip(self.binaries, timings, strict=True):
+            for binary, own in zip(self.binaries, timings, strict=True):
+                self.binary = binary
                 own.append(super().seconds(toml, *settings, command=command, jobs=jobs, repeats=1))
         now, earlier = map(min, timings)
         self.ratios.append(now / earlier)
@@ -50,8 +51,9 @@ def main() -> None:
         stage(Path(folder))
         pair = Pair(sys.argv[1:3], Path(folder) / "bench")
         parts = {"peer": peer, **corners.PARTS}
-        for pair.part in sys.argv[3:] or parts:
-            parts[pair.part](pair)
+        for name in sys.argv[3:] or parts:
+            pair.part = name
+            parts[name](pair)
     print(f"{len(pair.ratios)} workloads take from {min(pair.ratios):.2f} to {max(pair.ratios):.2f} of their time")
     sys.exit(max(pair.ratios) > MOST)
 
