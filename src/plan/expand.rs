@@ -58,6 +58,7 @@ impl Plan {
             configs,
             draws: Vec::new(),
             pruned_at: Vec::new(),
+            is_exhausted: false,
             objective: Objective::Epochs,
             per: Vec::new(),
             scores: Default::default(),

@@ -41,6 +41,8 @@ struct PlanFile {
     configurations: Vec<[u32; 3]>,
     /// By configuration, under halving.
     pruned_at: Vec<Option<u32>>,
+    /// Whether a search has found no more configurations to try.
+    is_exhausted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,7 +74,10 @@ struct PathFile {
 
 fn encode(value: &Value, spell: Spelling) -> Json {
     let Value::Path(path) = value else { return value.to_json() };
-    serde_json::json!(PathFile { written: path.as_written(), from_folder: spell(path), absolute: path.as_absolute() })
+    // A location may lead through a results folder, which is what may move.
+    let absolute =
+        path.location.canonicalize().map_or_else(|_| path.as_absolute(), |direct| direct.display().to_string());
+    serde_json::json!(PathFile { written: path.as_written(), from_folder: spell(path), absolute })
 }
 
 fn decode(json: &Json, folder: &Path) -> Option<Value> {
@@ -113,8 +118,8 @@ fn decode_id(text: &str) -> Option<Id> {
 }
 
 impl Plan {
-    /// `spell` gives a path from the folder that is to hold it.
-    pub(crate) fn to_json(&self, spell: Spelling) -> String {
+    /// `spell` gives a path from the folder that is to hold it, as it has for the text of `experiment`.
+    pub(crate) fn to_json(&self, experiment: &str, spell: Spelling) -> String {
         let mut datasets = IndexMap::new();
         let mut encode_family = |family: &Family| {
             let differences = family.settings.differences.iter().map(|(name, value)| (*name, value.as_ref()));
@@ -131,7 +136,7 @@ impl Plan {
         let base = self.families().take(1).flat_map(|family| family.settings.base.iter());
         let stretches = self.configs.entries.chunk_by(|a, b| a.point + 1 == b.point && a.seed_list == b.seed_list);
         let file = PlanFile {
-            experiment: self.experiment.to_toml(spell),
+            experiment: experiment.into(),
             digest: encode_id(self.digest),
             ranked_by: self.objective.to_string(),
             ranked_per: self.per.clone(),
@@ -146,6 +151,7 @@ impl Plan {
             configurations: stretches
                 .map(|stretch| [stretch[0].point, stretch.len() as u32, stretch[0].seed_list])
                 .collect(),
+            is_exhausted: self.is_exhausted,
             pruned_at: self.pruned_at.iter().map(|&epoch| (epoch != u32::MAX).then_some(epoch)).collect(),
         };
         serde_json::to_string(&file).expect("all keys are text") + "\n"
@@ -187,6 +193,7 @@ impl Plan {
             configs,
             draws: Vec::new(),
             pruned_at: file.pruned_at.iter().map(|epoch| epoch.unwrap_or(u32::MAX)).collect(),
+            is_exhausted: file.is_exhausted,
             digest: decode_id(&file.digest)?,
             objective: Objective::named(&file.ranked_by)?,
             per: file.ranked_per,

@@ -21,6 +21,8 @@ pub struct Plan {
     pub(super) draws: Vec<Draw>,
     /// By configuration, the epoch at which halving has pruned it, or `u32::MAX`. Empty before any is.
     pub(super) pruned_at: Vec<u32>,
+    /// TPE has run out of configurations before it ran out of trials.
+    pub(crate) is_exhausted: bool,
     /// Tells plans apart by the runs that they start with.
     pub(crate) digest: Id,
     pub(crate) objective: Objective,

@@ -94,10 +94,16 @@ impl Plan {
         })
     }
 
+    /// The trials that TPE has yet to propose.
+    pub(crate) fn trials_to_come(&self) -> usize {
+        let (search, configs) = (&self.experiment.search, self.config_count());
+        let is_open = search.method == Method::Tpe && configs >= WARM_UP_TRIALS && !self.is_exhausted;
+        if is_open { search.trials.saturating_sub(configs) } else { 0 }
+    }
+
     /// The runs that there will be once a search has made all its proposals.
     pub(crate) fn expected_runs(&self) -> u64 {
-        let (search, runs, configs) = (&self.experiment.search, self.run_count() as u64, self.config_count());
-        let is_open = search.method == Method::Tpe && configs >= WARM_UP_TRIALS;
-        if is_open { runs * search.trials as u64 / configs as u64 } else { runs }
+        let configs = self.config_count() as u64;
+        self.run_count() as u64 * (configs + self.trials_to_come() as u64) / configs.max(1)
     }
 }

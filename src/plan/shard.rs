@@ -8,6 +8,7 @@ use std::str::FromStr;
 use rayon::prelude::*;
 
 use super::layout::Plan;
+use super::view::Run;
 use crate::config::Method;
 use crate::error::{Error, Result};
 use crate::train::{Position, Workload};
@@ -60,12 +61,13 @@ impl Plan {
     /// its id says. Trials are only ever added at the end, so they can take turns too.
     pub(crate) fn shards_by_id(&self, count: u32) -> Vec<u32> {
         let shard = |index: u32| {
-            let config = self.run(index).config;
+            let Run { config, seed, fold, .. } = self.run(index);
             let start = match self.experiment.search.method {
-                Method::Grid => (config.id().short() % u64::from(count)) as u32,
-                _ => config.index,
+                Method::Grid => config.id().short() >> 1,
+                _ => config.index.into(),
             };
-            (start + index - config.run_indices().start) % count
+            let turn = seed.wrapping_mul(config.family().shape.folds.len() as u64).wrapping_add(fold.into());
+            ((start + digit_sum(turn, count)) % u64::from(count)) as u32
         };
         (0..self.run_count() as u32).into_par_iter().with_min_len(1 << 12).map(shard).collect()
     }
@@ -93,4 +95,15 @@ impl Plan {
         }
         Ok(shards)
     }
+}
+
+/// Modulo `base` it takes each value once in every `base` numbers, as they do themselves. Unlike them, it also spreads
+/// seeds such as 100, 200 and 300.
+fn digit_sum(mut number: u64, base: u32) -> u64 {
+    let mut sum = 0;
+    while number > 0 && base > 1 {
+        sum += number % u64::from(base);
+        number /= u64::from(base);
+    }
+    sum
 }

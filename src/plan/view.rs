@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use rayon::prelude::*;
+
 use super::family::Family;
 use super::grid::Role;
 use super::id::Id;
@@ -56,6 +58,15 @@ impl Plan {
 
     pub(crate) fn runs(&self) -> impl Iterator<Item = Run<'_>> {
         self.configs().flat_map(Config::runs)
+    }
+
+    pub(crate) fn has_all_runs_of(&self, other: &Self) -> bool {
+        let ids = |plan: &Self| -> Vec<u64> {
+            (0..plan.run_count() as u32).into_par_iter().map(|run| plan.run(run).id().short()).collect()
+        };
+        let mut own = ids(self);
+        own.par_sort_unstable();
+        ids(other).par_iter().all(|id| own.binary_search(id).is_ok())
     }
 
     /// The epoch beyond which a run does not go, whatever its settings say.

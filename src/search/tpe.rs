@@ -37,6 +37,7 @@ pub fn propose_all(mut plan: Plan, until: u32, supply: &mut dyn Supply) -> Resul
             }
             if grown.config_count() == trial {
                 supply.notice(format!("the search found only {trial} different configurations for {trials} trials"));
+                plan.is_exhausted = true;
                 return Ok(plan);
             }
             plan = grown;

@@ -4,14 +4,13 @@
 
 use std::io::ErrorKind;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::atomic::{Staged, remove_file, update_file, write_file};
 use super::findings::Findings;
 use super::folder::Folder;
 use super::manifest::Manifest;
-use super::paths::{FolderPaths, experiment_text};
+use super::paths::{FolderPaths, copy_warm_starts, experiment_text};
 use super::report_files::remove_report;
 use super::run_folders::remove_run_folders;
 use super::tables::{TABLES, stage_tables};
@@ -40,14 +39,15 @@ pub enum Described {
 
 impl Folder {
     /// For a run that will end by writing the tables. Those that are there stay until then: beside the new experiment
-    /// if it has all their runs, and otherwise with their own.
+    /// if that still shows them, and otherwise with their own.
     pub fn prepare(&self, plan: &Plan, manifest: &Manifest) -> Result<Described> {
         if !self.has_tables() || self.is_of(plan, manifest)? {
             self.adopt(plan, manifest)?;
-        } else if matches!(self.plan(), Ok(Some(earlier)) if has_all_runs_of(plan, &earlier)) {
+        } else if matches!(self.plan(), Ok(Some(earlier)) if shows_results_of(plan, &earlier)) {
             remove_file(&self.shards_path().join(ASSIGNMENT))?;
             self.describe(plan, manifest)?;
         } else {
+            copy_warm_starts(&self.path, plan)?;
             write_file(&self.path.join(NEXT_EXPERIMENT), experiment_text(&self.path, plan)?)?;
             return Ok(Described::AnEarlierOne);
         }
@@ -61,15 +61,21 @@ impl Folder {
             self.remove_results()?;
             return self.describe(plan, manifest);
         }
+        // A run ends by describing the folder, and a shard does not.
+        if manifest.shards.is_some() && self.plan().is_err() {
+            return self.describe(plan, manifest);
+        }
         remove_file(&self.path.join(NEXT_EXPERIMENT))?;
         if self.manifest()?.shards == manifest.shards { Ok(()) } else { manifest.write(&self.path) }
     }
 
     /// In this order, so that `is_of` takes no description that a kill has cut short for a whole one.
     pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
+        copy_warm_starts(&self.path, plan)?;
         let paths = FolderPaths::new(&self.path, plan)?;
-        update_file(&self.path.join(PLAN), plan.to_json(&|path| paths.spell(path)))?;
-        update_file(&self.experiment_path(), plan.experiment.to_toml(&|path| paths.spell(path)))?;
+        let experiment = plan.experiment.to_toml(&|path| paths.spell(path));
+        update_file(&self.path.join(PLAN), plan.to_json(&experiment, &|path| paths.spell(path)))?;
+        update_file(&self.experiment_path(), experiment)?;
         manifest.clone().for_plan(plan).write(&self.path)?;
         remove_file(&self.path.join(NEXT_EXPERIMENT))
     }
@@ -143,11 +149,8 @@ impl Folder {
     }
 }
 
-fn has_all_runs_of(plan: &Plan, earlier: &Plan) -> bool {
-    if plan.run_count() < earlier.run_count() {
-        return false;
-    }
-    let mut ids: Vec<_> = (0..plan.run_count() as u32).into_par_iter().map(|run| plan.run(run).id().short()).collect();
-    ids.par_sort_unstable();
-    (0..earlier.run_count() as u32).into_par_iter().all(|run| ids.binary_search(&earlier.run(run).id().short()).is_ok())
+/// Whether all that has finished for `earlier` counts as finished for `plan`, before anything is trained or decided.
+fn shows_results_of(plan: &Plan, earlier: &Plan) -> bool {
+    let halves = |plan: &Plan| plan.experiment.search.halving.is_some();
+    plan.recording == earlier.recording && !halves(plan) && !halves(earlier) && plan.has_all_runs_of(earlier)
 }

@@ -11,10 +11,10 @@ use crate::plan::Shard;
 
 /// It also marks a folder as ours from the first moment. The lock is the system's, so it ends with the process.
 const LOCK: &str = "gradsweep.lock";
-const EXPERIMENT: &str = "experiment.toml";
+pub(super) const EXPERIMENT: &str = "experiment.toml";
 const JOURNAL: &str = "journal";
 const SHARDS: &str = "shards";
-const TRACE: &str = "trace.jsonl";
+pub(super) const TRACE: &str = "trace.jsonl";
 
 pub struct Folder {
     pub path: PathBuf,

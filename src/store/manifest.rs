@@ -65,7 +65,12 @@ impl Manifest {
 
     /// Whether shards have begun on `plan`, in so many parts.
     pub fn is_split(&self, plan: &Plan, shards: u32) -> bool {
-        self.format_version == FORMAT_VERSION && self.plan == plan.digest.to_string() && self.shards == Some(shards)
+        self.plan == plan.digest.to_string() && self.shards_of_this_version() == Some(shards)
+    }
+
+    /// Those of format 1 had other runs.
+    pub fn shards_of_this_version(&self) -> Option<u32> {
+        self.shards.filter(|_| self.format_version > 1)
     }
 
     pub fn omits_curves(&self) -> bool {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::atomic::update_file;
 use crate::config::model::WEIGHTS;
 use crate::error::{Error, Result};
+use crate::model::WeightsFile;
 use crate::plan::Plan;
 use crate::setting::{FilePath, Value};
 use crate::sync::lock;
@@ -21,6 +22,28 @@ pub fn experiment_text(folder: &Path, plan: &Plan) -> Result<String> {
     Ok(plan.experiment.to_toml(&|path| paths.spell(path)))
 }
 
+/// As they were when the plan was made. Data is never copied.
+pub fn copy_warm_starts(folder: &Path, plan: &Plan) -> Result<()> {
+    warm_starts(plan).values().try_for_each(|(copy, file)| update_file(&folder.join(copy), &file.bytes))
+}
+
+/// By location, each with the name of its copy.
+fn warm_starts(plan: &Plan) -> HashMap<PathBuf, (String, Arc<WeightsFile>)> {
+    let (mut files, mut equals) = (HashMap::new(), HashMap::new());
+    for value in plan.experiment.values_of(&WEIGHTS) {
+        let Value::Path(path) = value else { continue };
+        // No run needs a file that planning could do without.
+        let Ok(file) = plan.inputs.warm_start(&path.location) else { continue };
+        files.entry(path.location.clone()).or_insert_with(|| {
+            // Conditions tell equal files apart, so their copies must differ in name.
+            let hash = xxh3_128(&file.bytes);
+            let number = equals.entry(hash).and_modify(|number| *number += 1).or_insert(0);
+            (format!("{WARM_STARTS}/{hash:032x}-{number}.safetensors"), file)
+        });
+    }
+    files
+}
+
 pub struct FolderPaths {
     /// Without links, since `..` leaves the folder that a link leads to.
     folder: PathBuf,
@@ -29,20 +52,9 @@ pub struct FolderPaths {
 }
 
 impl FolderPaths {
-    /// Copies the plan's warm starts into `folder`, as they were when it was made. Data is never copied.
     pub fn new(folder: &Path, plan: &Plan) -> Result<Self> {
-        let mut known = HashMap::new();
-        for value in plan.experiment.values_of(&WEIGHTS) {
-            let Value::Path(path) = value else { continue };
-            // No run needs a file that planning could do without.
-            let Ok(file) = plan.inputs.warm_start(&path.location) else { continue };
-            if !known.contains_key(&path.location) {
-                let copy = format!("{WARM_STARTS}/{:032x}.safetensors", xxh3_128(&file.bytes));
-                update_file(&folder.join(&copy), &file.bytes)?;
-                known.insert(path.location.clone(), copy);
-            }
-        }
-        Ok(Self { folder: folder.canonicalize().map_err(Error::io("find", folder))?, known: Mutex::new(known) })
+        let copies = warm_starts(plan).into_iter().map(|(location, (copy, _))| (location, copy)).collect();
+        Ok(Self { folder: folder.canonicalize().map_err(Error::io("find", folder))?, known: Mutex::new(copies) })
     }
 
     /// From the folder. A path that was written absolute stays so.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::atomic::remove_file;
 use super::curves::CurveTable;
-use super::folder::Folder;
+use super::folder::{EXPERIMENT, Folder, TRACE};
 use super::paths::FolderPaths;
 use super::stored::Stored;
 use super::trace::events_of;
@@ -18,8 +18,6 @@ use crate::setting::{FilePath, Name};
 
 const DEFAULT_MOST_RUNS: u64 = 100;
 const RUNS: &str = "runs";
-const EXPERIMENT: &str = "experiment.toml";
-const TRACE: &str = "trace.jsonl";
 const CURVE: &str = "curve.csv";
 
 /// The files are written in place: nothing reads them back, and each `run` writes them again.

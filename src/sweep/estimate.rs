@@ -28,7 +28,7 @@ impl Sweep {
     /// Looks at what `options.out` holds of the whole of `plan`, as `gradsweep plan` does. It writes nothing.
     pub fn estimate(plan: Plan, options: &Options) -> Result<Estimate> {
         let runs = plan.expected_runs() as usize;
-        let configs = if runs > plan.run_count() { plan.experiment.search.trials } else { plan.config_count() };
+        let configs = plan.config_count() + plan.trials_to_come();
         let seconds = plan.seconds(level()?.register_bytes())? / options.threads().min(runs) as f64;
         let (finished, to_train) = match &options.out {
             Some(out) if !options.fresh && Manifest::read(out)?.is_some() => {

@@ -39,11 +39,12 @@ impl Sweep {
         let trace = Trace::open(folder.trace_path())?;
         gather(&folder, &others, &trace)?;
         let (mut sweep, shards) = options.with_runner(&on_event, Some(&trace), |runner| {
-            let is_disputed = descriptions.len() > 1;
+            let as_written = |description: &Description| description.plan.experiment.to_toml(&|_| String::new());
+            let is_disputed = descriptions.windows(2).any(|pair| as_written(&pair[0]) != as_written(&pair[1]));
             let (Description { folder: followed, plan, manifest }, stored) = most_complete(descriptions, &folder)?;
             if is_disputed {
                 let followed = followed.display();
-                on_event(Event::Notice(&format!("the shards' experiment.toml differ; the tables follow {followed}")));
+                on_event(Event::Notice(&format!("the folders' experiment.toml differ; the tables follow {followed}")));
             }
             let manifest = manifest.for_plan(&plan);
             let sweep = Self::of_stored(plan, stored, folder);
@@ -67,7 +68,7 @@ impl Sweep {
         if self.is_complete() {
             return Ok(());
         }
-        let runs = self.plan().run_count();
+        let runs = self.plan().expected_runs() as usize;
         let lack = format!("{} lacks {} of {runs}", self.folder.path.display(), count(runs - self.finished(), "run"));
         let Some(shards) = shards else {
             return Err(Error::Unfinished(format!("{lack}. Run the experiment again to train them")));
@@ -84,28 +85,40 @@ impl Sweep {
 
 /// In an order that does not depend on that of the folders.
 fn descriptions(own: &Folder, others: &[Folder]) -> Result<Vec<Description>> {
-    // Tables show that `own` was last merged or run whole, so that the shards are newer.
-    let own_manifest = Manifest::read(&own.path)?;
-    let holds_shards = others.is_empty() || (own_manifest.is_some() && !own.has_tables());
-    let sources: Vec<&Folder> = std::iter::once(own).filter(|_| holds_shards).chain(others).collect();
-    let manifests = sources.iter().map(|folder| folder.manifest()).collect::<Result<Vec<_>>>()?;
-    let (digest, shards) = (manifests[0].plan.clone(), manifests.iter().filter_map(|manifest| manifest.shards).max());
+    let mut sources = Vec::new();
+    for folder in others {
+        sources.push((folder, folder.manifest()?));
+    }
+    let mut outgrown = None;
+    if others.is_empty() || Manifest::read(&own.path)?.is_some() {
+        let manifest = own.manifest()?;
+        // Tables show that it was last merged or run whole, so the others are newer.
+        if own.has_tables() && sources.first().is_some_and(|(_, theirs)| theirs.plan != manifest.plan) {
+            outgrown = Some(stored_plan(own)?);
+        } else {
+            sources.insert(0, (own, manifest));
+        }
+    }
+    let (first, digest) = (sources[0].0, sources[0].1.plan.clone());
+    let shards = sources.iter().filter_map(|(_, manifest)| manifest.shards_of_this_version()).max();
     let mut different = BTreeMap::new();
-    for (&folder, mut manifest) in sources.iter().zip(manifests) {
+    sources.sort_by_key(|(folder, _)| folder.has_tables());
+    for (folder, mut manifest) in sources {
         if manifest.plan != digest {
-            return Err(other_experiment(folder, sources[0]));
+            return Err(other_experiment(folder, first));
         }
         manifest.shards = shards;
         let experiment = std::fs::read(folder.experiment_path()).unwrap_or_default();
         different.entry((experiment, manifest.omits_curves())).or_insert((folder, manifest));
     }
+    let mut different: Vec<_> = different.into_values().collect();
+    different.sort_by_key(|(folder, _)| folder.has_tables());
     let mut descriptions = Vec::new();
-    for (folder, manifest) in different.into_values() {
+    for (folder, manifest) in different {
         descriptions.push(Description { folder: folder.path.clone(), plan: stored_plan(folder)?, manifest });
     }
-    let has_changed = own_manifest.is_some_and(|manifest| manifest.plan != digest);
-    if has_changed && !share_a_configuration(&stored_plan(own)?, &descriptions[0].plan) {
-        return Err(other_experiment(sources[0], own));
+    if outgrown.is_some_and(|earlier| !descriptions[0].plan.has_all_runs_of(&earlier)) {
+        return Err(other_experiment(first, own));
     }
     Ok(descriptions)
 }
@@ -115,12 +128,6 @@ fn other_experiment(folder: &Folder, than: &Folder) -> Error {
     let help =
         "shards must come from the same file, data and overrides: compare their experiment.toml and manifest.json";
     Error::invalid(message, help)
-}
-
-fn share_a_configuration(earlier: &Plan, later: &Plan) -> bool {
-    let mut ids: Vec<_> = earlier.configs().map(|config| config.id()).collect();
-    ids.sort_unstable();
-    later.configs().any(|config| ids.binary_search(&config.id()).is_ok())
 }
 
 /// Copies the journals of `others` into `folder`, and the traces of all shards into its `trace`.

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::plan::Plan;
 use crate::search::retrace;
 use crate::store::{Findings, Folder, Manifest, Stored};
+use crate::text::count;
 use crate::train::Status;
 
 /// The results of an experiment.
@@ -107,9 +108,9 @@ impl Sweep {
         self.findings.stored.results.finished()
     }
 
-    /// Whether all runs of its plan have finished.
+    /// Whether all runs of its plan have finished, and a search has no more to propose.
     pub fn is_complete(&self) -> bool {
-        self.findings.stored.results.is_complete()
+        self.findings.stored.results.is_complete() && self.plan().trials_to_come() == 0
     }
 
     /// Each status, with how many runs ended so.
@@ -119,6 +120,12 @@ impl Sweep {
 
     /// What a user should hear about the folder, such as damage that has cost runs.
     pub fn notices(&self) -> Vec<String> {
-        self.findings.stored.notices().iter().cloned().chain(self.folder.notice()).collect()
+        let mut notices = self.findings.stored.notices().to_vec();
+        notices.extend(self.folder.notice());
+        if self.plan().trials_to_come() > 0 {
+            let trials = count(self.plan().trials_to_come(), "trial");
+            notices.push(format!("the search has not ended: running it again adds {trials}"));
+        }
+        notices
     }
 }

@@ -87,7 +87,6 @@ impl Submission {
         let manifest = Manifest::new(plan, self.options.threads(), level()?, Some(self.jobs.shards));
         let mut folder = Folder::claim(&self.jobs.folder.path, None)?;
         folder.adopt(plan, &manifest)?;
-        folder.describe(plan, &manifest)?;
         folder.assign_shards(self.jobs.shards, self.shard_of_run.clone())?;
         folder.release();
         if self.jobs.missing.is_empty() {

@@ -63,6 +63,41 @@ fn a_warm_start_can_be_overwritten_or_removed() {
 }
 
 #[test]
+fn equal_warm_starts_stay_apart_for_conditions() {
+    let sandbox = Sandbox::with(MOONS);
+    sandbox.ok("run e.toml --out cold");
+    sandbox.ok("export cold --to best.safetensors");
+    sandbox.ok("export cold --to last.safetensors");
+    let sweep = "[sweep]\nmodel.weights = ['best.safetensors', 'last.safetensors']\ntrain.learning_rate = [0.1, 0.2]\n\
+                 exclude = [{ model.weights = 'best.safetensors', train.learning_rate = 0.1 }]";
+    sandbox.write("e.toml", format!("{MOONS}{sweep}"));
+    sandbox.ok("run e.toml --out whole").says("2 runs of 2");
+    sandbox.ok("run e.toml --out shared --shard 0/2");
+    sandbox.ok("run shared/experiment.toml --out shared --shard 1/2");
+    sandbox.ok("merge shared");
+    sandbox.assert_same_tables("whole", "shared");
+}
+
+#[test]
+fn a_killed_run_leaves_the_finished_results_readable() {
+    let halving = "search = { halving = 2, min_epochs = 2 }";
+    let endless = "--set 'sweep.train.epochs=[5, 1_000_000_000]'";
+    for (search, change) in [("", ""), ("", "--set output.record=grad_norm"), (halving, "")] {
+        let sandbox = Sandbox::with(&format!("{MOONS}sweep.train.learning_rate = [0.01, 0.1, 0.2]\n{search}"));
+        sandbox.ok("run e.toml --out out");
+        let running = Background::start(&sandbox, &format!("run e.toml --out out {endless} {change}"));
+        wait_until(|| {
+            sandbox.read("out/experiment.toml").contains("1000000000")
+                || sandbox.path("out/next-experiment.toml").exists()
+        });
+        assert!(running.kill());
+        for run in sandbox.table("out/runs.csv") {
+            sandbox.ok(&format!("show out {}", run["run"])).says(&run["status"]);
+        }
+    }
+}
+
+#[test]
 fn an_edited_experiment_in_the_folder_changes_nothing() {
     let sandbox = Sandbox::with(MOONS);
     sandbox.ok("run e.toml --out out");
@@ -93,8 +128,11 @@ fn a_damaged_plan_is_named_and_mended_by_running() {
         }
         assert_eq!(sandbox.read("out/runs.csv"), runs);
     }
-    sandbox.ok("run e.toml --out out").says("Trained 0 runs");
-    sandbox.ok("show out");
+    for options in ["", "--shard 0/2"] {
+        sandbox.write("out/plan.json", "{");
+        sandbox.ok(&format!("run e.toml --out out {options}")).says("Trained 0 runs");
+        sandbox.ok("show out");
+    }
 }
 
 #[test]
@@ -144,6 +182,7 @@ fn a_folder_moves_with_its_project_or_alone() {
     sandbox.ok("run first/e.toml --out first/results/e");
     sandbox.ok("export first/results/e --to expected.onnx");
 
+    sandbox.ok("merge first/results/e");
     rename(&sandbox, "first/results/e", "archive/deep/e");
     sandbox.ok("export archive/deep/e --to alone.onnx");
     rename(&sandbox, "archive/deep/e", "first/results/e");
@@ -222,6 +261,8 @@ fn a_killed_search_shows_the_trials_that_it_had_reached() {
     wait_until(|| finished_runs(&sandbox, "out") > 20);
     assert!(running.kill());
     assert!(finished_runs(&sandbox, "out") > 20);
+    sandbox.ok("show out").says("the search has not ended");
+    sandbox.gradsweep("merge out").exits(3).says("of 2000");
 }
 
 #[test]

@@ -137,7 +137,8 @@ fn the_order_of_folders_does_not_matter() {
     sandbox.ok("run e.toml --out whole --set output.curve_points=0");
     sandbox.ok("run e.toml --out bare --shard 0/2 --set output.curve_points=0");
     sandbox.ok("run e.toml --out curved --shard 1/2");
-    for (out, others) in [("one", "bare curved"), ("other", "curved bare"), ("curved", "bare")] {
+    sandbox.gradsweep("merge bare").exits(3);
+    for (out, others) in [("one", "bare curved"), ("other", "curved bare"), ("bare", "curved"), ("curved", "bare")] {
         sandbox.ok(&format!("merge {out} {others}")).says("the tables follow bare");
         sandbox.assert_same_tables("whole", out);
     }
@@ -152,8 +153,9 @@ fn runs_keep_their_shard_as_the_sweep_grows() {
         (format!("--set train.seeds=11 {}", rates(7)), 2 * 3 * 11),
         (format!("--set train.seeds=11 {} --set 'sweep.model.hidden.0=[2, 4, 8]'", rates(7)), 7 * 11),
     ];
+    let seeds = |seeds: &str| format!("--set train.seeds={seeds}");
     let sobol = |trials: u32| format!("{} --set search.method=sobol --set search.trials={trials}", rates(50));
-    for stages in [&grid[..], &[(sobol(9), 9), (sobol(14), 5)]] {
+    for stages in [&grid[..], &[(sobol(9), 9), (sobol(14), 5)], &[(seeds("[1,2,3]"), 6), (seeds("[0,1,2,3]"), 2)]] {
         let sandbox = Sandbox::with("data.generator = 'moons'\ntrain.epochs = 2\nsweep.model.hidden.0 = [4, 8]");
         for (settings, new_runs) in stages {
             let trained = |shard| {
@@ -169,11 +171,13 @@ fn runs_keep_their_shard_as_the_sweep_grows() {
 }
 
 #[test]
-fn the_tables_of_an_unrelated_experiment_are_not_merged_over() {
+fn tables_with_runs_that_the_shards_lack_are_not_merged_over() {
     let sandbox = Sandbox::with(GRID);
-    sandbox.ok("run e.toml --out other --set train.epochs=13");
-    let runs = sandbox.read("other/runs.csv");
     sandbox.ok("run e.toml --out shard --shard 0/1");
-    sandbox.gradsweep("merge other shard").exits(2).says("shard holds another experiment than other");
-    assert_eq!(sandbox.read("other/runs.csv"), runs);
+    for change in ["train.epochs=13", "train.seeds=3"] {
+        sandbox.ok(&format!("run e.toml --out other --set {change}"));
+        let runs = sandbox.read("other/runs.csv");
+        sandbox.gradsweep("merge other shard").exits(2).says("shard holds another experiment than other");
+        assert_eq!(sandbox.read("other/runs.csv"), runs);
+    }
 }
