@@ -36,7 +36,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// An [`Invalid`](Self::Invalid) with a cause and a remedy, for a front end's own faults to read like the library's.
+    /// An [`Invalid`](Self::Invalid) with a cause and a remedy, for a front end's own faults to read like the
+    /// library's.
     pub fn invalid(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Invalid(Box::new(Diagnostic { message: message.into(), help: help.into(), origin: None }))
     }

@@ -8,9 +8,9 @@ use super::verdict::Verdict;
 use crate::config::Baseline;
 use crate::error::Result;
 use crate::plan::Config;
-use crate::rank::{Results, mean};
+use crate::rank::{Outcomes, mean};
 use crate::setting::Value;
-use crate::store::{Findings, write_file};
+use crate::store::{Results, write_file};
 use crate::text::{count, rounded};
 use crate::train::{Outcome, Score, Status};
 
@@ -34,11 +34,11 @@ impl Tracked {
         }
     }
 
-    fn of(self, results: &Results, (run, ending): (u32, Outcome)) -> f64 {
+    fn of(self, outcomes: &Outcomes, (run, outcome): (u32, Outcome)) -> f64 {
         match self {
-            Self::Score(score) => results.score(run, score),
-            Self::Epochs => ending.epochs.into(),
-            Self::Converged => f64::from(ending.status == Status::Converged),
+            Self::Score(score) => outcomes.score(run, score),
+            Self::Epochs => outcome.epochs.into(),
+            Self::Converged => f64::from(outcome.status == Status::Converged),
         }
     }
 
@@ -51,16 +51,16 @@ impl Tracked {
     }
 }
 
-pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<Verdict> {
+pub fn judge(settings: &Baseline, results: &Results, updates: bool) -> Result<Verdict> {
     let mut names: Vec<_> = settings.metrics.iter().map(|metric| metric.value.label()).collect();
     if names.is_empty() {
-        names.push(findings.plan.objective.to_string());
+        names.push(results.plan.objective.to_string());
     }
     let measures = |name: &String| {
         name.parse().map_or(vec![Tracked::Epochs, Tracked::Converged], |score| vec![Tracked::Score(score)])
     };
     let metrics: Vec<_> = names.iter().flat_map(measures).collect();
-    let actual = tabulate(findings, &metrics, settings.confidence.is_some());
+    let actual = tabulate(results, &metrics, settings.confidence.is_some());
     let name = format!("baseline {}", settings.path.file_name().unwrap_or_default().display());
     let mut verdict = Verdict {
         name,
@@ -85,32 +85,32 @@ pub fn judge(settings: &Baseline, findings: &Findings, updates: bool) -> Result<
 }
 
 /// A path's folder differs from machine to machine, so it counts only where two names are the same.
-fn axis_cell(findings: &Findings, config: Config, axis: usize) -> String {
+fn axis_cell(results: &Results, config: Config, axis: usize) -> String {
     let value = config.value(axis);
     let Value::Path(path) = value else {
-        return cell_key(&value.label(), findings.plan.experiment.axes()[axis].has_cases());
+        return cell_key(&value.label(), results.plan.experiment.axes()[axis].has_cases());
     };
     let holds =
         |folder: &Path, other: &Value| !matches!(other, Value::Path(other) if !other.location.starts_with(folder));
-    let holds_all = |folder: &&Path| findings.plan.axis_values(axis).iter().all(|other| holds(folder, other));
+    let holds_all = |folder: &&Path| results.plan.axis_values(axis).iter().all(|other| holds(folder, other));
     let shared_folder = path.location.ancestors().skip(1).find(holds_all);
     let relative = shared_folder.and_then(|folder| path.location.strip_prefix(folder).ok()).unwrap_or(&path.location);
     cell_key(&relative.to_string_lossy(), true)
 }
 
-fn tabulate(findings: &Findings, metrics: &[Tracked], by_seed: bool) -> BaselineTable {
-    let (plan, results) = (&findings.plan, &findings.stored.results);
+fn tabulate(results: &Results, metrics: &[Tracked], by_seed: bool) -> BaselineTable {
+    let (plan, outcomes) = (&results.plan, &results.stored.outcomes);
     let row = |config: Config| {
-        let summary = findings.summary(config.index);
+        let summary = results.summary(config.index);
         let means = |metric: &Tracked| {
-            let values: Vec<f64> = summary.endings().map(|ended| metric.of(results, ended)).collect();
+            let values: Vec<f64> = summary.outcomes().map(|ended| metric.of(outcomes, ended)).collect();
             let seeds = config.seeds().iter().zip(values.chunks(config.family().shape.folds.len())).filter(|_| by_seed);
             Means {
                 mean: mean(values.iter().copied()),
                 by_seed: seeds.map(|(seed, folds)| (seed, mean(folds.iter().copied()))).collect(),
             }
         };
-        let key = (0..plan.experiment.axes().len()).map(|axis| axis_cell(findings, config, axis)).collect();
+        let key = (0..plan.experiment.axes().len()).map(|axis| axis_cell(results, config, axis)).collect();
         (
             key,
             Row {

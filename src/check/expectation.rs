@@ -46,13 +46,13 @@ fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<Str
     let expected =
         if let Expectation::Near(node, _) = &check.expectation { entries(node, check.quantity) } else { Vec::new() };
     let mut failures = Vec::new();
-    for Observation { run, ending, value } in observations {
+    for Observation { run, outcome, value } in observations {
         let miss = match (value, &check.expectation) {
             (_, Expectation::Status(status)) => {
-                (ending.status != *status).then(|| format!("expected {status}, actual {}", ending.status))
+                (outcome.status != *status).then(|| format!("expected {status}, actual {}", outcome.status))
             }
             (Observed::Nothing, expectation) => {
-                Some(format!("expected {}, actual: diverged at epoch {}", wording(expectation), ending.epochs))
+                Some(format!("expected {}, actual: diverged at epoch {}", wording(expectation), outcome.epochs))
             }
             (Observed::Number(actual), _) => miss(&check.expectation, expected.first().map(|entry| entry.1), *actual),
             (Observed::Array(actual), _) => array_miss(check, &expected, actual)?,
@@ -159,7 +159,7 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
             Aggregate::Max => values.fold(f64::NEG_INFINITY, f64::max),
             _ => mean(values),
         };
-        let diverged = group.iter().filter(|observation| observation.ending.status == Status::Diverged).count();
+        let diverged = group.iter().filter(|observation| observation.outcome.status == Status::Diverged).count();
         let mut subject = format!(
             "the {} of {}",
             if check.of == Aggregate::Best { Aggregate::Mean } else { check.of },

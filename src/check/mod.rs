@@ -15,13 +15,13 @@ pub use verdict::Verdict;
 
 use crate::error::Result;
 use crate::runner::Runner;
-use crate::store::Findings;
+use crate::store::Results;
 
 /// With `updates`, writes the baseline instead of comparing with it.
-pub fn judge(findings: &Findings, runner: &Runner, updates: bool) -> Result<Vec<Verdict>> {
-    let experiment = &findings.plan.experiment;
-    let observations = observe::observe_all(findings, runner)?;
+pub fn judge(results: &Results, runner: &Runner, updates: bool) -> Result<Vec<Verdict>> {
+    let experiment = &results.plan.experiment;
+    let observations = observe::observe_all(results, runner)?;
     let checks =
         experiment.checks.iter().zip(observations).map(|(check, observed)| expectation::judge(check, observed));
-    checks.chain(experiment.baseline.iter().map(|settings| baseline::judge(settings, findings, updates))).collect()
+    checks.chain(experiment.baseline.iter().map(|settings| baseline::judge(settings, results, updates))).collect()
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::nn::{Architecture, BIAS, Form, WEIGHT};
 use crate::plan::{Run, Selection};
 use crate::runner::Runner;
-use crate::store::Findings;
+use crate::store::Results;
 use crate::train::{Evaluation, Outcome, Status};
 
 /// Numbers in nested lists, each with its indices.
@@ -22,53 +22,54 @@ pub enum Observed {
 
 pub struct Observation<'a> {
     pub run: Run<'a>,
-    pub ending: Outcome,
+    pub outcome: Outcome,
     pub value: Observed,
 }
 
 /// For each check, its runs. What the tables lack is replayed, in one pass for all checks.
-pub fn observe_all<'a>(findings: &'a Findings, runner: &Runner) -> Result<Vec<Vec<Observation<'a>>>> {
-    let checks = &findings.plan.experiment.checks;
+pub fn observe_all<'a>(results: &'a Results, runner: &Runner) -> Result<Vec<Vec<Observation<'a>>>> {
+    let checks = &results.plan.experiment.checks;
     let selections = checks
         .iter()
-        .zip(findings.plan.select_for_checks())
-        .map(|(check, selection)| select(findings, check, &selection))
+        .zip(results.plan.select_for_checks())
+        .map(|(check, selection)| select(results, check, &selection))
         .collect::<Result<Vec<_>>>()?;
     let mut wanted = BTreeSet::new();
     for (check, runs) in checks.iter().zip(&selections) {
-        for &(run, ending) in runs {
-            if let Some(epoch) = replay_epoch(check, ending) {
+        for &(run, outcome) in runs {
+            if let Some(epoch) = replay_epoch(check, outcome) {
                 wanted.insert((epoch, run.index));
             }
         }
     }
-    let replays = runner.replay(&findings.plan, &wanted)?;
+    let replays = runner.replay(&results.plan, &wanted)?;
     let mut observations = Vec::new();
     for (check, runs) in checks.iter().zip(selections) {
-        let observe = |(run, ending): (Run<'a>, Outcome)| {
-            let replayed = replay_epoch(check, ending).and_then(|epoch| replays.get(&(epoch, run.index)));
-            observation(findings, check, run, ending, replayed)
+        let observe = |(run, outcome): (Run<'a>, Outcome)| {
+            let replayed = replay_epoch(check, outcome).and_then(|epoch| replays.get(&(epoch, run.index)));
+            observation(results, check, run, outcome, replayed)
         };
         observations.push(runs.into_iter().map(observe).collect::<Result<_>>()?);
     }
     Ok(observations)
 }
 
-fn replay_epoch(check: &Check, ending: Outcome) -> Option<u32> {
-    let earlier = check.epoch.filter(|&epoch| epoch < ending.epochs);
-    earlier.or(check.quantity.is_array().then_some(if ending.is_final { u32::MAX } else { ending.epochs }))
+fn replay_epoch(check: &Check, outcome: Outcome) -> Option<u32> {
+    let earlier = check.epoch.filter(|&epoch| epoch < outcome.epochs);
+    earlier.or(check.quantity.is_array().then_some(if outcome.is_final { u32::MAX } else { outcome.epochs }))
 }
 
 /// For `best`, the selected runs of the best selected configuration in each group.
-fn select<'a>(findings: &'a Findings, check: &Check, selection: &Selection) -> Result<Vec<(Run<'a>, Outcome)>> {
-    let selected = selection.runs(&findings.plan);
-    let mut runs: Vec<_> = selected.filter_map(|run| Some((run, findings.stored.results.ending(run.index)?))).collect();
+fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) -> Result<Vec<(Run<'a>, Outcome)>> {
+    let selected = selection.runs(&results.plan);
+    let mut runs: Vec<_> =
+        selected.filter_map(|run| Some((run, results.stored.outcomes.outcome(run.index)?))).collect();
     if let Some(rule) = check.selection.as_ref().filter(|_| runs.is_empty()) {
         return Err(rule.selects_nothing());
     }
     if check.of == Aggregate::Best {
         let configs: HashSet<u32> = runs.iter().map(|(run, _)| run.config.index).collect();
-        let best = findings
+        let best = results
             .groups()
             .filter_map(|group| group.iter().map(|standing| standing.config).find(|config| configs.contains(config)));
         let best: HashSet<u32> = best.collect();
@@ -78,30 +79,30 @@ fn select<'a>(findings: &'a Findings, check: &Check, selection: &Selection) -> R
 }
 
 fn observation<'a>(
-    findings: &Findings,
+    results: &Results,
     check: &Check,
     run: Run<'a>,
     stored: Outcome,
     replayed: Option<&Evaluation>,
 ) -> Result<Observation<'a>> {
-    let mut ending = replayed.map_or(stored, |evaluation| evaluation.outcome);
-    if ending.status == Status::Pruned && ending.epochs < stored.epochs {
+    let mut outcome = replayed.map_or(stored, |evaluation| evaluation.outcome);
+    if outcome.status == Status::Pruned && outcome.epochs < stored.epochs {
         // It was only looked at early.
-        ending.status = Status::Done;
+        outcome.status = Status::Done;
     }
     let spec = run.config.spec()?;
     let parameters = || replayed.and_then(|evaluation| evaluation.parameters.as_deref()).expect("arrays are replayed");
     let value = match check.quantity {
-        _ if ending.has_diverged() => Observed::Nothing,
+        _ if outcome.has_diverged() => Observed::Nothing,
         Quantity::Status => Observed::Nothing,
         Quantity::Score(score) => Observed::Number(match replayed {
             Some(evaluation) => evaluation.scores[score],
-            None => findings.stored.results.score(run.index, score),
+            None => results.stored.outcomes.score(run.index, score),
         }),
-        Quantity::Epochs if check.of == Aggregate::Every => Observed::Number(ending.epochs.into()),
-        Quantity::Epochs => Observed::Number(ending.epochs_needed(run.config.family().stops_at_loss())),
-        Quantity::Steps => Observed::Number(ending.steps() as f64),
-        Quantity::BestEpoch => Observed::Number(ending.best_epoch().map_or(f64::NAN, f64::from)),
+        Quantity::Epochs if check.of == Aggregate::Every => Observed::Number(outcome.epochs.into()),
+        Quantity::Epochs => Observed::Number(outcome.epochs_needed(run.config.family().stops_at_loss())),
+        Quantity::Steps => Observed::Number(outcome.steps() as f64),
+        Quantity::BestEpoch => Observed::Number(outcome.best_epoch().map_or(f64::NAN, f64::from)),
         Quantity::Weights => Observed::Array(entries_named(WEIGHT, &spec.recipe.architecture, parameters())),
         Quantity::Biases => Observed::Array(entries_named(BIAS, &spec.recipe.architecture, parameters())),
         Quantity::Predictions => {
@@ -110,7 +111,7 @@ fn observation<'a>(
             Observed::Array(outputs.indexed_iter().map(|((row, output), &value)| (vec![row, output], value)).collect())
         }
     };
-    Ok(Observation { run, ending, value })
+    Ok(Observation { run, outcome, value })
 }
 
 /// Every layer's parameter of that name.

@@ -7,7 +7,7 @@ use super::check::Tolerance;
 use crate::error::{Origin, Result};
 use crate::setting::Kind::{List, Number, Path, Text};
 use crate::setting::kind::NOT_NEGATIVE;
-use crate::setting::{Entry, Name, Node, Table, key, table};
+use crate::setting::{Checked, Entry, Name, Node, key, table};
 
 table! {
     pub struct BaselineTable {
@@ -38,7 +38,7 @@ pub struct Baseline {
 impl Baseline {
     /// `path = "none"` switches a base's baseline off.
     pub fn parse(entries: &[Entry]) -> Result<Option<Self>> {
-        let table = Table::<BaselineTable>::parse(entries, "[baseline]")?;
+        let table = Checked::<BaselineTable>::parse(entries, "[baseline]")?;
         let mut entries = entries.to_vec();
         let Some(first) = entries.first() else { return Ok(None) };
         let help = "name the CSV file that `check --update` is to write";

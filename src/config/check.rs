@@ -11,7 +11,7 @@ use super::condition::Rule;
 use crate::error::Result;
 use crate::setting::Kind::{self, Any, Choice, Either, List, Number, Text};
 use crate::setting::kind::{EPOCH, NOT_NEGATIVE, NUMBER};
-use crate::setting::{Entry, Key, Node, Table, guess_or_list, key, table};
+use crate::setting::{Checked, Entry, Key, Node, guess_or_list, key, table};
 use crate::train::{Score, Status};
 
 table! {
@@ -139,7 +139,7 @@ pub struct Check {
 impl Check {
     pub fn parse(node: &Node, axes: &[Axis]) -> Result<Self> {
         let mut entries = node.entries("[[check]]")?.to_vec();
-        let table = Table::<CheckTable>::parse(&entries, "a check")?;
+        let table = Checked::<CheckTable>::parse(&entries, "a check")?;
         let Some(metric) = table.node(CheckTable::metric()).cloned() else {
             return Err(node.origin.error("this check has no `metric`", "add, say, metric = \"train_loss\""));
         };
@@ -162,14 +162,14 @@ impl Check {
     }
 }
 
-fn refuse(table: &Table<CheckTable>, key: &Key, why: &str) -> Result<()> {
+fn refuse(table: &Checked<CheckTable>, key: &Key, why: &str) -> Result<()> {
     match table.node(key) {
         Some(node) => Err(node.origin.error(format!("`{key}` does not apply to this check"), why)),
         None => Ok(()),
     }
 }
 
-fn expectation(table: &Table<CheckTable>, quantity: Quantity) -> Result<Expectation> {
+fn expectation(table: &Checked<CheckTable>, quantity: Quantity) -> Result<Expectation> {
     let CheckTable { min, max, tolerance, relative_tolerance, .. } = table.values;
     let has_bound = min.is_some() || max.is_some();
     let expectation = match table.node(CheckTable::equals()) {

@@ -5,7 +5,7 @@ use super::keys::{find_name, parse_name};
 use super::resolve::train;
 use crate::error::{Error, Result};
 use crate::setting::kind::{NUMBER, SEED};
-use crate::setting::{Entry, Fields, Name, Node, Table, Value, did_you_mean, flatten, key, table};
+use crate::setting::{Checked, Entry, Fields, Name, Node, Value, did_you_mean, flatten, key, table};
 
 table! {
     pub struct Bounds {
@@ -134,7 +134,7 @@ impl Condition {
         };
         let test = match &node.value {
             Value::Table(entries) => {
-                let bounds = Table::<Bounds>::parse(entries, "a condition")?.values;
+                let bounds = Checked::<Bounds>::parse(entries, "a condition")?.values;
                 if !subject.is_of_runs() && !name.is_some_and(|name| name.kind().takes_numbers()) {
                     let message = format!("`{}` is not a number, so it has no bounds", entry.key);
                     return Err(node.origin.error(message, "give a value, or a list of values"));

@@ -7,11 +7,11 @@ use super::baseline::Baseline;
 use super::check::Check;
 use super::condition::{Rule, Subject};
 use super::document::Document;
-use super::output::Output;
+use super::output::OutputSettings;
 use super::search::Search;
 use crate::data;
 use crate::error::{Origin, Result};
-use crate::setting::{IN_MEMORY, Key, Name, Node, Scope, Table, Value};
+use crate::setting::{Checked, IN_MEMORY, Key, Name, Node, Scope, Value};
 
 /// A parsed experiment file, with its bases and overrides applied.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct Experiment {
     pub(crate) dimensions: Vec<Vec<usize>>,
     pub(crate) exclude: Vec<Rule>,
     pub(crate) search: Search,
-    pub(crate) output: Output,
+    pub(crate) output: OutputSettings,
     pub(crate) checks: Vec<Check>,
     /// The `where` of a check that was set aside because an override left it without runs.
     pub(crate) idle_selection: Option<Rule>,
@@ -73,8 +73,8 @@ impl Experiment {
         let sweep_wide: Vec<_> = sweep_wide.map(|setting| (setting.name.key, setting.node.clone())).collect();
         Ok(Self {
             overridden: None,
-            search: Search::new(Table::of_checked(sweep_wide.clone()), axes)?,
-            output: Output::new(Table::of_checked(sweep_wide)),
+            search: Search::new(Checked::of_checked(sweep_wide.clone()), axes)?,
+            output: OutputSettings::new(Checked::of_checked(sweep_wide)),
             dimensions: dimensions(&document)?,
             exclude: document.exclude.iter().flatten().map(|node| exclusion(node, axes)).collect::<Result<_>>()?,
             checks: document.checks.iter().flatten().map(|node| Check::parse(node, axes)).collect::<Result<_>>()?,

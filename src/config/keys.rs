@@ -7,15 +7,15 @@ use super::resolve::{model, train};
 use super::search::SearchTable;
 use crate::data;
 use crate::error::{Origin, Result};
-use crate::nn::Knob;
+use crate::nn::Hyperparameter;
 use crate::setting::{Fields, Key, Name, Value, did_you_mean};
 
 pub const SECTIONS: [&str; 5] = ["data", "model", "train", "search", "output"];
 
 /// In the order of the sections.
 pub static KEYS: LazyLock<Vec<&'static Key>> = LazyLock::new(|| {
-    let knobs: Vec<_> = Knob::ALL.iter().map(|knob| knob.key()).collect();
-    [data::keys::KEYS, model::KEYS, &knobs, train::KEYS, &SearchTable::keys(), &OutputTable::keys()].concat()
+    let hyperparameters: Vec<_> = Hyperparameter::ALL.iter().map(|hyperparameter| hyperparameter.key()).collect();
+    [data::keys::KEYS, model::KEYS, &hyperparameters, train::KEYS, &SearchTable::keys(), &OutputTable::keys()].concat()
 });
 
 /// Sorts settings as the manual lists them.

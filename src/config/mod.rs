@@ -24,6 +24,8 @@ pub use keys::{find_name, sort_settings};
 pub use output::OutputTable;
 pub use range::MAX_RUNS;
 pub use render::render_settings;
-pub use resolve::{Inputs, Purpose, Resolved, Seeds, Settings, Spec, choose_score, knobs_of, model, resolve, train};
+pub use resolve::{
+    Inputs, Intent, Resolved, ResolvedSettings, Seeds, Spec, choose_score, hyperparameters_of, model, resolve, train,
+};
 pub use schema::schema;
 pub use search::{Halving, Method, Objective, SearchTable};

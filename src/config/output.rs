@@ -5,7 +5,7 @@ use strum::VariantNames;
 
 use crate::setting::Kind::{self, Bool, Choice, Either, List};
 use crate::setting::kind::EPOCH;
-use crate::setting::{Key, OneOrMany, Table, key, table};
+use crate::setting::{Checked, Key, OneOrMany, key, table};
 use crate::train::{CurvePoints, Extra, Recording};
 
 const EXTRA: Kind = Choice(Extra::VARIANTS);
@@ -35,17 +35,17 @@ pub enum Points {
 
 /// `None` leaves the choice to the size of the plan.
 #[derive(Clone, Debug)]
-pub struct Output {
+pub struct OutputSettings {
     pub curve_points: Option<CurvePoints>,
     /// As in `Recording`.
     pub extras: u8,
     pub run_folders: Option<bool>,
     pub report: bool,
-    pub written: Table<OutputTable>,
+    pub written: Checked<OutputTable>,
 }
 
-impl Output {
-    pub fn new(written: Table<OutputTable>) -> Self {
+impl OutputSettings {
+    pub fn new(written: Checked<OutputTable>) -> Self {
         let OutputTable { curve_points, record, run_folders, report } = written.values.clone();
         let curve_points = curve_points.map(|points| match points {
             Points::Auto => CurvePoints::Auto,

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::error::Result;
 use crate::setting::Kind::{List, Whole};
 use crate::setting::kind::{NUMBER, POSITIVE};
-use crate::setting::{Node, Table, Value, key, table};
+use crate::setting::{Checked, Node, Value, key, table};
 
 /// The most values in a range, points in a grid, and runs in a plan.
 pub const MAX_RUNS: u64 = 200_000_000;
@@ -40,7 +40,7 @@ pub struct Span {
 impl Span {
     pub fn parse(node: &Node, is_whole: bool) -> Result<Self> {
         const EXAMPLE: &str = "{ log = [1e-3, 1], count = 13 } or { linear = [0, 0.9], step = 0.1 }";
-        let range = Table::<RangeTable>::parse(node.entries(EXAMPLE)?, "a range")?.values;
+        let range = Checked::<RangeTable>::parse(node.entries(EXAMPLE)?, "a range")?.values;
         let wrong = |message: &str| node.origin.error(message, format!("write it like {EXAMPLE}"));
         let (ends, is_log) = match (range.linear, range.log) {
             (Some(ends), None) => (ends, false),

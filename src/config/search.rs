@@ -9,7 +9,7 @@ use super::axis::{Axis, find_axis};
 use crate::error::Result;
 use crate::setting::Kind::{Choice, Either, List, Text, Whole};
 use crate::setting::kind::{COUNT, SEED};
-use crate::setting::{Key, OneOrMany, Table, key, table};
+use crate::setting::{Checked, Key, OneOrMany, key, table};
 use crate::train::Score;
 
 const DRAWING: &str = "to the methods random, sobol and tpe";
@@ -23,7 +23,9 @@ table! {
         /// How configurations are chosen
         method: Method = Method::Grid => key("search.method", Choice(Method::VARIANTS));
         /// How many configurations to draw
-        trials: Option<usize> = None => key("search.trials", Whole(1, 1_000_000)).applies(DRAWING).aliases(&["n_trials"]);
+        trials: Option<usize> = None => key("search.trials", Whole(1, 1_000_000))
+            .applies(DRAWING)
+            .aliases(&["n_trials"]);
         /// Drives the draws
         seed: u64 = 0 => key("search.seed", SEED).applies(DRAWING);
         /// Successive halving: one in so many configurations goes on at each round
@@ -107,11 +109,11 @@ pub struct Search {
     pub halving: Option<Halving>,
     /// Places among the axes.
     pub per: Option<Vec<usize>>,
-    pub written: Table<SearchTable>,
+    pub written: Checked<SearchTable>,
 }
 
 impl Search {
-    pub fn new(written: Table<SearchTable>, axes: &[Axis]) -> Result<Self> {
+    pub fn new(written: Checked<SearchTable>, axes: &[Axis]) -> Result<Self> {
         let SearchTable { method, trials, seed, halving, min_epochs, .. } = written.values;
         let trials = match (method, trials) {
             (Method::Grid, _) => 0,

@@ -78,7 +78,9 @@ settings! {
     SCALE: Option<Scale> = None => key("data.scale", Either(&[Choice(&["standard", "minmax", "none"]), POSITIVE]))
         .none(NoneMeans::Itself);
     /// Standardise targets for training; default true for a file's regression with linear output
-    SCALE_TARGET: Option<bool> = None => key("data.scale_target", Bool).applies("to regression").problem(MaybeOtherLoss);
+    SCALE_TARGET: Option<bool> = None => key("data.scale_target", Bool)
+        .applies("to regression")
+        .problem(MaybeOtherLoss);
 
     /// The share of rows that validates; default 0.2 for files, else 0
     VALIDATION: Option<f64> = None => key("data.validation", BELOW_ONE)

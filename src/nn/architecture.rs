@@ -20,14 +20,10 @@ use super::layer::{
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Architecture {
     /// The inputs, the hidden layers and the outputs.
-    #[serde(rename = "widths")]
     pub widths: Vec<usize>,
     /// One for each hidden layer.
-    #[serde(rename = "activations")]
     pub activations: Vec<Activation>,
-    #[serde(rename = "output")]
     pub output: Output,
-    #[serde(rename = "bias")]
     pub bias: Bias,
 }
 

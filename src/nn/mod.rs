@@ -3,8 +3,8 @@
 mod activation;
 mod architecture;
 mod choice;
+mod hyperparameters;
 mod init;
-mod knobs;
 mod layer;
 mod loss;
 mod network;
@@ -14,8 +14,8 @@ mod schedule;
 
 pub use activation::{Activation, DerivativeAt};
 pub use architecture::{Architecture, Output, Precision};
+pub use hyperparameters::{Hyperparameter, Hyperparameters};
 pub use init::{Init, Scheme};
-pub use knobs::{Knob, Knobs};
 pub use layer::{
     BIAS, Bias, DenseWeights, Entry, Form, Gradient, Initial, Layer, LayerKind, Parameter, Pass, Place, Setup, WEIGHT,
     Work,

@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use super::corners::corners;
 use super::grid::Grid;
 use super::layout::Plan;
-use super::unused::{Place, Written, overridden};
-use crate::config::{Experiment, Inputs, Method, Purpose};
+use super::unused::{Written, WrittenAt, overridden};
+use crate::config::{Experiment, Inputs, Intent, Method};
 use crate::data::Catalog;
 use crate::error::{Error, Result};
 
@@ -15,7 +15,7 @@ impl Plan {
     /// Loads the data, and checks every run without training any.
     pub fn new(experiment: Experiment) -> Result<Self> {
         let catalog = experiment.table.clone().map_or_else(Catalog::default, Catalog::with_table);
-        Self::with_inputs(experiment, Inputs::new(Purpose::Training, catalog))
+        Self::with_inputs(experiment, Inputs::new(Intent::Training, catalog))
     }
 
     pub(crate) fn with_inputs(experiment: Experiment, inputs: Inputs) -> Result<Self> {
@@ -61,7 +61,7 @@ impl Plan {
         before_overrides: impl FnOnce() -> Option<&'a Self>,
         notices: &mut Vec<String>,
     ) -> Result<Option<Experiment>> {
-        let places = |unused: &[Written]| unused.iter().map(Written::place).collect::<HashSet<Place>>();
+        let places = |unused: &[Written]| unused.iter().map(Written::place).collect::<HashSet<WrittenAt>>();
         let unused = self.unused();
         if unused.is_empty() {
             return Ok(None);
@@ -77,6 +77,6 @@ impl Plan {
             notices.push(format!("{origin}: no run uses `{name}` any more; it applies {}", name.key.applies));
         }
         let gone = places(&unused);
-        self.experiment.without(|name, origin| gone.contains(&Place::new(name, origin))).map(Some)
+        self.experiment.without(|name, origin| gone.contains(&WrittenAt::new(name, origin))).map(Some)
     }
 }

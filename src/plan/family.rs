@@ -1,4 +1,4 @@
-//! Configurations that differ only in their knobs, and so are checked once for all.
+//! Configurations that differ only in their hyperparameters, and so are checked once for all.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Grid, Role};
-use super::id::{Id, later_knobs};
-use crate::config::{Axis, Inputs, Resolved, Settings, Spec, Subject, knobs_of, resolve};
+use super::id::{Id, later_hyperparameters};
+use crate::config::{Axis, Inputs, Resolved, ResolvedSettings, Spec, Subject, hyperparameters_of, resolve};
 use crate::data::Facts;
 use crate::error::{Error, Origin, Result};
-use crate::nn::{Architecture, Knob, Knobs};
+use crate::nn::{Architecture, Hyperparameter, Hyperparameters};
 use crate::setting::{Assignment, Name, Node, Value};
 use crate::train::{ScoreSet, Workload};
 
@@ -20,11 +20,11 @@ const LONG_RUN_SECONDS: f64 = 0.03;
 pub struct Family {
     pub id: Id,
     pub facts: Arc<Facts>,
-    pub shape: Shape,
-    /// Those of one of its configurations, as are the knobs.
+    pub shape: RunShape,
+    /// Those of one of its configurations, as are the hyperparameters.
     pub(super) settings: SharedSettings,
-    knobs: Knobs,
-    later_knobs: Vec<Knob>,
+    hyperparameters: Hyperparameters,
+    later_hyperparameters: Vec<Hyperparameter>,
     /// By axis, whether its setting applies.
     pub(super) applies: Vec<bool>,
     /// Empty in a family from a results folder, until one of its runs is replayed.
@@ -33,7 +33,7 @@ pub struct Family {
 
 /// What tables and figures need to know of a family's runs. It is part of the results folder's format.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Shape {
+pub struct RunShape {
     pub architecture: Architecture,
     /// The most that a run of the first fold trains.
     pub epochs: u32,
@@ -45,13 +45,13 @@ pub struct Shape {
 
 /// Settings, as their differences from some that all families of a plan share.
 pub struct SharedSettings {
-    pub base: Arc<Settings>,
+    pub base: Arc<ResolvedSettings>,
     /// `None` for one that does not apply here.
     pub differences: Vec<(Name, Option<Value>)>,
 }
 
 impl SharedSettings {
-    fn new(settings: &Settings, base: Arc<Settings>) -> Self {
+    fn new(settings: &ResolvedSettings, base: Arc<ResolvedSettings>) -> Self {
         let mut differences = Vec::new();
         for (name, value) in settings.iter().filter(|&(name, value)| base.get(name) != Some(value)) {
             differences.push((name, Some(value.clone())));
@@ -70,8 +70,8 @@ impl SharedSettings {
         }
     }
 
-    pub fn all(&self) -> Settings {
-        let mut settings = Settings::clone(&self.base);
+    pub fn all(&self) -> ResolvedSettings {
+        let mut settings = ResolvedSettings::clone(&self.base);
         for (name, value) in &self.differences {
             match value {
                 Some(value) => settings.set(*name, value.clone()),
@@ -83,11 +83,15 @@ impl SharedSettings {
 }
 
 impl Family {
-    pub(super) fn new(Resolved { spec, settings, changed }: Resolved, base: Arc<Settings>, axes: &[Axis]) -> Self {
+    pub(super) fn new(
+        Resolved { spec, settings, changed }: Resolved,
+        base: Arc<ResolvedSettings>,
+        axes: &[Axis],
+    ) -> Self {
         let epochs = spec.recipe.epochs(spec.facts.rows[0]);
-        let seconds =
-            Workload::nominal(&spec.recipe, &knobs_of(|name| settings.get(name)), spec.facts.rows).seconds(1, epochs);
-        let shape = Shape {
+        let seconds = Workload::nominal(&spec.recipe, &hyperparameters_of(|name| settings.get(name)), spec.facts.rows)
+            .seconds(1, epochs);
+        let shape = RunShape {
             architecture: spec.recipe.architecture.clone(),
             epochs,
             folds: spec.folds.clone(),
@@ -99,14 +103,22 @@ impl Family {
         Self { spec: spec.into(), ..described }
     }
 
-    pub(super) fn described(id: Id, facts: Arc<Facts>, shape: Shape, settings: SharedSettings, axes: &[Axis]) -> Self {
+    pub(super) fn described(
+        id: Id,
+        facts: Arc<Facts>,
+        shape: RunShape,
+        settings: SharedSettings,
+        axes: &[Axis],
+    ) -> Self {
         let applies = |name: Name| settings.get(name).is_some();
         Self {
             id,
             facts,
             shape,
-            knobs: knobs_of(|name| settings.get(name)),
-            later_knobs: later_knobs().filter(|knob| applies(Name::whole(knob.key()))).collect(),
+            hyperparameters: hyperparameters_of(|name| settings.get(name)),
+            later_hyperparameters: later_hyperparameters()
+                .filter(|hyperparameter| applies(Name::whole(hyperparameter.key())))
+                .collect(),
             applies: axes.iter().map(|axis| axis.name().is_none_or(applies)).collect(),
             settings,
             spec: OnceLock::new(),
@@ -119,12 +131,12 @@ impl Family {
 
     #[inline]
     pub fn stops_at_loss(&self) -> bool {
-        self.knobs.is_on(Knob::StopAtLoss)
+        self.hyperparameters.is_on(Hyperparameter::StopAtLoss)
     }
 
     /// Those of one of its configurations.
-    pub(super) fn some_knobs(&self) -> &Knobs {
-        &self.knobs
+    pub(super) fn some_hyperparameters(&self) -> &Hyperparameters {
+        &self.hyperparameters
     }
 
     #[inline]
@@ -156,21 +168,23 @@ impl Family {
     }
 
     #[inline]
-    pub(super) fn knobs(&self, grid: &Grid, point: u32) -> Knobs {
-        let mut knobs = self.knobs.clone();
+    pub(super) fn hyperparameters(&self, grid: &Grid, point: u32) -> Hyperparameters {
+        let mut hyperparameters = self.hyperparameters.clone();
         for (axis, role) in grid.roles.iter().enumerate().filter(|(axis, _)| self.applies[*axis]) {
             match (*role, grid.value(point, axis)) {
-                (Role::Knob(knob), Value::Number(value)) => knobs[knob] = *value,
-                (Role::LayerRate(layer), Value::Number(rate)) => knobs.layer_rates[layer] = Some(*rate),
+                (Role::Hyperparameter(hyperparameter), Value::Number(value)) => {
+                    hyperparameters[hyperparameter] = *value
+                }
+                (Role::LayerRate(layer), Value::Number(rate)) => hyperparameters.layer_rates[layer] = Some(*rate),
                 _ => {}
             }
         }
-        knobs
+        hyperparameters
     }
 
     #[inline]
     pub(super) fn config_id(&self, grid: &Grid, point: u32) -> Id {
-        Id::of_config(self.id, &self.knobs(grid, point), &self.later_knobs)
+        Id::of_config(self.id, &self.hyperparameters(grid, point), &self.later_hyperparameters)
     }
 
     /// What a condition on `subject` is tested on at `point`. `None` if its setting does not apply.

@@ -9,11 +9,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::family::{Family, Shape, SharedSettings};
+use super::family::{Family, RunShape, SharedSettings};
 use super::grid::{Grid, Role};
 use super::id::Id;
 use super::layout::{Configs, Plan};
-use crate::config::{Experiment, Inputs, MAX_RUNS, Method, Objective, Purpose, Seeds, Settings, find_name};
+use crate::config::{Experiment, Inputs, Intent, MAX_RUNS, Method, Objective, ResolvedSettings, Seeds, find_name};
 use crate::data::{Catalog, Facts};
 use crate::setting::{FilePath, Name, Spelling, Value};
 use crate::train::{CurvePoints, ScoreSet};
@@ -57,7 +57,7 @@ struct FamilyFile {
     id: String,
     dataset: usize,
     #[serde(flatten)]
-    shape: Shape,
+    shape: RunShape,
     settings: SettingsFile,
 }
 
@@ -187,7 +187,7 @@ impl Plan {
         is_whole.then_some(Self {
             recording: experiment.output.recording(file.has_curves),
             experiment: Arc::new(experiment),
-            inputs: Arc::new(Inputs::new(Purpose::Reading, Catalog::default())),
+            inputs: Arc::new(Inputs::new(Intent::Reading, Catalog::default())),
             grid,
             families,
             configs,
@@ -228,7 +228,7 @@ impl PlanFile {
     }
 
     fn families(&self, experiment: &Experiment, grid: &Grid, folder: &Path) -> Option<Vec<Option<Arc<Family>>>> {
-        let mut base = Settings::default();
+        let mut base = ResolvedSettings::default();
         for (name, value) in decode_settings(&self.settings, folder)? {
             base.set(name, value?);
         }

@@ -4,7 +4,7 @@ use super::family::Family;
 use super::layout::Plan;
 use crate::config::{Objective, OutputTable, SearchTable, choose_score};
 use crate::error::Result;
-use crate::nn::Knob;
+use crate::nn::Hyperparameter;
 use crate::train::{CurveColumns, CurvePoints, Recording, Score, ScoreSet};
 
 /// Above so many runs there are no curves unless asked for, and the trace has an event for each pack.
@@ -45,7 +45,11 @@ impl Plan {
         }
         if !self.families().any(Family::stops_at_loss) {
             let message = "`epochs` ranks by how soon runs converge, and none can";
-            return Err(search.error(SearchTable::metric(), message, format!("set `{}`", Knob::StopAtLoss.key())));
+            return Err(search.error(
+                SearchTable::metric(),
+                message,
+                format!("set `{}`", Hyperparameter::StopAtLoss.key()),
+            ));
         }
         Ok(Objective::Epochs)
     }

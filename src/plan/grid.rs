@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::config::{Axis, Experiment, MAX_RUNS, Values, train};
 use crate::error::{Error, Result};
-use crate::nn::Knob;
+use crate::nn::Hyperparameter;
 use crate::setting::{Assignment, Name, Value};
 
 /// Each family is checked on its own and takes about a kilobyte.
@@ -13,7 +13,7 @@ const MAX_FAMILIES: u64 = 1_000_000;
 /// How an axis's value reaches a run.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    Knob(Knob),
+    Hyperparameter(Hyperparameter),
     LayerRate(usize),
     /// It can change shapes, data or which settings apply, so its values lead to different families.
     Structure,
@@ -22,8 +22,8 @@ pub enum Role {
 impl Role {
     /// Of an axis of numbers.
     pub fn of(name: Name) -> Self {
-        match (Knob::of(name.key), name.item) {
-            (Some(knob), _) => Self::Knob(knob),
+        match (Hyperparameter::of(name.key), name.item) {
+            (Some(hyperparameter), _) => Self::Hyperparameter(hyperparameter),
             (None, Some(layer)) if name.key == &*train::LAYER_RATES => Self::LayerRate(layer),
             _ => Self::Structure,
         }
@@ -201,7 +201,7 @@ fn role(experiment: &Experiment, axis: usize) -> Role {
     let in_sections = experiment.document.settings.iter().map(|setting| setting.name);
     let mut names = in_sections.chain(experiment.axes().iter().flat_map(Axis::names));
     // Whether `nesterov` applies depends on the momentum.
-    if role == Role::Knob(Knob::Momentum) && names.any(|name| name.key == &*train::NESTEROV) {
+    if role == Role::Hyperparameter(Hyperparameter::Momentum) && names.any(|name| name.key == &*train::NESTEROV) {
         return Role::Structure;
     }
     role

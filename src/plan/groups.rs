@@ -11,13 +11,13 @@ use super::view::Run;
 use crate::config::Spec;
 use crate::data::DataSeed;
 use crate::error::Result;
-use crate::nn::Knobs;
+use crate::nn::Hyperparameters;
 use crate::train::{Position, Workload};
 
 pub struct Group<'a> {
-    /// Of one of its runs, as are the knobs.
+    /// Of one of its runs, as are the hyperparameters.
     pub spec: &'a Spec,
-    knobs: Knobs,
+    hyperparameters: Hyperparameters,
     rows: [usize; 3],
     pub position: Position,
     /// The same for groups that differ only in their position.
@@ -31,7 +31,7 @@ impl Group<'_> {
     pub fn workload(&self, register_bytes: usize) -> Workload<'_> {
         Workload {
             recipe: &self.spec.recipe,
-            knobs: &self.knobs,
+            hyperparameters: &self.hyperparameters,
             rows: self.rows,
             sharing: self.sharing,
             register_bytes,
@@ -70,7 +70,8 @@ impl Plan {
         }
         let mut seconds = 0.0;
         for ((recipe, rows), (family, sharing, runs)) in classes {
-            let workload = Workload { sharing, register_bytes, ..Workload::nominal(recipe, family.some_knobs(), rows) };
+            let workload =
+                Workload { sharing, register_bytes, ..Workload::nominal(recipe, family.some_hyperparameters(), rows) };
             let epochs = family.shape.epochs;
             let epochs = self.experiment.search.halving.map_or(epochs, |halving| halving.mean_epochs(epochs));
             let size = workload.pack_size(runs);
@@ -88,19 +89,20 @@ impl Plan {
     ) -> Result<Vec<Group<'a>>> {
         let (mut classes, mut class_of) = (IndexMap::new(), HashMap::new());
         let mut groups: IndexMap<(usize, Position), (Group, Vec<u64>)> = IndexMap::new();
-        let (mut knobs, mut last_config, mut last_key, mut place) = (Knobs::default(), u32::MAX, None, 0);
+        let (mut hyperparameters, mut last_config, mut last_key, mut place) =
+            (Hyperparameters::default(), u32::MAX, None, 0);
         for (run, position) in runs {
             let (config, spec) = (run.config, run.config.spec()?);
             if std::mem::replace(&mut last_config, config.index) != config.index {
-                knobs = config.knobs();
+                hyperparameters = config.hyperparameters();
             }
             let has_own_size = looks_at_folds && spec.facts.folds > 1 && spec.data.seed != DataSeed::Run;
-            let kind = (self.grid.family(config.point()), knobs.switches(), has_own_size.then_some(run.fold));
+            let kind = (self.grid.family(config.point()), hyperparameters.switches(), has_own_size.then_some(run.fold));
             if last_key.replace((kind, position)) != Some((kind, position)) {
                 let (class, rows) = match class_of.get(&kind) {
                     Some(known) => *known,
                     None => {
-                        spec.require_memory(&knobs)?;
+                        spec.require_memory(&hyperparameters)?;
                         let rows =
                             if has_own_size { run.data()?.rows.each_ref().map(Vec::len) } else { spec.facts.rows };
                         let (class, _) =
@@ -112,7 +114,15 @@ impl Plan {
                 place = entry.index();
                 entry.or_insert_with(|| {
                     (
-                        Group { spec, knobs: knobs.clone(), rows, position, class, runs: Vec::new(), sharing: 1 },
+                        Group {
+                            spec,
+                            hyperparameters: hyperparameters.clone(),
+                            rows,
+                            position,
+                            class,
+                            runs: Vec::new(),
+                            sharing: 1,
+                        },
                         Vec::new(),
                     )
                 });

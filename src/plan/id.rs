@@ -26,15 +26,16 @@
 //! | Other initial weights | `{"Uniform": [low, high]}`, `{"Normal": [each layer's deviation]}`, `{"Constant": value}`, `{"Given": [all parameters]}` |
 //! | A real number | The fewest digits that read back as it: `1.0`, `0.00001`, `1e-6`, `1e+16`; `null` if not finite |
 //!
-//! Each setting that is neither a knob nor among `FIRST_SETTINGS`, and that applies and is not at its default, then adds
-//! a line break and `section.key=value`, with the value as TOML, in the order of these lines.
+//! Each setting that is neither a hyperparameter nor among `FIRST_SETTINGS`, and that applies and is not at its
+//! default, then adds a line break and `section.key=value`, with the value as TOML, in the order of these lines.
 //!
 //! **Other ids** extend one id by some 64-bit words: the XXH3-128 of the id and the words, all little-endian, with the
 //! eighth hexadecimal digit forced to c or d. A real number is a word by its bits.
 //!
-//! A configuration extends its family by the values of `FIRST_KNOBS`, all at once; then, if the layers' rates differ,
-//! by each rate after the first; then, in the order of their names, by each other knob that applies and is not at
-//! its default, as the XXH3-64 of its name and its value. A run extends its configuration by its seed and fold.
+//! A configuration extends its family by the values of `FIRST_HYPERPARAMETERS`, all at once; then, if the layers' rates
+//! differ, by each rate after the first; then, in the order of their names, by each other hyperparameter that applies
+//! and is not at its default, as the XXH3-64 of its name and its value. A run extends its configuration by its seed and
+//! fold.
 
 use std::fmt::{self, Display, Write};
 
@@ -42,26 +43,27 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::config::{Spec, model, train};
 use crate::data::keys as data;
-use crate::nn::{Architecture, Bias, Init, Knob, Knobs, Output};
+use crate::nn::{Architecture, Bias, Hyperparameter, Hyperparameters, Init, Output};
 use crate::setting::{Key, Name, Value};
 use crate::train::{Length, Patience, Recipe};
 
 /// Raise it with any change to the bits that training gives, so that no stored result is mistaken for a new one.
 const NUMERICS_VERSION: u32 = 1;
 
-/// The knobs that every id holds, 0 where they are off or do not apply. The learning rate is the first layer's.
-const FIRST_KNOBS: [Knob; 11] = [
-    Knob::LearningRate,
-    Knob::Momentum,
-    Knob::WeightDecay,
-    Knob::Beta1,
-    Knob::Beta2,
-    Knob::Epsilon,
-    Knob::Rho,
-    Knob::Gamma,
-    Knob::ClipNorm,
-    Knob::Dropout,
-    Knob::StopAtLoss,
+/// The hyperparameters that every id holds, 0 where they are off or do not apply. The learning rate is the first
+/// layer's.
+const FIRST_HYPERPARAMETERS: [Hyperparameter; 11] = [
+    Hyperparameter::LearningRate,
+    Hyperparameter::Momentum,
+    Hyperparameter::WeightDecay,
+    Hyperparameter::Beta1,
+    Hyperparameter::Beta2,
+    Hyperparameter::Epsilon,
+    Hyperparameter::Rho,
+    Hyperparameter::Gamma,
+    Hyperparameter::ClipNorm,
+    Hyperparameter::Dropout,
+    Hyperparameter::StopAtLoss,
 ];
 
 /// The settings that the text above stands for.
@@ -81,10 +83,14 @@ static FIRST_SETTINGS: &[&Key] = &[
 ];
 
 /// In the order of their names.
-pub(super) fn later_knobs() -> impl Iterator<Item = Knob> {
-    let mut knobs: Vec<Knob> = Knob::ALL.iter().copied().filter(|knob| !FIRST_KNOBS.contains(knob)).collect();
-    knobs.sort_by_key(|knob| knob.key().name);
-    knobs.into_iter()
+pub(super) fn later_hyperparameters() -> impl Iterator<Item = Hyperparameter> {
+    let mut hyperparameters: Vec<Hyperparameter> = Hyperparameter::ALL
+        .iter()
+        .copied()
+        .filter(|hyperparameter| !FIRST_HYPERPARAMETERS.contains(hyperparameter))
+        .collect();
+    hyperparameters.sort_by_key(|hyperparameter| hyperparameter.key().name);
+    hyperparameters.into_iter()
 }
 
 /// Shown as its first 16 hexadecimal digits.
@@ -92,7 +98,7 @@ pub(super) fn later_knobs() -> impl Iterator<Item = Knob> {
 pub struct Id(pub u128);
 
 impl Id {
-    /// Of all that decides a configuration's numbers, except its knobs. `changed` are not at their defaults.
+    /// Of all that decides a configuration's numbers, except its hyperparameters. `changed` are not at their defaults.
     pub(super) fn of_family(spec: &Spec, changed: &[(Name, Value)]) -> Self {
         let mut text = String::with_capacity(512);
         write_family(&mut text, &spec.facts.digest, &spec.recipe, &spec.init).expect("a string takes any text");
@@ -100,28 +106,31 @@ impl Id {
         Self(xxh3_128(text.as_bytes()))
     }
 
-    /// `later` are those of `later_knobs` that apply.
+    /// `later` are those of `later_hyperparameters` that apply.
     #[inline]
-    pub(super) fn of_config(family: Self, knobs: &Knobs, later: &[Knob]) -> Self {
-        let mut values = FIRST_KNOBS.map(|knob| knobs[knob].to_bits());
-        values[0] = knobs.rate(0).to_bits();
+    pub(super) fn of_config(family: Self, hyperparameters: &Hyperparameters, later: &[Hyperparameter]) -> Self {
+        let mut values = FIRST_HYPERPARAMETERS.map(|hyperparameter| hyperparameters[hyperparameter].to_bits());
+        values[0] = hyperparameters.rate(0).to_bits();
         let mut id = family.with(values);
         // One rate for all layers is the same run however it was written.
-        let later_rates = (1..knobs.layer_rates.len()).map(|layer| knobs.rate(layer));
-        if later_rates.clone().any(|rate| rate != knobs.rate(0)) {
+        let later_rates = (1..hyperparameters.layer_rates.len()).map(|layer| hyperparameters.rate(layer));
+        if later_rates.clone().any(|rate| rate != hyperparameters.rate(0)) {
             for rate in later_rates {
                 id = id.with([rate.to_bits()]);
             }
         }
-        for &knob in later.iter().filter(|&&knob| knobs[knob] != knob.default().unwrap_or(0.0)) {
-            id = id.with([xxh3_64(knob.key().name.as_bytes()), knobs[knob].to_bits()]);
+        for &hyperparameter in later
+            .iter()
+            .filter(|&&hyperparameter| hyperparameters[hyperparameter] != hyperparameter.default().unwrap_or(0.0))
+        {
+            id = id.with([xxh3_64(hyperparameter.key().name.as_bytes()), hyperparameters[hyperparameter].to_bits()]);
         }
         id
     }
 
     pub(super) fn with<const N: usize>(self, words: [u64; N]) -> Self {
-        const { assert!(N <= FIRST_KNOBS.len()) };
-        let mut all = [[0; 8]; 2 + FIRST_KNOBS.len()];
+        const { assert!(N <= FIRST_HYPERPARAMETERS.len()) };
+        let mut all = [[0; 8]; 2 + FIRST_HYPERPARAMETERS.len()];
         all[..2].as_flattened_mut().copy_from_slice(&self.0.to_le_bytes());
         all[2..N + 2].copy_from_slice(&words.map(u64::to_le_bytes));
         // The eighth digit is c or d, so that no spreadsheet reads an id as a number.
@@ -144,7 +153,9 @@ impl fmt::Display for Id {
 }
 
 fn later_settings(changed: &[(Name, Value)]) -> String {
-    let later = changed.iter().filter(|(name, _)| !FIRST_SETTINGS.contains(&name.key) && Knob::of(name.key).is_none());
+    let later = changed
+        .iter()
+        .filter(|(name, _)| !FIRST_SETTINGS.contains(&name.key) && Hyperparameter::of(name.key).is_none());
     let mut lines: Vec<_> = later.map(|(name, value)| format!("\n{name}={value}")).collect();
     lines.sort();
     lines.dedup();
@@ -259,15 +270,15 @@ mod tests {
     }
 
     #[test]
-    fn a_later_knob_counts_by_name_and_only_away_from_its_default() {
-        let id = |rho: f64, later: &[Knob]| {
-            let mut knobs = Knobs::default();
-            (knobs[Knob::Rho], knobs[Knob::Beta2]) = (rho, rho);
-            Id::of_config(Id(7), &knobs, later)
+    fn a_later_hyperparameter_counts_by_name_and_only_away_from_its_default() {
+        let id = |rho: f64, later: &[Hyperparameter]| {
+            let mut hyperparameters = Hyperparameters::default();
+            (hyperparameters[Hyperparameter::Rho], hyperparameters[Hyperparameter::Beta2]) = (rho, rho);
+            Id::of_config(Id(7), &hyperparameters, later)
         };
-        assert_eq!(id(0.99, &[Knob::Rho]), id(0.99, &[]));
-        assert_ne!(id(0.5, &[Knob::Rho]), id(0.5, &[]));
-        assert_ne!(id(0.5, &[Knob::Rho]), id(0.5, &[Knob::Beta2]));
+        assert_eq!(id(0.99, &[Hyperparameter::Rho]), id(0.99, &[]));
+        assert_ne!(id(0.5, &[Hyperparameter::Rho]), id(0.5, &[]));
+        assert_ne!(id(0.5, &[Hyperparameter::Rho]), id(0.5, &[Hyperparameter::Beta2]));
     }
 
     #[test]
@@ -277,7 +288,7 @@ mod tests {
         let changed = [
             (Name::whole(&NORM), Value::text("rms")),
             (Name::whole(&train::EPOCHS), Value::Number(3.0)),
-            (Name::whole(Knob::Rho.key()), Value::Number(0.5)),
+            (Name::whole(Hyperparameter::Rho.key()), Value::Number(0.5)),
             (Name::whole(&BINS), Value::Number(32.0)),
         ];
         assert_eq!(later_settings(&changed), "\ndata.bins=32\nmodel.norm=\"rms\"");

@@ -40,7 +40,7 @@ pub type Draw = Vec<f64>;
 /// The points of the grid that are trained, in order, and the numbering of their runs.
 #[derive(Default)]
 pub struct Configs {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ConfigEntry>,
     pub seed_lists: Vec<Seeds>,
     pub runs: u32,
     /// The runs of each configuration, if all have as many.
@@ -48,7 +48,7 @@ pub struct Configs {
 }
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct ConfigEntry {
     pub point: u32,
     pub first_run: u32,
     pub seed_list: u32,
@@ -58,7 +58,7 @@ impl Configs {
     #[inline]
     pub fn push(&mut self, point: u32, seed_list: u32, runs: u32) {
         self.runs_each = if self.entries.is_empty() { Some(runs) } else { self.runs_each.filter(|&each| each == runs) };
-        self.entries.push(Entry { point, first_run: self.runs, seed_list });
+        self.entries.push(ConfigEntry { point, first_run: self.runs, seed_list });
         self.runs += runs;
     }
 }

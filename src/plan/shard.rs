@@ -57,8 +57,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Each run's shard, which it keeps as the sweep grows: a configuration's runs are dealt out in turn, starting where
-    /// its id says. Trials are only ever added at the end, so they can take turns too.
+    /// Each run's shard, which it keeps as the sweep grows: a configuration's runs are dealt out in turn, starting
+    /// where its id says. Trials are only ever added at the end, so they can take turns too.
     pub(crate) fn shards_by_id(&self, count: u32) -> Vec<u32> {
         let shard = |index: u32| {
             let Run { config, seed, fold, .. } = self.run(index);

@@ -25,21 +25,21 @@ enum Holder<'a> {
 
 /// Tells apart all that is written.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct WrittenAt {
     name: Name,
     layer: usize,
     offset: usize,
 }
 
-impl Place {
+impl WrittenAt {
     pub fn new(name: Name, origin: &Origin) -> Self {
         Self { name, layer: origin.source.layer, offset: origin.span.start }
     }
 }
 
 impl Written<'_> {
-    pub fn place(&self) -> Place {
-        Place::new(self.name, self.origin)
+    pub fn place(&self) -> WrittenAt {
+        WrittenAt::new(self.name, self.origin)
     }
 
     pub fn error(&self) -> Error {

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use super::family::Family;
 use super::grid::Role;
 use super::id::Id;
-use super::layout::{Draw, Entry, Plan};
+use super::layout::{ConfigEntry, Draw, Plan};
 use crate::config::{Seeds, Spec, sort_settings, train};
 use crate::data::Fold;
 use crate::data::keys::FOLD;
 use crate::error::Result;
-use crate::nn::Knobs;
+use crate::nn::Hyperparameters;
 use crate::setting::{Name, Value};
 
 static DROPPED: LazyLock<Value> = LazyLock::new(Value::none);
@@ -23,7 +23,7 @@ static DROPPED: LazyLock<Value> = LazyLock::new(Value::none);
 pub struct Config<'a> {
     plan: &'a Plan,
     family: &'a Family,
-    entry: Entry,
+    entry: ConfigEntry,
     pub index: u32,
 }
 
@@ -93,8 +93,8 @@ impl<'a> Config<'a> {
     }
 
     #[inline]
-    pub fn knobs(self) -> Knobs {
-        self.family.knobs(&self.plan.grid, self.entry.point)
+    pub fn hyperparameters(self) -> Hyperparameters {
+        self.family.hyperparameters(&self.plan.grid, self.entry.point)
     }
 
     #[inline]
@@ -176,13 +176,17 @@ impl Run<'_> {
 
     /// The settings, with their defaults, that make an experiment of this run alone.
     pub fn settings(self) -> Vec<(Name, Value)> {
-        let (config, knobs) = (self.config, self.config.knobs());
+        let (config, hyperparameters) = (self.config, self.config.hyperparameters());
         let mut settings = config.family.settings.all();
         for (axis, &role) in config.plan.grid.roles.iter().enumerate() {
             match role {
                 _ if config.row(axis).is_none() => {}
-                Role::Knob(knob) => settings.set(Name::whole(knob.key()), Value::Number(knobs[knob])),
-                Role::LayerRate(_) => settings.set(Name::whole(&train::LAYER_RATES), Value::of(&knobs.layer_rates)),
+                Role::Hyperparameter(hyperparameter) => {
+                    settings.set(Name::whole(hyperparameter.key()), Value::Number(hyperparameters[hyperparameter]))
+                }
+                Role::LayerRate(_) => {
+                    settings.set(Name::whole(&train::LAYER_RATES), Value::of(&hyperparameters.layer_rates))
+                }
                 Role::Structure => {}
             }
         }

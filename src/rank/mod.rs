@@ -1,9 +1,9 @@
 //! Aggregates runs into configurations and orders them.
 
 mod order;
-mod results;
+mod outcomes;
 mod summary;
 
 pub use order::{Standing, rank, rank_among};
-pub use results::Results;
+pub use outcomes::Outcomes;
 pub use summary::{Summary, mean, median};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::{Results, Summary};
+use super::{Outcomes, Summary};
 use crate::config::Objective;
 use crate::math::sortable;
 use crate::plan::Plan;
@@ -21,19 +21,19 @@ pub struct Standing {
 }
 
 /// Every configuration that has a finished run. Those that went further come first.
-pub fn rank(plan: &Plan, results: &Results) -> Vec<Standing> {
-    order(plan, results, (0..plan.config_count() as u32).collect(), true)
+pub fn rank(plan: &Plan, outcomes: &Outcomes) -> Vec<Standing> {
+    order(plan, outcomes, (0..plan.config_count() as u32).collect(), true)
 }
 
 /// Configurations that have all been brought to the same round of halving.
-pub fn rank_among(plan: &Plan, results: &Results, configs: Vec<u32>) -> Vec<Standing> {
-    order(plan, results, configs, false)
+pub fn rank_among(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>) -> Vec<Standing> {
+    order(plan, outcomes, configs, false)
 }
 
-fn order(plan: &Plan, results: &Results, configs: Vec<u32>, by_reach: bool) -> Vec<Standing> {
+fn order(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>, by_reach: bool) -> Vec<Standing> {
     let groups = groups(plan, &configs);
     let key = |(place, index): (usize, u32)| {
-        let summary = Summary::new(plan.config(index), results);
+        let summary = Summary::new(plan.config(index), outcomes);
         let tier = u32::from(summary.diverged > 0) << 31 | u32::from(!summary.is_complete()) << 30;
         let shortfall = if by_reach { (1 << 30) - 1 - summary.reach.min((1 << 30) - 1) } else { 0 };
         let badness = summary.badness(plan.objective).map(sortable);
@@ -48,7 +48,7 @@ fn order(plan: &Plan, results: &Results, configs: Vec<u32>, by_reach: bool) -> V
     for (group, tier, _, _, config) in keys.into_iter().flatten() {
         let rank = standings.last().filter(|last| last.group == group).map_or(1, |last| last.rank + 1);
         let has_merit = || {
-            let summary = Summary::new(plan.config(config), results);
+            let summary = Summary::new(plan.config(config), outcomes);
             if plan.objective == Objective::Epochs {
                 summary.converged > 0
             } else {

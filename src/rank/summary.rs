@@ -1,6 +1,6 @@
 //! What the finished runs of one configuration add up to. Diverged runs count in every figure.
 
-use super::Results;
+use super::Outcomes;
 use crate::config::Objective;
 use crate::plan::Config;
 use crate::train::{Outcome, Score, Status};
@@ -24,7 +24,7 @@ pub fn median(values: &mut [f64]) -> f64 {
 #[derive(Clone, Copy)]
 pub struct Summary<'a> {
     pub config: Config<'a>,
-    results: &'a Results,
+    outcomes: &'a Outcomes,
     pub runs: u32,
     pub converged: u32,
     pub diverged: u32,
@@ -34,41 +34,42 @@ pub struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     #[inline]
-    pub fn new(config: Config<'a>, results: &'a Results) -> Self {
-        let mut summary = Self { config, results, runs: 0, converged: 0, diverged: 0, reach: u32::MAX };
-        for (_, ending) in summary.endings() {
+    pub fn new(config: Config<'a>, outcomes: &'a Outcomes) -> Self {
+        let mut summary = Self { config, outcomes, runs: 0, converged: 0, diverged: 0, reach: u32::MAX };
+        for (_, outcome) in summary.outcomes() {
             summary.runs += 1;
-            summary.converged += u32::from(ending.status == Status::Converged);
-            summary.diverged += u32::from(ending.status == Status::Diverged);
-            summary.reach = if ending.is_final { summary.reach } else { ending.epochs };
+            summary.converged += u32::from(outcome.status == Status::Converged);
+            summary.diverged += u32::from(outcome.status == Status::Diverged);
+            summary.reach = if outcome.is_final { summary.reach } else { outcome.epochs };
         }
         summary
     }
 
     #[inline]
-    pub fn endings(self) -> impl Iterator<Item = (u32, Outcome)> + Clone + 'a {
-        self.config.run_indices().filter_map(move |run| Some((run, self.results.ending(run)?)))
+    pub fn outcomes(self) -> impl Iterator<Item = (u32, Outcome)> + Clone + 'a {
+        self.config.run_indices().filter_map(move |run| Some((run, self.outcomes.outcome(run)?)))
     }
 
     pub fn is_complete(self) -> bool {
         self.runs as usize == self.config.run_indices().len()
     }
 
-    /// Of the column at `place` in `Results::scores`; the deviation divides by n - 1.
+    /// Of the column at `place` in `Outcomes::scores`; the deviation divides by n - 1.
     #[inline]
     pub fn mean_and_sd_at(self, place: usize) -> (f64, f64) {
-        let values = self.endings().map(|(run, _)| self.results.values(run)[place]);
+        let values = self.outcomes().map(|(run, _)| self.outcomes.values(run)[place]);
         let mean = mean(values.clone());
         (mean, (values.map(|value| (value - mean) * (value - mean)).sum::<f64>() / (f64::from(self.runs) - 1.0)).sqrt())
     }
 
     pub fn mean_and_sd(self, score: Score) -> (f64, f64) {
-        self.results.scores.position(score).map_or((f64::NAN, f64::NAN), |place| self.mean_and_sd_at(place))
+        self.outcomes.scores.position(score).map_or((f64::NAN, f64::NAN), |place| self.mean_and_sd_at(place))
     }
 
     #[inline]
     pub fn epochs_median(self) -> f64 {
-        let mut epochs = self.endings().map(|(_, ending)| ending.epochs_needed(self.config.family().stops_at_loss()));
+        let mut epochs =
+            self.outcomes().map(|(_, outcome)| outcome.epochs_needed(self.config.family().stops_at_loss()));
         if self.runs == 1 { epochs.next().unwrap_or(f64::NAN) } else { median(&mut epochs.collect::<Vec<_>>()) }
     }
 

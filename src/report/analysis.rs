@@ -4,10 +4,10 @@ use super::factor::{Factor, factors};
 use super::influence::{Influence, influence};
 use super::measure::Measure;
 use crate::config::Method;
-use crate::store::Findings;
+use crate::store::Results;
 
 pub struct Analysis<'a> {
-    pub findings: &'a Findings,
+    pub results: &'a Results,
     /// In the order of the experiment.
     pub factors: Vec<Factor>,
     pub measure: Measure,
@@ -17,21 +17,21 @@ pub struct Analysis<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(findings: &'a Findings) -> Self {
-        let (factors, measure) = rayon::join(|| factors(&findings.plan), || Measure::new(findings));
-        let influence = if factors.is_empty() { None } else { influence(findings, &measure, &factors) };
-        let mut winners: Vec<u32> = findings.winners().map(|config| config.index).collect();
+    pub fn new(results: &'a Results) -> Self {
+        let (factors, measure) = rayon::join(|| factors(&results.plan), || Measure::new(results));
+        let influence = if factors.is_empty() { None } else { influence(results, &measure, &factors) };
+        let mut winners: Vec<u32> = results.winners().map(|config| config.index).collect();
         winners.sort_unstable();
-        Self { findings, factors, measure, influence, winners }
+        Self { results, factors, measure, influence, winners }
     }
 
     /// Whether configurations were drawn instead of crossed.
     pub fn is_search(&self) -> bool {
-        self.findings.plan.experiment.search.method != Method::Grid
+        self.results.plan.experiment.search.method != Method::Grid
     }
 
     pub fn has_repeats(&self) -> bool {
-        self.findings.plan.run_count() > self.findings.plan.config_count()
+        self.results.plan.run_count() > self.results.plan.config_count()
     }
 
     /// Those that matter most come first.
@@ -45,7 +45,7 @@ impl<'a> Analysis<'a> {
     /// The best configuration in each of `count` cells.
     pub fn best_in_cells(&self, count: usize, cell_of: impl Fn(u32) -> usize) -> Vec<Option<u32>> {
         let mut cells = vec![None; count];
-        for config in 0..self.findings.plan.config_count() as u32 {
+        for config in 0..self.results.plan.config_count() as u32 {
             let cell = &mut cells[cell_of(config)];
             if cell.is_none_or(|best| self.measure.badness(config) < self.measure.badness(best)) {
                 *cell = Some(config);
@@ -81,7 +81,7 @@ impl<'a> Analysis<'a> {
 
     /// What a configuration is and how it did, for the pointer.
     pub fn tip(&self, config: u32) -> String {
-        let summary = self.findings.summary(config);
+        let summary = self.results.summary(config);
         let pruned =
             if summary.reach == u32::MAX { String::new() } else { format!(", pruned at epoch {}", summary.reach) };
         format!("{}: {} {}{pruned}", self.label(config, |_| true), self.measure.label(), self.measure.describe(summary))

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::factor::Factor;
 use super::measure::Measure;
 use crate::config::Method;
-use crate::store::Findings;
+use crate::store::Results;
 
 const MOST_BINS: usize = 32;
 
@@ -36,7 +36,7 @@ impl Sums {
 }
 
 /// `None` if the metric does not vary. Costs count by their logarithms, and failures as the worst ordinary value.
-pub fn influence(findings: &Findings, measure: &Measure, factors: &[Factor]) -> Option<Influence> {
+pub fn influence(results: &Results, measure: &Measure, factors: &[Factor]) -> Option<Influence> {
     let [least, greatest] = measure.ordinary?;
     let (worst, is_cost) = (if measure.is_cost { greatest } else { least }, measure.is_cost);
     let position = |value: f64| if is_cost { libm::log(value.max(1e-30 * greatest).max(1e-300)) } else { value };
@@ -44,16 +44,16 @@ pub fn influence(findings: &Findings, measure: &Measure, factors: &[Factor]) -> 
     let limit = if is_cost { 2.0 * worst } else { worst - 0.5 * (greatest - least) };
     let deviation = |value: f64| position(if is_cost { value.min(limit) } else { value.max(limit) }) - position(worst);
     let sums_of = |config: u32| {
-        let deviations = measure.run_values(findings, config).map(deviation);
+        let deviations = measure.run_values(results, config).map(deviation);
         deviations.fold(Sums::default(), |sums, sum| sums.plus(Sums { count: 1.0, sum, squares: sum * sum }))
     };
-    let standings = &findings.standings;
+    let standings = &results.standings;
     let sums: Vec<Sums> = standings.par_iter().with_min_len(1 << 12).map(|standing| sums_of(standing.config)).collect();
     let all = sums.iter().copied().fold(Sums::default(), Sums::plus);
     let total = Some(all.squares - all.explained()).filter(|total| *total > 1e-12 * all.squares)?;
     let between_configs = sums.iter().map(Sums::explained).sum::<f64>() - all.explained();
 
-    let is_drawn = findings.plan.experiment.search.method != Method::Grid;
+    let is_drawn = results.plan.experiment.search.method != Method::Grid;
     let groups = standings.last()?.group as usize + 1;
     let bins = if is_drawn { ((sums.len() / groups).isqrt() / 2).clamp(2, MOST_BINS) } else { MOST_BINS };
     let share = |factor: &Factor| {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::wording::spread;
 use crate::config::Objective;
 use crate::rank::{Summary, mean, median};
-use crate::store::Findings;
+use crate::store::Results;
 use crate::text::rounded;
 
 /// An error this many times the median has blown up, unless it is below `ORDINARY_ERROR` all the same.
@@ -63,10 +63,10 @@ pub fn quantile(sorted: &[f64], share: f64) -> f64 {
 }
 
 impl Measure {
-    pub fn new(findings: &Findings) -> Self {
-        let objective = findings.plan.objective;
-        let configs = (0..findings.plan.config_count() as u32).into_par_iter().with_min_len(1 << 12);
-        let measurements: Vec<_> = configs.map(|config| read(findings.summary(config), objective)).collect();
+    pub fn new(results: &Results) -> Self {
+        let objective = results.plan.objective;
+        let configs = (0..results.plan.config_count() as u32).into_par_iter().with_min_len(1 << 12);
+        let measurements: Vec<_> = configs.map(|config| read(results.summary(config), objective)).collect();
         let is_cost = if let Objective::Mean(score) = objective { score.metric.is_error() } else { true };
         let mut values: Vec<f64> =
             measurements.iter().map(|measurement| measurement.value).filter(|value| !value.is_nan()).collect();
@@ -109,24 +109,24 @@ impl Measure {
     }
 
     /// Of each of a configuration's runs.
-    pub fn run_values<'a>(&self, findings: &'a Findings, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
-        let (summary, objective) = (findings.summary(config), self.objective);
-        summary.endings().map(move |(run, ending)| match objective {
-            Objective::Epochs => ending.epochs_needed(summary.config.family().stops_at_loss()),
-            Objective::Mean(score) => findings.stored.results.score(run, score),
+    pub fn run_values<'a>(&self, results: &'a Results, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
+        let (summary, objective) = (results.summary(config), self.objective);
+        summary.outcomes().map(move |(run, outcome)| match objective {
+            Objective::Epochs => outcome.epochs_needed(summary.config.family().stops_at_loss()),
+            Objective::Mean(score) => results.stored.outcomes.score(run, score),
         })
     }
 
     /// The ends of an error bar, for a configuration with several runs.
-    pub fn interval(&self, findings: &Findings, config: u32) -> Option<[f64; 2]> {
-        let summary = Some(findings.summary(config)).filter(|summary| summary.runs > 1)?;
+    pub fn interval(&self, results: &Results, config: u32) -> Option<[f64; 2]> {
+        let summary = Some(results.summary(config)).filter(|summary| summary.runs > 1)?;
         Some(match self.objective {
             Objective::Mean(score) => {
                 let error = summary.mean_and_sd(score).1 / f64::from(summary.runs).sqrt();
-                [-error, error].map(|offset| mean(self.run_values(findings, config)) + offset)
+                [-error, error].map(|offset| mean(self.run_values(results, config)) + offset)
             }
             Objective::Epochs => {
-                let mut epochs: Vec<f64> = self.run_values(findings, config).collect();
+                let mut epochs: Vec<f64> = self.run_values(results, config).collect();
                 epochs.sort_unstable_by(f64::total_cmp);
                 [0.25, 0.75].map(|share| quantile(&epochs, share))
             }

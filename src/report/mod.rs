@@ -21,16 +21,16 @@ pub use terminal::terminal_curve;
 use self::analysis::Analysis;
 use crate::error::Result;
 use crate::runner::Runner;
-use crate::store::{Findings, REPORT_PAGE, ReportFiles, experiment_text};
+use crate::store::{REPORT_PAGE, ReportFiles, Results, experiment_text};
 
 /// Replaces the folder's report, and gives the number of figures. `runner` replays winners that are short.
-pub fn write_report(folder: &Path, findings: &Findings, runner: &Runner, with_png: bool) -> Result<usize> {
-    let analysis = Analysis::new(findings);
+pub fn write_report(folder: &Path, results: &Results, runner: &Runner, with_png: bool) -> Result<usize> {
+    let analysis = Analysis::new(results);
     let (sections, table) = rayon::join(|| figures::sections(&analysis, runner), || page::RunTable::new(&analysis));
     let sections = sections?;
     let figures: Vec<_> = sections.iter().flat_map(|section| &section.figures).collect();
     let drawings = drawing::draw_all(&figures);
-    let page = page::page(&analysis, &sections, &drawings, &table?, &experiment_text(folder, &findings.plan)?);
+    let page = page::page(&analysis, &sections, &drawings, &table?, &experiment_text(folder, &results.plan)?);
     let files = ReportFiles::of(folder);
     drawings.par_iter().try_for_each(|drawing| drawing.write(&files, with_png))?;
     files.write(REPORT_PAGE, page.as_bytes())?;

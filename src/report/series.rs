@@ -4,7 +4,7 @@ use super::chart::{Point, Scale};
 use super::measure::quantile;
 use crate::error::Result;
 use crate::plan::Run;
-use crate::store::Findings;
+use crate::store::Results;
 use crate::train::{CurveColumns, Score};
 
 /// Longer curves get a logarithmic axis, on which their start is still visible.
@@ -68,14 +68,14 @@ impl Downsampler {
 }
 
 /// For each of `runs` a series for each column, of at most about twice `buckets` points; empty where not recorded.
-pub fn read(findings: &Findings, runs: &[Run], columns: &[Column], buckets: usize) -> Result<Vec<Vec<Series>>> {
-    let mut reader = findings.stored.reader();
+pub fn read(results: &Results, runs: &[Run], columns: &[Column], buckets: usize) -> Result<Vec<Vec<Series>>> {
+    let mut reader = results.stored.reader();
     let read_run = |&run: &Run| {
-        let last = findings.stored.results.ending(run.index).map_or(1.0, |ending| f64::from(ending.epochs.max(1)));
+        let last = results.stored.outcomes.outcome(run.index).map_or(1.0, |outcome| f64::from(outcome.epochs.max(1)));
         // As fine on a linear axis as on a logarithmic one, near enough.
         let bucket = |epoch: f64| ((epoch / last + (epoch / last).sqrt().sqrt()) * buckets as f64 / 2.0) as u32;
         let mut downsamplers = vec![Downsampler::default(); columns.len()];
-        reader.curve(run, findings.plan.recording.points, |curve| {
+        reader.curve(run, results.plan.recording.points, |curve| {
             for (downsampler, column) in downsamplers.iter_mut().zip(columns) {
                 let Some(place) = column.place(curve.columns) else { continue };
                 for (epoch, values) in curve.points() {

@@ -4,7 +4,7 @@ use super::chart::{Point, Scale};
 use super::series::{self, Column, Series, epoch_scale};
 use crate::error::Result;
 use crate::plan::Run;
-use crate::store::Findings;
+use crate::store::Results;
 use crate::train::Score;
 
 const COLUMNS: usize = 66;
@@ -14,9 +14,9 @@ const BRAILLE_BITS: [[u32; 4]; 2] = [[0x01, 0x02, 0x04, 0x40], [0x08, 0x10, 0x20
 const BRAILLE_BLANK: u32 = 0x2800;
 
 /// A chart for each loss that the run has. Empty if it has no curve to draw.
-pub fn terminal_curve(findings: &Findings, run: Run) -> Result<String> {
+pub fn terminal_curve(results: &Results, run: Run) -> Result<String> {
     let losses = [Score::TRAIN_LOSS, Score::VAL_LOSS];
-    let mut all = series::read(findings, &[run], &losses.map(Column::Score), 4 * COLUMNS)?.concat();
+    let mut all = series::read(results, &[run], &losses.map(Column::Score), 4 * COLUMNS)?.concat();
     all.iter_mut().for_each(|series| series.retain(|point| point[1].is_finite()));
     let y = Scale::log(all.iter().flatten().map(|point| point[1]));
     let drawn = losses.iter().zip(&all).filter(|(_, series)| series.len() > 1);

@@ -10,7 +10,7 @@ use super::round::{Destination, Round, Runner};
 use super::worker::Worker;
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Run};
-use crate::store::{Journal, Stored, TracingContext};
+use crate::store::{Journal, StoredRuns, TracingContext};
 use crate::sync::lock;
 use crate::train::Position;
 
@@ -22,7 +22,7 @@ impl Runner<'_> {
         runs: impl Iterator<Item = Run<'p>>,
         until: u32,
         journal: &'p Journal,
-        stored: &'p Stored,
+        stored: &'p StoredRuns,
     ) -> Result<()> {
         let has_twins = plan.may_have_twins();
         let mut seen = HashSet::new();

@@ -7,9 +7,9 @@ use super::Event;
 use super::round::{Destination, Round, Runner};
 use crate::data::Fold;
 use crate::error::{Error, Result};
-use crate::nn::Knob;
+use crate::nn::Hyperparameter;
 use crate::plan::{Plan, Run};
-use crate::store::{Findings, Record};
+use crate::store::{Record, Results};
 use crate::sync::lock;
 use crate::train::{
     Curve, Evaluation, Interrupted, Job, Length, Member, Position, Recipe, Recording, Stage, State, Unmonitored,
@@ -72,29 +72,29 @@ impl Runner<'_> {
     }
 
     /// A finished run's parameters: as stored if it is long, and else by replay. `None` if it diverged.
-    pub fn parameters(&self, findings: &Findings, run: Run) -> Result<Option<Vec<f64>>> {
-        let Some(outcome) = findings.stored.results.ending(run.index).filter(|outcome| !outcome.has_diverged()) else {
+    pub fn parameters(&self, results: &Results, run: Run) -> Result<Option<Vec<f64>>> {
+        let Some(outcome) = results.stored.outcomes.outcome(run.index).filter(|outcome| !outcome.has_diverged()) else {
             return Ok(None);
         };
-        if let Some(stored) = findings.stored.reader().parameters(run.index)? {
+        if let Some(stored) = results.stored.reader().parameters(run.index)? {
             return Ok(Some(stored));
         }
         let notice = format!("replaying the run {} for its weights, which short runs do not store", run.id());
         (self.events)(Event::Notice(&notice));
-        let replayed = self.replay(&findings.plan, &[(outcome.epochs, run.index)].into())?;
+        let replayed = self.replay(&results.plan, &[(outcome.epochs, run.index)].into())?;
         Ok(replayed.into_values().find_map(|evaluation| evaluation.parameters))
     }
 
     /// Trains a run's settings on other rows, with no patience: as long as they say, or for exactly `epochs`.
     pub fn refit(&self, run: Run, fold: &Fold, epochs: Option<u32>) -> Result<Evaluation> {
         let spec = run.config.spec()?;
-        let mut knobs = run.config.knobs();
-        spec.require_memory(&knobs)?;
+        let mut hyperparameters = run.config.hyperparameters();
+        spec.require_memory(&hyperparameters)?;
         let mut recipe = Recipe { patience: None, ..spec.recipe.clone() };
         if let Some(epochs) = epochs {
             // The schedule keeps the length that it had.
             recipe.length = Length::Epochs(run.config.family().shape.epochs.max(epochs));
-            knobs[Knob::StopAtLoss] = 0.0;
+            hyperparameters[Hyperparameter::StopAtLoss] = 0.0;
         }
         let job = Job {
             level: self.level,
@@ -105,7 +105,7 @@ impl Runner<'_> {
             keeps_parameters: true,
             interrupt: self.interrupt,
         };
-        let member = Member { knobs, seed: run.seed, fold, init: &spec.init, state: None };
+        let member = Member { hyperparameters, seed: run.seed, fold, init: &spec.init, state: None };
         let mut segments = advance(&job, vec![member], &mut Unmonitored).map_err(|Interrupted| Error::Interrupted)?;
         match segments.remove(0).stage {
             Stage::Suspended(evaluation, _) | Stage::Finished(evaluation, _) => Ok(evaluation),

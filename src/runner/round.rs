@@ -8,7 +8,7 @@ use super::Event;
 use crate::error::Result;
 use crate::math::Level;
 use crate::plan::Plan;
-use crate::store::{Journal, Record, Stored, Trace};
+use crate::store::{Journal, Record, StoredRuns, Trace};
 use crate::train::{Recording, State};
 
 /// The means to train. It uses all threads of the rayon pool that it is called in.
@@ -32,7 +32,7 @@ pub struct Round<'a> {
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     /// With what it held before, from which runs continue.
-    Journal(&'a Journal, &'a Stored),
+    Journal(&'a Journal, &'a StoredRuns),
     /// With the states from which runs continue, by run index. They are taken out.
     Caller(Receiver<'a>, &'a Mutex<HashMap<u32, State>>),
 }

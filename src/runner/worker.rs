@@ -76,7 +76,7 @@ impl Worker<'_, '_> {
                 (None, Destination::Caller(_, states)) => lock(states).remove(&run.index),
             };
             let init = &run.config.spec()?.init;
-            members.push(Member { knobs: run.config.knobs(), seed: run.seed, fold, init, state });
+            members.push(Member { hyperparameters: run.config.hyperparameters(), seed: run.seed, fold, init, state });
         }
         Ok(members)
     }

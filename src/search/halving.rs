@@ -5,23 +5,23 @@ use crate::config::Halving;
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::rank::rank_among;
-use crate::store::Stored;
+use crate::store::StoredRuns;
 
 /// Prunes the plan's configurations round by round.
-pub fn halve(plan: &mut Plan, halving: Halving, supply: &mut dyn Supply) -> Result<Stored> {
+pub fn halve(plan: &mut Plan, halving: Halving, supply: &mut dyn Supply) -> Result<StoredRuns> {
     let mut contenders: Vec<u32> = (0..plan.config_count() as u32).collect();
     let mut round_epochs = halving.min_epochs;
     loop {
         let stored = supply.results(plan, round_epochs)?;
-        if !stored.results.is_complete() {
+        if !stored.outcomes.is_complete() {
             // Nobody is pruned in a round that did not end.
-            return Stored::load(supply.journal(), plan, u32::MAX);
+            return StoredRuns::load(supply.journal(), plan, u32::MAX);
         }
-        let has_ended = |run| stored.results.ending(run).is_some_and(|ending| ending.is_final);
+        let has_ended = |run| stored.outcomes.outcome(run).is_some_and(|outcome| outcome.is_final);
         if contenders.iter().all(|&config| plan.config(config).run_indices().all(has_ended)) {
             return Ok(stored);
         }
-        let standings = rank_among(plan, &stored.results, std::mem::take(&mut contenders));
+        let standings = rank_among(plan, &stored.outcomes, std::mem::take(&mut contenders));
         for group in standings.chunk_by(|a, b| a.group == b.group) {
             let (ahead, behind) = group.split_at(group.len().div_ceil(halving.factor as usize));
             contenders.extend(ahead.iter().map(|standing| standing.config));

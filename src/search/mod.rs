@@ -7,4 +7,4 @@ mod tpe;
 mod trainer;
 
 pub use rounds::{retrace, search};
-pub use trainer::{Part, Trainer};
+pub use trainer::{OwnRuns, Trainer};

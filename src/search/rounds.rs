@@ -6,10 +6,10 @@ use super::trainer::Supply;
 use crate::config::Method;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::store::{Journal, Stored};
+use crate::store::{Journal, StoredRuns};
 
 /// Goes as far as there are results, and gives the plan that the search has arrived at with them.
-pub fn search(mut plan: Plan, supply: &mut dyn Supply) -> Result<(Plan, Stored)> {
+pub fn search(mut plan: Plan, supply: &mut dyn Supply) -> Result<(Plan, StoredRuns)> {
     let halving = plan.experiment.search.halving;
     if plan.experiment.search.method == Method::Tpe {
         plan = propose_all(plan, halving.map_or(u32::MAX, |halving| halving.min_epochs), supply)?;
@@ -22,6 +22,6 @@ pub fn search(mut plan: Plan, supply: &mut dyn Supply) -> Result<(Plan, Stored)>
 }
 
 /// As far as `journal` goes, with no training.
-pub fn retrace(plan: Plan, mut journal: &Journal) -> Result<(Plan, Stored)> {
+pub fn retrace(plan: Plan, mut journal: &Journal) -> Result<(Plan, StoredRuns)> {
     search(plan, &mut journal)
 }

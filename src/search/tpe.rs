@@ -23,10 +23,10 @@ pub fn propose_all(mut plan: Plan, until: u32, supply: &mut dyn Supply) -> Resul
     while (WARM_UP_TRIALS..trials).contains(&plan.config_count()) {
         let known = plan.config_count();
         let stored = supply.results(&plan, until)?;
-        if !stored.results.is_complete() {
+        if !stored.outcomes.is_complete() {
             break;
         }
-        let standings = rank_among(&plan, &stored.results, (0..known as u32).collect());
+        let standings = rank_among(&plan, &stored.outcomes, (0..known as u32).collect());
         for trial in known..trials.min(known + BATCH) {
             let mut stream = Stream::new(plan.experiment.search.seed, Purpose::Search, 1 << 32 | trial as u64);
             let mut grown = plan.with_more_draws(candidates(&plan, &standings, &mut stream), trial + 1)?;

@@ -8,7 +8,7 @@ use crate::config::Method;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::runner::{Event, Runner};
-use crate::store::{Journal, Stored, trace_event};
+use crate::store::{Journal, StoredRuns, trace_event};
 use crate::text::count;
 
 /// A search of tiny runs has many rounds. Saving its plan takes at most one part in so many of its time.
@@ -19,8 +19,8 @@ pub trait Supply {
     fn journal(&self) -> &Journal;
 
     /// At the epoch `until`, or where a run ended or was pruned before that. They may be incomplete.
-    fn results(&mut self, plan: &Plan, until: u32) -> Result<Stored> {
-        Stored::load(self.journal(), plan, until)
+    fn results(&mut self, plan: &Plan, until: u32) -> Result<StoredRuns> {
+        StoredRuns::load(self.journal(), plan, until)
     }
 
     fn notice(&mut self, _text: String) {}
@@ -33,7 +33,7 @@ impl Supply for &Journal {
 }
 
 /// The runs that this process is to train.
-pub enum Part {
+pub enum OwnRuns {
     All,
     Shard { index: u32, shard_of_run: Vec<u32> },
 }
@@ -41,7 +41,7 @@ pub enum Part {
 pub struct Trainer<'a> {
     journal: &'a Journal,
     runner: &'a Runner<'a>,
-    part: Part,
+    own: OwnRuns,
     /// Keeps what a search has decided so far, for those who read the folder.
     save: &'a dyn Fn(&Plan) -> Result<()>,
     next_save: Instant,
@@ -57,10 +57,10 @@ impl Supply for Trainer<'_> {
     }
 
     /// Complete, unless it trains one shard or is interrupted.
-    fn results(&mut self, plan: &Plan, until: u32) -> Result<Stored> {
-        let stored = Stored::load(self.journal, plan, until)?;
+    fn results(&mut self, plan: &Plan, until: u32) -> Result<StoredRuns> {
+        let stored = StoredRuns::load(self.journal, plan, until)?;
         stored.notices().iter().for_each(|notice| self.notice(notice.clone()));
-        let lacking: Vec<u32> = self.own_runs(plan).filter(|&run| stored.results.ending(run).is_none()).collect();
+        let lacking: Vec<u32> = self.own_runs(plan).filter(|&run| stored.outcomes.outcome(run).is_none()).collect();
         if lacking.is_empty() {
             return Ok(stored);
         }
@@ -88,7 +88,7 @@ impl Supply for Trainer<'_> {
             trained => trained?,
         }
         drop(stored);
-        Stored::load(self.journal, plan, until)
+        StoredRuns::load(self.journal, plan, until)
     }
 
     fn notice(&mut self, text: String) {
@@ -103,13 +103,13 @@ impl<'a> Trainer<'a> {
     pub fn new(
         journal: &'a Journal,
         runner: &'a Runner<'a>,
-        part: Part,
+        own: OwnRuns,
         save: &'a dyn Fn(&Plan) -> Result<()>,
     ) -> Self {
         Self {
             journal,
             runner,
-            part,
+            own,
             save,
             next_save: Instant::now(),
             is_trained: Vec::new(),
@@ -119,16 +119,16 @@ impl<'a> Trainer<'a> {
     }
 
     fn own_runs(&self, plan: &Plan) -> impl Iterator<Item = u32> {
-        (0..plan.run_count() as u32).filter(|&run| match &self.part {
-            Part::All => true,
-            Part::Shard { index, shard_of_run } => shard_of_run[run as usize] == *index,
+        (0..plan.run_count() as u32).filter(|&run| match &self.own {
+            OwnRuns::All => true,
+            OwnRuns::Shard { index, shard_of_run } => shard_of_run[run as usize] == *index,
         })
     }
 
     /// Of its own finished runs.
-    pub fn trained_and_reused(&self, plan: &Plan, stored: &Stored) -> (usize, usize) {
+    pub fn trained_and_reused(&self, plan: &Plan, stored: &StoredRuns) -> (usize, usize) {
         let (mut trained, mut reused) = (0, 0);
-        for run in self.own_runs(plan).filter(|&run| stored.results.ending(run).is_some()) {
+        for run in self.own_runs(plan).filter(|&run| stored.outcomes.outcome(run).is_some()) {
             if self.is_trained.get(run as usize) == Some(&true) {
                 trained += 1;
             } else {
@@ -147,7 +147,7 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    fn announce(&mut self, plan: &Plan, stored: &Stored, lacking: &[u32]) {
+    fn announce(&mut self, plan: &Plan, stored: &StoredRuns, lacking: &[u32]) {
         let reused = self.own_runs(plan).count() - lacking.len();
         if reused > 0 {
             self.notice(format!(

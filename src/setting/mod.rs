@@ -17,5 +17,5 @@ pub use name::{Assignment, IN_MEMORY, Name};
 pub use parse::flatten;
 pub use suggest::{did_you_mean, guess_or_list};
 pub(crate) use table::table;
-pub use table::{Fields, Table};
+pub use table::{Checked, Fields};
 pub use value::{Entry, FilePath, Node, Spelling, Value, key_text};

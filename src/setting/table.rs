@@ -1,4 +1,5 @@
-//! Tables that are never swept, such as `[search]`, a check or a range. Their keys are checked, and serde does the rest.
+//! Tables that are never swept, such as `[search]`, a check or a range. Their keys are checked, and serde does the
+//! rest.
 
 use serde::de::DeserializeOwned;
 
@@ -23,12 +24,12 @@ pub trait Fields: DeserializeOwned {
 
 /// The values of a table, and where each was written.
 #[derive(Clone, Debug)]
-pub struct Table<T> {
+pub struct Checked<T> {
     pub values: T,
     nodes: Vec<(&'static Key, Node)>,
 }
 
-impl<T: Fields> Table<T> {
+impl<T: Fields> Checked<T> {
     /// `what` names the table in errors.
     pub fn parse(entries: &[Entry], what: &str) -> Result<Self> {
         let (keys, mut nodes) = (T::keys(), Vec::new());

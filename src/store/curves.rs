@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::cells::{Cells, axis_labels, write_blocks};
-use super::stored::Stored;
+use super::stored_runs::StoredRuns;
 use crate::nn::Entry;
 use crate::plan::{Family, Plan, Run};
 use crate::train::{Curve, CurvePoints, Extra, ScoreSet};
@@ -111,7 +111,7 @@ impl<'a> CurveTable<'a> {
     pub fn write<'r>(
         &self,
         out: &mut dyn Write,
-        stored: &Stored,
+        stored: &StoredRuns,
         runs: impl IntoIterator<Item = Run<'r>>,
     ) -> io::Result<()> {
         let (mut cells, mut reader, mut written) = (self.header(), stored.reader(), Ok(()));
@@ -127,7 +127,7 @@ impl<'a> CurveTable<'a> {
         written.and_then(|()| out.write_all(&cells.0))
     }
 
-    pub(super) fn write_all(&self, out: &mut dyn Write, stored: &Stored) -> io::Result<()> {
+    pub(super) fn write_all(&self, out: &mut dyn Write, stored: &StoredRuns) -> io::Result<()> {
         let (plan, points) = (self.plan, self.plan.recording.points);
         let width = self.scores.count() + self.parameters.len() + self.predictions.0 * self.predictions.1;
         let values_each =

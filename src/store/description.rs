@@ -7,11 +7,11 @@ use std::io::ErrorKind;
 use serde::{Deserialize, Serialize};
 
 use super::atomic::{Staged, remove_file, update_file, write_file};
-use super::findings::Findings;
 use super::folder::Folder;
 use super::manifest::Manifest;
 use super::paths::{FolderPaths, copy_warm_starts, experiment_text};
 use super::report_files::remove_report;
+use super::results::Results;
 use super::run_folders::remove_run_folders;
 use super::tables::{TABLES, stage_tables};
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ const ASSIGNMENT: &str = "assignment.json";
 
 /// How `submit` has split the plan.
 #[derive(Serialize, Deserialize)]
-struct Assignment {
+struct ShardMap {
     shards: u32,
     /// By run, in plan order.
     shard_of_run: Vec<u32>,
@@ -81,12 +81,12 @@ impl Folder {
     }
 
     /// Nothing is replaced until all tables are written.
-    pub fn write_tables(&self, findings: &Findings, manifest: &Manifest) -> Result<()> {
-        let tables = stage_tables(&self.path, findings)?;
-        if !self.is_of(&findings.plan, manifest)? {
+    pub fn write_tables(&self, results: &Results, manifest: &Manifest) -> Result<()> {
+        let tables = stage_tables(&self.path, results)?;
+        if !self.is_of(&results.plan, manifest)? {
             self.remove_results()?;
         }
-        self.describe(&findings.plan, manifest)?;
+        self.describe(&results.plan, manifest)?;
         tables.into_iter().try_for_each(Staged::commit)
     }
 
@@ -133,7 +133,7 @@ impl Folder {
     }
 
     pub fn assign_shards(&self, shards: u32, shard_of_run: Vec<u32>) -> Result<()> {
-        let json = serde_json::to_vec(&Assignment { shards, shard_of_run }).expect("all keys are text");
+        let json = serde_json::to_vec(&ShardMap { shards, shard_of_run }).expect("all keys are text");
         write_file(&self.shards_path().join(ASSIGNMENT), json)
     }
 
@@ -141,7 +141,7 @@ impl Folder {
     pub fn shards(&self, plan: &Plan, count: u32) -> Vec<u32> {
         let json = std::fs::read(self.shards_path().join(ASSIGNMENT)).unwrap_or_default();
         match serde_json::from_slice(&json) {
-            Ok(Assignment { shards, shard_of_run }) if shards == count && shard_of_run.len() == plan.run_count() => {
+            Ok(ShardMap { shards, shard_of_run }) if shards == count && shard_of_run.len() == plan.run_count() => {
                 shard_of_run
             }
             _ => plan.shards_by_id(count),

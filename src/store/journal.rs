@@ -169,13 +169,13 @@ impl Writer {
 }
 
 /// Reads single records again, keeping the last file open.
-pub struct Rereader<'a> {
+pub struct FrameReader<'a> {
     snapshot: &'a Snapshot,
     open: Option<(u64, File)>,
     payload: Vec<u8>,
 }
 
-impl<'a> Rereader<'a> {
+impl<'a> FrameReader<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Self {
         Self { snapshot, open: None, payload: Vec::new() }
     }

@@ -9,7 +9,7 @@ use super::atomic::remove_file;
 use super::curves::CurveTable;
 use super::folder::{EXPERIMENT, Folder, TRACE};
 use super::paths::FolderPaths;
-use super::stored::Stored;
+use super::stored_runs::StoredRuns;
 use super::trace::events_of;
 use crate::config::{OutputTable, render_settings};
 use crate::error::{Error, Result};
@@ -21,14 +21,14 @@ const RUNS: &str = "runs";
 const CURVE: &str = "curve.csv";
 
 /// The files are written in place: nothing reads them back, and each `run` writes them again.
-pub fn write_run_folders(folder: &Folder, plan: &Plan, stored: &Stored) -> Result<()> {
+pub fn write_run_folders(folder: &Folder, plan: &Plan, stored: &StoredRuns) -> Result<()> {
     let output = &plan.experiment.output;
     if !output.run_folders.unwrap_or(plan.expected_runs() <= DEFAULT_MOST_RUNS) {
         return remove_run_folders(folder);
     }
     let mut seen = HashSet::new();
     let runs: Vec<Run> =
-        plan.runs().filter(|run| stored.results.ending(run.index).is_some() && seen.insert(run.id().0)).collect();
+        plan.runs().filter(|run| stored.outcomes.outcome(run.index).is_some() && seen.insert(run.id().0)).collect();
     let events = events_of(&folder.trace_path(), runs.iter().map(|run| run.id()));
     let mut about_curves = Vec::new();
     for key in [OutputTable::curve_points(), OutputTable::record()] {

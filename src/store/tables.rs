@@ -6,10 +6,10 @@ use std::path::Path;
 use super::atomic::Staged;
 use super::cells::{Cells, axis_labels, write_blocks};
 use super::curves::CurveTable;
-use super::findings::Findings;
+use super::results::Results;
 use crate::error::Result;
 use crate::plan::{Plan, Run};
-use crate::rank::{Results, Standing, Summary};
+use crate::rank::{Outcomes, Standing, Summary};
 use crate::setting::Value;
 
 const RUNS: &str = "runs.csv";
@@ -18,10 +18,10 @@ const CURVES: &str = "curves.csv";
 pub(super) const TABLES: [&str; 3] = [RUNS, SUMMARY, CURVES];
 const BLOCK_ROWS: usize = 1024;
 
-pub(super) fn stage_tables(folder: &Path, Findings { plan, stored, standings }: &Findings) -> Result<[Staged; 3]> {
+pub(super) fn stage_tables(folder: &Path, Results { plan, stored, standings }: &Results) -> Result<[Staged; 3]> {
     Ok([
-        Staged::write(&folder.join(RUNS), |out| write_runs(out, plan, Some(&stored.results)))?,
-        Staged::write(&folder.join(SUMMARY), |out| write_summary(out, plan, &stored.results, standings))?,
+        Staged::write(&folder.join(RUNS), |out| write_runs(out, plan, Some(&stored.outcomes)))?,
+        Staged::write(&folder.join(SUMMARY), |out| write_summary(out, plan, &stored.outcomes, standings))?,
         Staged::write(&folder.join(CURVES), |out| CurveTable::of_plan(plan).write_all(out, stored))?,
     ])
 }
@@ -31,11 +31,11 @@ pub fn write_plan(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
     write_runs(out, plan, None)
 }
 
-fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io::Result<()> {
+fn write_runs(out: &mut dyn Write, plan: &Plan, outcomes: Option<&Outcomes>) -> io::Result<()> {
     let (axes, has_patience) = (plan.experiment.axes().len(), plan.families().any(|family| family.shape.has_patience));
     let mut header = Cells::default();
     header.headings(["run", "config"]).headings(axis_labels(plan)).headings(["seed", "fold"]);
-    if results.is_some() {
+    if outcomes.is_some() {
         header.headings(["status", "epochs", "steps"]).headings(has_patience.then_some("best_epoch"));
         header.headings(plan.scores.iter().map(|score| score.to_string()));
     }
@@ -44,7 +44,8 @@ fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io
     write_blocks(out, plan.run_count(), BLOCK_ROWS, |cells, indices| {
         let (mut last_config, mut config_id, mut shared) = (u32::MAX, Default::default(), Cells::default());
         for run @ Run { config, index, seed, fold } in indices.map(|index| plan.run(index as u32)) {
-            let finished = results.map(|results| results.ending(index).map(|ending| (ending, results.values(index))));
+            let finished =
+                outcomes.map(|outcomes| outcomes.outcome(index).map(|outcome| (outcome, outcomes.values(index))));
             if let Some(None) = finished {
                 continue;
             }
@@ -55,10 +56,10 @@ fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io
             }
             cells.id(run.id_within(config_id)).0.extend_from_slice(&shared.0);
             cells.whole(seed).whole(fold);
-            if let Some(Some((ending, values))) = finished {
-                cells.plain(<&str>::from(ending.status)).whole(ending.epochs).whole(ending.steps());
+            if let Some(Some((outcome, values))) = finished {
+                cells.plain(<&str>::from(outcome.status)).whole(outcome.epochs).whole(outcome.steps());
                 if has_patience {
-                    cells.plain(ending.best_epoch().map_or_else(String::new, |epoch| epoch.to_string()));
+                    cells.plain(outcome.best_epoch().map_or_else(String::new, |epoch| epoch.to_string()));
                 }
                 values.iter().fold(&mut *cells, |cells, &value| cells.number(value));
             }
@@ -68,7 +69,7 @@ fn write_runs(out: &mut dyn Write, plan: &Plan, results: Option<&Results>) -> io
     })
 }
 
-fn write_summary(out: &mut dyn Write, plan: &Plan, results: &Results, standings: &[Standing]) -> io::Result<()> {
+fn write_summary(out: &mut dyn Write, plan: &Plan, outcomes: &Outcomes, standings: &[Standing]) -> io::Result<()> {
     let mut header = Cells::default();
     header.headings(["rank", "config"]).headings(axis_labels(plan)).headings([
         "runs",
@@ -81,9 +82,9 @@ fn write_summary(out: &mut dyn Write, plan: &Plan, results: &Results, standings:
     write_blocks(out, standings.len(), BLOCK_ROWS, |cells, places| {
         // Ranks jump about in memory. Short loops let the processor wait for many of those reads at once.
         let configs: Vec<_> = standings[places.clone()].iter().map(|standing| plan.config(standing.config)).collect();
-        configs.iter().for_each(|config| results.prefetch(config.run_indices().start));
+        configs.iter().for_each(|config| outcomes.prefetch(config.run_indices().start));
         for (standing, config) in standings[places].iter().zip(configs) {
-            let summary = Summary::new(config, results);
+            let summary = Summary::new(config, outcomes);
             cells.whole(standing.rank).id(summary.config.id()).axes(summary.config, plan.experiment.axes().len());
             cells
                 .whole(summary.runs)

@@ -23,7 +23,7 @@ pub(super) fn defined(number: f64) -> Option<f64> {
 
 impl<'a> Configuration<'a> {
     pub(super) fn summary(&self) -> Summary<'a> {
-        self.sweep.findings.summary(self.config.index)
+        self.sweep.results.summary(self.config.index)
     }
 
     /// The place of the axis of that name.
@@ -68,7 +68,7 @@ impl<'a> Configuration<'a> {
 
     /// How many of its runs ended so.
     pub fn count(&self, status: Status) -> usize {
-        self.summary().endings().filter(|(_, ending)| ending.status == status).count()
+        self.summary().outcomes().filter(|(_, outcome)| outcome.status == status).count()
     }
 
     /// `None` unless all of them have that score.

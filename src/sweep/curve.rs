@@ -69,7 +69,7 @@ impl<'a> RunResult<'a> {
     }
 
     fn read_stretches(&self, visit: impl FnMut(&Curve)) -> Result<()> {
-        self.sweep.findings.stored.reader().curve(self.run, self.sweep.plan().recording.points, visit)
+        self.sweep.results.stored.reader().curve(self.run, self.sweep.plan().recording.points, visit)
     }
 
     /// Its stored curve, with the epochs that `output.curve_points` asks for, which may be none.
@@ -134,7 +134,7 @@ impl Sweep {
     pub fn curves(&self) -> impl Iterator<Item = Result<(RunResult<'_>, RunCurve)>> {
         let table = CurveTable::of_plan(self.plan());
         let empty = RunCurve::empty(&table);
-        let mut reader = self.findings.stored.reader();
+        let mut reader = self.results.stored.reader();
         self.runs().map(move |result| {
             let mut curve = empty.clone();
             let append = |stretch: &Curve| curve.append(&table, result.run, stretch);

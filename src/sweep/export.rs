@@ -28,11 +28,12 @@ pub struct Refit {
 }
 
 impl RunResult<'_> {
-    /// Its network with its preprocessing. It needs the data, and trains the run again unless the folder has its weights.
+    /// Its network with its preprocessing. It needs the data, and trains the run again unless the folder has its
+    /// weights.
     pub fn model(&self, options: &Options, on_event: impl Fn(Event) + Sync) -> Result<Model> {
         options.with_runner(&on_event, None, |runner| {
             let fold = self.run.data()?;
-            self.model_from(runner.parameters(&self.sweep.findings, self.run)?, &fold)
+            self.model_from(runner.parameters(&self.sweep.results, self.run)?, &fold)
         })
     }
 
@@ -57,7 +58,7 @@ impl RunResult<'_> {
         let mut best_epochs: Vec<f64> =
             self.configuration().runs().filter_map(|run| run.best_epoch()).map(f64::from).collect();
         if best_epochs.is_empty() {
-            return (!self.ending.is_final).then_some(self.epochs());
+            return (!self.outcome.is_final).then_some(self.epochs());
         }
         Some(median(&mut best_epochs).ceil() as u32)
     }

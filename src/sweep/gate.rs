@@ -32,6 +32,6 @@ impl Sweep {
         }
         let plan = if options.out.is_some() { plan } else { plan.with_recording(Default::default()) };
         let sweep = Self::run(plan, &Options { fresh: true, shard: None, ..options.clone() }, &on_event)?;
-        options.with_runner(&on_event, None, |runner| judge(&sweep.findings, runner, updates))
+        options.with_runner(&on_event, None, |runner| judge(&sweep.results, runner, updates))
     }
 }

@@ -19,7 +19,7 @@ impl Sweep {
     }
 
     fn find_best(&self) -> Result<Run<'_>> {
-        let firsts: Vec<Run> = self.findings.winners().filter_map(|config| config.runs().next()).collect();
+        let firsts: Vec<Run> = self.results.winners().filter_map(|config| config.runs().next()).collect();
         if firsts.is_empty() {
             let message = format!("{} has no winner", self.folder.path.display());
             return Err(Error::invalid(message, "`gradsweep show` gives the ranking; name a run by its id"));

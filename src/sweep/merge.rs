@@ -8,11 +8,11 @@ use super::options::Options;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::runner::Event;
-use crate::store::{Folder, Manifest, Stored, Trace, trace_event};
+use crate::store::{Folder, Manifest, StoredRuns, Trace, trace_event};
 use crate::text::count;
 
 /// One way in which the shards describe their runs. They may differ in all that changes no run, such as the curves.
-struct Description {
+struct ShardPlan {
     folder: PathBuf,
     plan: Plan,
     manifest: Manifest,
@@ -39,16 +39,16 @@ impl Sweep {
         let trace = Trace::open(folder.trace_path())?;
         gather(&folder, &others, &trace)?;
         let (mut sweep, shards) = options.with_runner(&on_event, Some(&trace), |runner| {
-            let as_written = |description: &Description| description.plan.experiment.to_toml(&|_| String::new());
+            let as_written = |description: &ShardPlan| description.plan.experiment.to_toml(&|_| String::new());
             let is_disputed = descriptions.windows(2).any(|pair| as_written(&pair[0]) != as_written(&pair[1]));
-            let (Description { folder: followed, plan, manifest }, stored) = most_complete(descriptions, &folder)?;
+            let (ShardPlan { folder: followed, plan, manifest }, stored) = most_complete(descriptions, &folder)?;
             if is_disputed {
                 let followed = followed.display();
                 on_event(Event::Notice(&format!("the folders' experiment.toml differ; the tables follow {followed}")));
             }
             let manifest = manifest.for_plan(&plan);
             let sweep = Self::of_stored(plan, stored, folder);
-            sweep.findings.stored.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
+            sweep.results.stored.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
             sweep.write(&manifest, runner, sweep.is_complete())?;
             trace_event!(runner.trace, INFO, runs = sweep.reused, folders = others.len() + 1, "merged");
             Ok((sweep, manifest.shards))
@@ -60,8 +60,8 @@ impl Sweep {
 
     /// The shards that have unfinished runs, given the shard of each run.
     pub(super) fn missing_shards(&self, shard_of_run: &[u32]) -> BTreeSet<u32> {
-        let results = &self.findings.stored.results;
-        (0..).zip(shard_of_run).filter(|(run, _)| results.ending(*run).is_none()).map(|(_, &shard)| shard).collect()
+        let outcomes = &self.results.stored.outcomes;
+        (0..).zip(shard_of_run).filter(|(run, _)| outcomes.outcome(*run).is_none()).map(|(_, &shard)| shard).collect()
     }
 
     pub(super) fn require_complete(&self, shards: Option<u32>) -> Result<()> {
@@ -84,7 +84,7 @@ impl Sweep {
 }
 
 /// In an order that does not depend on that of the folders.
-fn descriptions(own: &Folder, others: &[Folder]) -> Result<Vec<Description>> {
+fn descriptions(own: &Folder, others: &[Folder]) -> Result<Vec<ShardPlan>> {
     let mut sources = Vec::new();
     for folder in others {
         sources.push((folder, folder.manifest()?));
@@ -115,7 +115,7 @@ fn descriptions(own: &Folder, others: &[Folder]) -> Result<Vec<Description>> {
     different.sort_by_key(|(folder, _)| folder.has_tables());
     let mut descriptions = Vec::new();
     for (folder, manifest) in different {
-        descriptions.push(Description { folder: folder.path.clone(), plan: stored_plan(folder)?, manifest });
+        descriptions.push(ShardPlan { folder: folder.path.clone(), plan: stored_plan(folder)?, manifest });
     }
     if outgrown.is_some_and(|earlier| !descriptions[0].plan.has_all_runs_of(&earlier)) {
         return Err(other_experiment(first, own));
@@ -146,11 +146,11 @@ fn gather(folder: &Folder, others: &[Folder], trace: &Trace) -> Result<()> {
 }
 
 /// The first of those for which `folder` holds the most runs.
-fn most_complete(descriptions: Vec<Description>, folder: &Folder) -> Result<(Description, Stored)> {
-    let mut best: Option<(Description, Stored)> = None;
+fn most_complete(descriptions: Vec<ShardPlan>, folder: &Folder) -> Result<(ShardPlan, StoredRuns)> {
+    let mut best: Option<(ShardPlan, StoredRuns)> = None;
     for description in descriptions {
-        let stored = Stored::load(&folder.journal(false), &description.plan, u32::MAX)?;
-        if best.as_ref().is_none_or(|(_, best)| stored.results.finished() > best.results.finished()) {
+        let stored = StoredRuns::load(&folder.journal(false), &description.plan, u32::MAX)?;
+        if best.as_ref().is_none_or(|(_, best)| stored.outcomes.finished() > best.outcomes.finished()) {
             best = Some((description, stored));
         }
     }

@@ -7,18 +7,18 @@ use std::sync::Arc;
 use strum::IntoEnumIterator;
 
 use super::format_1;
-use crate::config::{Inputs, OutputTable, Purpose};
+use crate::config::{Inputs, Intent, OutputTable};
 use crate::data::{Catalog, Table};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::search::retrace;
-use crate::store::{Findings, Folder, Manifest, Stored};
+use crate::store::{Folder, Manifest, Results, StoredRuns};
 use crate::text::count;
 use crate::train::Status;
 
 /// The results of an experiment.
 pub struct Sweep {
-    pub(super) findings: Findings,
+    pub(super) results: Results,
     pub(super) folder: Folder,
     pub(super) trained: usize,
     pub(super) reused: usize,
@@ -45,7 +45,7 @@ pub(super) fn stored_plan(folder: &Folder) -> Result<Plan> {
 pub(super) fn fit_to_folder(plan: Plan, folder: &Folder) -> Result<Plan> {
     let has_usual_curves = plan.experiment.output.leaves_curves_open() && !plan.omits_curves();
     let had_none = Manifest::read(&folder.path)?.is_some_and(|manifest| manifest.omits_curves());
-    if has_usual_curves && had_none && Stored::load(&folder.journal(false), &plan, u32::MAX)?.lacking_curves > 0 {
+    if has_usual_curves && had_none && StoredRuns::load(&folder.journal(false), &plan, u32::MAX)?.lacking_curves > 0 {
         let key = OutputTable::curve_points();
         let notice =
             format!("there are no curves, as when this sweep was larger; `{key} = \"auto\"` replays its runs for them");
@@ -62,13 +62,13 @@ impl Sweep {
 
     /// Hands a sweep that was [opened](Self::open) the table that it was trained on, which models and replays need.
     pub fn with_table(mut self, table: Table) -> Self {
-        self.findings.plan.inputs = Arc::new(Inputs::new(Purpose::Reading, Catalog::with_table(table)));
+        self.results.plan.inputs = Arc::new(Inputs::new(Intent::Reading, Catalog::with_table(table)));
         self
     }
 
     pub(super) fn read(folder: Folder) -> Result<Self> {
         let plan = stored_plan(&folder)?;
-        let stored = Stored::load(&folder.journal(false), &plan, u32::MAX)?;
+        let stored = StoredRuns::load(&folder.journal(false), &plan, u32::MAX)?;
         Ok(Self::of_stored(plan, stored, folder))
     }
 
@@ -78,9 +78,9 @@ impl Sweep {
         Ok(Self::of_stored(plan, stored, folder))
     }
 
-    pub(super) fn of_stored(plan: Plan, stored: Stored, folder: Folder) -> Self {
-        let reused = stored.results.finished();
-        Self { findings: Findings::new(plan, stored), folder, trained: 0, reused, _scratch: None }
+    pub(super) fn of_stored(plan: Plan, stored: StoredRuns, folder: Folder) -> Self {
+        let reused = stored.outcomes.finished();
+        Self { results: Results::new(plan, stored), folder, trained: 0, reused, _scratch: None }
     }
 
     /// How many runs had to be trained.
@@ -95,7 +95,7 @@ impl Sweep {
 
     /// Its plan, with all that a search has proposed.
     pub fn plan(&self) -> &Plan {
-        &self.findings.plan
+        &self.results.plan
     }
 
     /// Its results folder. Without [`Options::out`](crate::Options::out), a temporary one with only the journal.
@@ -105,22 +105,22 @@ impl Sweep {
 
     /// How many runs have finished, now or before.
     pub fn finished(&self) -> usize {
-        self.findings.stored.results.finished()
+        self.results.stored.outcomes.finished()
     }
 
     /// Whether all runs of its plan have finished, and a search has no more to propose.
     pub fn is_complete(&self) -> bool {
-        self.findings.stored.results.is_complete() && self.plan().trials_to_come() == 0
+        self.results.stored.outcomes.is_complete() && self.plan().trials_to_come() == 0
     }
 
     /// Each status, with how many runs ended so.
     pub fn counts(&self) -> impl Iterator<Item = (Status, usize)> {
-        Status::iter().map(|status| (status, self.findings.stored.results.count(status)))
+        Status::iter().map(|status| (status, self.results.stored.outcomes.count(status)))
     }
 
     /// What a user should hear about the folder, such as damage that has cost runs.
     pub fn notices(&self) -> Vec<String> {
-        let mut notices = self.findings.stored.notices().to_vec();
+        let mut notices = self.results.stored.notices().to_vec();
         notices.extend(self.folder.notice());
         if self.plan().trials_to_come() > 0 {
             let trials = count(self.plan().trials_to_come(), "trial");

@@ -44,11 +44,11 @@ impl<'a> Ranking<'a> {
 impl Sweep {
     /// One for each group of configurations that are compared, in the order of `summary.csv`.
     pub fn rankings(&self) -> impl Iterator<Item = Ranking<'_>> + Clone {
-        self.findings.groups().map(|standings| Ranking { sweep: self, standings })
+        self.results.groups().map(|standings| Ranking { sweep: self, standings })
     }
 
     /// For a ranking that has no winner, the reason, such as "runs are unfinished".
     pub fn why_no_winner(&self) -> &str {
-        self.findings.why_no_winner()
+        self.results.why_no_winner()
     }
 }

@@ -36,7 +36,7 @@ impl Sweep {
             Folder::at(path).manifest()?;
             let sweep = Self::read(Folder::claim(path, None)?)?;
             sweep.notices().iter().for_each(|notice| on_event(Event::Notice(notice)));
-            let figures = write_report(path, &sweep.findings, runner, with_png)?;
+            let figures = write_report(path, &sweep.results, runner, with_png)?;
             Ok(Report { page: path.join(REPORT_PAGE), figure_folder: path.join(FIGURES), figures })
         })
     }
@@ -45,6 +45,6 @@ impl Sweep {
 impl RunResult<'_> {
     /// Its losses, drawn in Braille letters for a terminal. Empty if it has no stored curve.
     pub fn loss_chart(&self) -> Result<String> {
-        terminal_curve(&self.sweep.findings, self.run)
+        terminal_curve(&self.sweep.results, self.run)
     }
 }

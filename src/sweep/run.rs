@@ -7,7 +7,7 @@ use super::options::{Options, level};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::runner::{Event, Runner};
-use crate::search::{Part, Trainer, search};
+use crate::search::{OwnRuns, Trainer, search};
 use crate::store::{Described, Folder, Manifest, Trace, remove_report, trace_event, write_run_folders};
 
 /// Of a results folder that outlasts the sweep.
@@ -55,16 +55,16 @@ impl Sweep {
         let shard = options.shard.map(tracing::field::display);
         trace_event!(runner.trace, INFO, runs, threads, simd, shard, "planned");
 
-        let part = match options.shard {
-            Some(shard) => Part::Shard { index: shard.index, shard_of_run: folder.shards(&plan, shard.count) },
-            None => Part::All,
+        let own = match options.shard {
+            Some(shard) => OwnRuns::Shard { index: shard.index, shard_of_run: folder.shards(&plan, shard.count) },
+            None => OwnRuns::All,
         };
         let journal = folder.journal(options.fresh);
         let describe = |plan: &Plan| match kept {
             Some(Kept { manifest, described: Described::ThatOfTheRun }) => folder.describe(plan, manifest),
             _ => Ok(()),
         };
-        let mut trainer = Trainer::new(&journal, runner, part, &describe);
+        let mut trainer = Trainer::new(&journal, runner, own, &describe);
         let (plan, stored) = search(plan, &mut trainer)?;
         let (trained, reused) = trainer.trained_and_reused(&plan, &stored);
         let interrupted = trainer.is_interrupted;
@@ -85,13 +85,13 @@ impl Sweep {
     /// The tables and, if the sweep `is_whole`, what takes longer.
     #[cfg_attr(not(feature = "report"), expect(unused_variables))]
     pub(super) fn write(&self, manifest: &Manifest, runner: &Runner, is_whole: bool) -> Result<()> {
-        self.folder.write_tables(&self.findings, manifest)?;
+        self.folder.write_tables(&self.results, manifest)?;
         if is_whole {
-            write_run_folders(&self.folder, &self.findings.plan, &self.findings.stored)?;
+            write_run_folders(&self.folder, &self.results.plan, &self.results.stored)?;
         }
         #[cfg(feature = "report")]
-        if is_whole && self.findings.plan.experiment.output.report {
-            return crate::report::write_report(&self.folder.path, &self.findings, runner, false).map(drop);
+        if is_whole && self.results.plan.experiment.output.report {
+            return crate::report::write_report(&self.folder.path, &self.results, runner, false).map(drop);
         }
         remove_report(&self.folder.path)
     }

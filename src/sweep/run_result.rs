@@ -14,13 +14,13 @@ use crate::train::{Outcome, Score, Status};
 pub struct RunResult<'a> {
     pub(super) sweep: &'a Sweep,
     pub(super) run: Run<'a>,
-    pub(super) ending: Outcome,
+    pub(super) outcome: Outcome,
 }
 
 impl<'a> RunResult<'a> {
     /// `None` if it has not finished.
     pub(super) fn new(sweep: &'a Sweep, run: Run<'a>) -> Option<Self> {
-        Some(Self { sweep, run, ending: sweep.findings.stored.results.ending(run.index)? })
+        Some(Self { sweep, run, outcome: sweep.results.stored.outcomes.outcome(run.index)? })
     }
 
     /// Its id.
@@ -60,7 +60,7 @@ impl<'a> RunResult<'a> {
 
     /// How it ended.
     pub fn typed_status(&self) -> Status {
-        self.ending.status
+        self.outcome.status
     }
 
     /// As in the tables: `done`, `converged`, `stopped`, `pruned` or `diverged`.
@@ -70,22 +70,22 @@ impl<'a> RunResult<'a> {
 
     /// The passes that it trained.
     pub fn epochs(&self) -> u32 {
-        self.ending.epochs
+        self.outcome.epochs
     }
 
     /// The updates that it made.
     pub fn steps(&self) -> u64 {
-        self.ending.steps()
+        self.outcome.steps()
     }
 
     /// Under `train.patience`, the epoch whose weights and scores it kept.
     pub fn best_epoch(&self) -> Option<u32> {
-        self.ending.best_epoch()
+        self.outcome.best_epoch()
     }
 
     /// `None` if it has no such score. A diverged run has only infinite losses.
     pub fn score(&self, score: Score) -> Option<f64> {
-        defined(self.sweep.findings.stored.results.score(self.run.index, score))
+        defined(self.sweep.results.stored.outcomes.score(self.run.index, score))
     }
 
     /// Each score that its data allows, with its [`score`](Self::score).

@@ -2,7 +2,7 @@
 
 use super::Recipe;
 use crate::math::lanes_for;
-use crate::nn::{Knob, Knobs, Output, Parameter, Work};
+use crate::nn::{Hyperparameter, Hyperparameters, Output, Parameter, Work};
 
 const CYCLES_PER_SECOND: f64 = 3e9;
 const L1_BYTES: usize = 32 << 10;
@@ -38,7 +38,7 @@ struct Passes {
 #[derive(Clone, Copy)]
 pub struct Workload<'a> {
     pub recipe: &'a Recipe,
-    pub knobs: &'a Knobs,
+    pub hyperparameters: &'a Hyperparameters,
     /// In each split.
     pub rows: [usize; 3],
     /// How many neighbouring runs see the same batches.
@@ -50,8 +50,8 @@ impl<'a> Workload<'a> {
     /// Of the processor that is assumed where a choice must not depend on the machine.
     pub const NOMINAL_REGISTER_BYTES: usize = 64;
 
-    pub fn nominal(recipe: &'a Recipe, knobs: &'a Knobs, rows: [usize; 3]) -> Self {
-        Self { recipe, knobs, rows, sharing: 1, register_bytes: Self::NOMINAL_REGISTER_BYTES }
+    pub fn nominal(recipe: &'a Recipe, hyperparameters: &'a Hyperparameters, rows: [usize; 3]) -> Self {
+        Self { recipe, hyperparameters, rows, sharing: 1, register_bytes: Self::NOMINAL_REGISTER_BYTES }
     }
 
     fn width(&self) -> usize {
@@ -124,8 +124,8 @@ impl<'a> Workload<'a> {
     pub(super) fn step_cycles(&self, runs: usize) -> f64 {
         let Recipe { architecture, optimizer, .. } = self.recipe;
         let Passes { products, elementwise, overhead, parameters, activations } = self.passes(runs);
-        let moments = optimizer.moment_count(self.knobs);
-        let copies = if optimizer.is_fused(self.knobs) { 1 } else { 2 + moments };
+        let moments = optimizer.moment_count(self.hyperparameters);
+        let copies = if optimizer.is_fused(self.hyperparameters) { 1 } else { 2 + moments };
         let held = parameters * self.register_bytes as f64 * copies as f64;
         let traffic = f64::from(held > L1_BYTES as f64)
             + f64::from(held > L2_BYTES as f64)
@@ -167,7 +167,7 @@ impl<'a> Workload<'a> {
     pub fn seconds(&self, runs: usize, epochs: u32) -> f64 {
         let epoch = self.step_cycles(runs) * f64::from(self.recipe.batches(self.rows[0]));
         let measuring = 0.35 * self.rows.iter().sum::<usize>() as f64 / self.rows[0] as f64;
-        let is_watched = self.recipe.patience.is_some() || self.knobs.is_on(Knob::StopAtLoss);
+        let is_watched = self.recipe.patience.is_some() || self.hyperparameters.is_on(Hyperparameter::StopAtLoss);
         let passes = f64::from(epochs) * if is_watched { 1.15 } else { 1.0 } + measuring;
         (epoch * passes + runs as f64 * (3000.0 + 10.0 * self.recipe.architecture.parameter_count() as f64))
             / CYCLES_PER_SECOND
@@ -179,7 +179,7 @@ impl<'a> Workload<'a> {
         let padded = |units: usize| (units as f64 * self.lanes(runs) as f64).max(self.width() as f64);
         let values = |parameter: &Parameter| parameter.rows() as f64 * padded(parameter.place.units);
         let parameters: f64 = self.recipe.architecture.parameters().iter().map(values).sum();
-        let copies = (3 + self.recipe.optimizer.moment_count(self.knobs)) as f64;
+        let copies = (3 + self.recipe.optimizer.moment_count(self.hyperparameters)) as f64;
         let activations = 4.0 * self.rows[0].min(480) as f64 * widths.iter().map(|&units| padded(units)).sum::<f64>();
         (parameters * copies + activations) * self.recipe.precision.bytes() as f64 + parameters * copies * 16.0
     }

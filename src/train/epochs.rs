@@ -7,7 +7,7 @@ use super::{
     Scores, Split, Status, Workload,
 };
 use crate::math::Real;
-use crate::nn::Knob;
+use crate::nn::Hyperparameter;
 
 const CYCLES_BETWEEN_REPORTS: f64 = 1e8;
 /// A pack hands over its curves when they hold this many numbers, so that memory does not grow with the epochs.
@@ -60,7 +60,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
         let budget = recipe.epochs(rows[0]);
         let available = ScoreSet::available(first.fold.class_counts.len(), rows);
         let position = first.state.as_ref().map_or_else(Position::default, |state| state.position);
-        let stops_at_loss = first.knobs.is_on(Knob::StopAtLoss);
+        let stops_at_loss = first.hyperparameters.is_on(Hyperparameter::StopAtLoss);
         let rereads = stops_at_loss || recipe.patience.is_some() || job.recording.points != CurvePoints::None;
         let mut pack = Pack::new(job, &members, rereads);
 
@@ -150,7 +150,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
     fn steps_between_reports(&self) -> u64 {
         let workload = Workload {
             recipe: self.job.recipe,
-            knobs: &self.members[0].knobs,
+            hyperparameters: &self.members[0].hyperparameters,
             rows: self.rows,
             sharing: self.members.len(),
             register_bytes: self.job.level.register_bytes(),
@@ -249,7 +249,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
             let loss = self.pack.tallies[Split::Train as usize].loss(lane);
             if !loss.is_finite() {
                 status = Some(Status::Diverged);
-            } else if loss < self.members[lane].knobs[Knob::StopAtLoss] {
+            } else if loss < self.members[lane].hyperparameters[Hyperparameter::StopAtLoss] {
                 status = Some(Status::Converged);
             }
         }

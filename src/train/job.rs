@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicBool;
 use super::{Recipe, Recording, State};
 use crate::data::Fold;
 use crate::math::Level;
-use crate::nn::{Init, Knobs};
+use crate::nn::{Hyperparameters, Init};
 
-/// What the members of a pack share. They also agree in position, `Knobs::switches` and the sizes of their splits.
+/// What the members of a pack share. They also agree in position, `Hyperparameters::switches` and the sizes of their
+/// splits.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub level: Level,
@@ -22,7 +23,7 @@ pub struct Job<'a> {
 }
 
 pub struct Member<'a> {
-    pub knobs: Knobs,
+    pub hyperparameters: Hyperparameters,
     pub seed: u64,
     pub fold: &'a Fold,
     pub init: &'a Init,

@@ -8,7 +8,7 @@ use super::loader::{Loader, Subset};
 use super::tally::{Detail, Tally};
 use super::{Interrupted, Job, Member, Position, Recipe, Reduction, Split};
 use crate::math::{Level, Masks, Real, Tensor, lanes_for};
-use crate::nn::{Gradient, Knob, Network, Pass, Setup, Updater};
+use crate::nn::{Gradient, Hyperparameter, Network, Pass, Setup, Updater};
 
 /// A gradient is summed in blocks of so many rows, which are then added in order. That keeps `f32` accurate on large
 /// batches. It is part of the numerics; the size of a chunk is not.
@@ -48,13 +48,14 @@ impl<'a, T: Real> Pack<'a, T> {
         let (level, recipe) = (job.level, job.recipe);
         let lanes = lanes_for(members.len(), level.width::<T>());
         let members: Vec<_> = (0..lanes).map(|lane| &members[lane.min(members.len() - 1)]).collect();
-        let knobs: Vec<_> = members.iter().map(|member| &member.knobs).collect();
+        let hyperparameters: Vec<_> = members.iter().map(|member| &member.hyperparameters).collect();
         let rows = members[0].fold.rows.each_ref().map(Vec::len);
         let (batch_rows, architecture) = (recipe.batch_rows(rows[0]), &recipe.architecture);
         let capacity =
             chunk_rows(recipe, level.width::<T>(), lanes, batch_rows).min(rows.into_iter().fold(0, usize::max));
-        let dropout = knobs[0].is_on(Knob::Dropout).then(|| {
-            let lanes: Vec<_> = members.iter().map(|member| (member.seed, member.knobs[Knob::Dropout])).collect();
+        let dropout = hyperparameters[0].is_on(Hyperparameter::Dropout).then(|| {
+            let lanes: Vec<_> =
+                members.iter().map(|member| (member.seed, member.hyperparameters[Hyperparameter::Dropout])).collect();
             Masks::new(&lanes, architecture.activations.len())
         });
         let setup =
@@ -65,7 +66,7 @@ impl<'a, T: Real> Pack<'a, T> {
             level,
             recipe,
             interrupt: job.interrupt,
-            updater: Updater::new(&network, recipe.optimizer, recipe.nesterov, &knobs),
+            updater: Updater::new(&network, recipe.optimizer, recipe.nesterov, &hyperparameters),
             tallies: [Split::Train, Split::Val, Split::Test]
                 .map(|split| Tally::new(recipe, split, &network, &loader.samplers)),
             network,
@@ -75,7 +76,7 @@ impl<'a, T: Real> Pack<'a, T> {
             rows,
             batch_rows,
             capacity,
-            gammas: knobs.iter().map(|knobs| knobs[Knob::Gamma]).collect(),
+            gammas: hyperparameters.iter().map(|hyperparameters| hyperparameters[Hyperparameter::Gamma]).collect(),
             factors: vec![0.0; lanes],
             rates_are_stale: true,
             has_next_gradient: false,

@@ -83,7 +83,7 @@ fn train(
     while !live.is_empty() {
         for pack in live.chunks(size) {
             let member = |&run: &usize| Member {
-                knobs: runs[run].config.knobs(),
+                hyperparameters: runs[run].config.hyperparameters(),
                 seed: runs[run].seed,
                 fold: &folds[run],
                 init: init.unwrap_or(&spec.init),

@@ -15,14 +15,14 @@ use crate::sync::lock;
 
 /// What a plan is made for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum Intent {
     Training,
     /// Of results, which may come from a larger machine.
     Reading,
 }
 
 pub struct Inputs {
-    pub purpose: Purpose,
+    pub purpose: Intent,
     pub catalog: Catalog,
     /// By the addresses of the lists.
     inline: Mutex<HashMap<[usize; 2], ReadInline>>,
@@ -36,7 +36,7 @@ struct ReadInline {
 }
 
 impl Inputs {
-    pub fn new(purpose: Purpose, catalog: Catalog) -> Self {
+    pub fn new(purpose: Intent, catalog: Catalog) -> Self {
         Self { purpose, catalog, inline: Mutex::default(), warm_starts: Mutex::default() }
     }
 

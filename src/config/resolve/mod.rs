@@ -8,7 +8,7 @@ mod settings;
 mod spec;
 pub mod train;
 
-pub use inputs::{Inputs, Purpose};
-pub use settings::Settings;
+pub use inputs::{Inputs, Intent};
+pub use settings::ResolvedSettings;
 pub use spec::{Resolved, Spec, resolve};
-pub use train::{Seeds, choose_score, knobs_of};
+pub use train::{Seeds, choose_score, hyperparameters_of};

@@ -36,10 +36,10 @@ settings! {
         .none(NO_ACTIVATION)
         .problem(Problem::MaybeOtherLoss);
     /// Whether layers have biases; frozen ones are never updated
-    BIAS: Biases = Biases::Learned(true) => key("model.bias", Either(&[Bool, Choice(&["frozen"])]))
+    BIAS: BiasChoice = BiasChoice::Learned(true) => key("model.bias", Either(&[Bool, Choice(&["frozen"])]))
         .none(NoneMeans::Refused("write false for no biases"));
     /// How weights start, or a constant
-    INIT: Start = Start::Scaled(Scheme::GlorotUniform) =>
+    INIT: InitChoice = InitChoice::Scaled(Scheme::GlorotUniform) =>
         key("model.init", Either(&[Choice(Scheme::VARIANTS), Choice(&["uniform", "normal"]), NUMBER]))
         .applies("without `model.weights`");
     /// The low and high end
@@ -59,7 +59,7 @@ settings! {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Biases {
+pub enum BiasChoice {
     Frozen,
     #[serde(untagged)]
     Learned(bool),
@@ -67,7 +67,7 @@ pub enum Biases {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Start {
+pub enum InitChoice {
     Uniform,
     Normal,
     #[serde(untagged)]
@@ -101,9 +101,9 @@ pub(super) fn architecture(resolver: &mut Resolver, facts: &Facts) -> Result<Arc
     }
     let outputs = if is_binary && output != Output::Softmax { 1 } else { facts.targets };
     let bias = match resolver.get(&BIAS) {
-        Biases::Learned(true) => Bias::Learned,
-        Biases::Learned(false) => Bias::Absent,
-        Biases::Frozen => Bias::Frozen,
+        BiasChoice::Learned(true) => Bias::Learned,
+        BiasChoice::Learned(false) => Bias::Absent,
+        BiasChoice::Frozen => Bias::Frozen,
     };
     Ok(Architecture { widths: [&[facts.inputs], &hidden[..], &[outputs]].concat(), activations, output, bias })
 }
@@ -114,10 +114,10 @@ pub(super) fn init(resolver: &mut Resolver, architecture: &Architecture, inputs:
     }
     let layers = architecture.shapes().len();
     match resolver.get(&INIT) {
-        Start::Scaled(scheme) => Ok(Init::Scaled(scheme)),
-        Start::Constant(value) => Ok(Init::Constant(value)),
-        Start::Normal => resolver.items(&INIT_STD, layers, "each layer, or one for all").map(Init::Normal),
-        Start::Uniform => match resolver.items(&INIT_RANGE, 2, "each end")?[..] {
+        InitChoice::Scaled(scheme) => Ok(Init::Scaled(scheme)),
+        InitChoice::Constant(value) => Ok(Init::Constant(value)),
+        InitChoice::Normal => resolver.items(&INIT_STD, layers, "each layer, or one for all").map(Init::Normal),
+        InitChoice::Uniform => match resolver.items(&INIT_RANGE, 2, "each end")?[..] {
             [low, high] if low <= high => Ok(Init::Uniform([low, high])),
             _ => Err(resolver.error(&INIT_RANGE, format!("`{INIT_RANGE}` runs backwards"), "write the low end first")),
         },

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::settings::Settings;
+use super::settings::ResolvedSettings;
 use crate::error::{Error, Result};
 use crate::setting::{Assignment, Key, Name, Node, OneOrMany, Setting, Value};
 
@@ -18,7 +18,7 @@ enum Tier {
 pub struct Resolver<'a> {
     /// The strongest first.
     written: Vec<(Tier, &'a Assignment)>,
-    pub settings: Settings,
+    pub settings: ResolvedSettings,
     /// Those of `settings` that are not at their default.
     pub changed: Vec<(Name, Value)>,
 }
@@ -31,7 +31,7 @@ impl<'a> Resolver<'a> {
             written.extend(settings.iter().map(|setting| (tier, setting)));
         }
         written.reverse();
-        Self { written, settings: Settings::default(), changed: Vec::new() }
+        Self { written, settings: ResolvedSettings::default(), changed: Vec::new() }
     }
 
     fn find(&self, name: Name) -> Option<(Tier, &'a Assignment)> {

@@ -6,9 +6,9 @@ use crate::setting::{Name, Value};
 
 /// A setting that applies and has no value is "none". A list's items are there beside the list.
 #[derive(Clone, Debug, Default)]
-pub struct Settings(IndexMap<Name, Value, foldhash::fast::RandomState>);
+pub struct ResolvedSettings(IndexMap<Name, Value, foldhash::fast::RandomState>);
 
-impl Settings {
+impl ResolvedSettings {
     /// `None` if the setting does not apply.
     pub fn get(&self, name: Name) -> Option<&Value> {
         self.0.get(&name)

@@ -4,15 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::data::{data_settings, folds};
-use super::inputs::{Inputs, Purpose};
+use super::inputs::{Inputs, Intent};
 use super::model::{HIDDEN, architecture, init};
 use super::resolver::Resolver;
-use super::settings::Settings;
-use super::train::{Seeds, knobs_of, recipe, seeds};
+use super::settings::ResolvedSettings;
+use super::train::{Seeds, hyperparameters_of, recipe, seeds};
 use crate::data::{DataSettings, Facts};
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::nn::{Init, Knobs};
+use crate::nn::{Hyperparameters, Init};
 use crate::setting::{Assignment, Name, Value};
 use crate::train::{Recipe, Workload};
 
@@ -28,20 +28,20 @@ pub struct Spec {
 
 impl Spec {
     /// For runs of a plan that was only read.
-    pub fn require_memory(&self, knobs: &Knobs) -> Result<()> {
-        require_memory(&self.recipe, knobs, self.facts.rows)
+    pub fn require_memory(&self, hyperparameters: &Hyperparameters) -> Result<()> {
+        require_memory(&self.recipe, hyperparameters, self.facts.rows)
             .map_err(|cause| Error::invalid(cause, "use a larger machine"))
     }
 }
 
-fn require_memory(recipe: &Recipe, knobs: &Knobs, rows: [usize; 3]) -> Result<(), String> {
-    memory::require(Workload::nominal(recipe, knobs, rows).bytes(1))
+fn require_memory(recipe: &Recipe, hyperparameters: &Hyperparameters, rows: [usize; 3]) -> Result<(), String> {
+    memory::require(Workload::nominal(recipe, hyperparameters, rows).bytes(1))
         .map_err(|needs| format!("one run of this network {needs}"))
 }
 
 pub struct Resolved {
     pub spec: Spec,
-    pub settings: Settings,
+    pub settings: ResolvedSettings,
     /// Those of `settings` that are not at their default.
     pub changed: Vec<(Name, Value)>,
 }
@@ -55,8 +55,8 @@ pub fn resolve(tiers: [&[Assignment]; 3], inputs: &Inputs) -> Result<Resolved> {
     let folds = folds(&mut resolver, &data, &facts)?;
     let architecture = architecture(&mut resolver, &facts)?;
     let recipe = recipe(&mut resolver, architecture, &data, &facts)?;
-    if inputs.purpose == Purpose::Training {
-        require_memory(&recipe, &knobs_of(|name| resolver.settings.get(name)), facts.rows)
+    if inputs.purpose == Intent::Training {
+        require_memory(&recipe, &hyperparameters_of(|name| resolver.settings.get(name)), facts.rows)
             .map_err(|cause| resolver.error(&HIDDEN, cause, "use narrower layers"))?;
     }
     let init = init(&mut resolver, &recipe.architecture, inputs)?;

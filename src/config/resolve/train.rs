@@ -1,4 +1,4 @@
-//! The settings of `[train]`, and the recipe that they give. The real-valued ones are declared in `nn::Knob`.
+//! The settings of `[train]`, and the recipe that they give. The real-valued ones are declared in `nn::Hyperparameter`.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -13,7 +13,8 @@ use crate::data::keys::SCALE_TARGET;
 use crate::data::{DataSettings, Facts, Source, Task};
 use crate::error::{Error, Result};
 use crate::nn::{
-    Activation, Architecture, Decay, DerivativeAt, Knob, Knobs, Loss, Optimizer, Output, Precision, Schedule,
+    Activation, Architecture, Decay, DerivativeAt, Hyperparameter, Hyperparameters, Loss, Optimizer, Output, Precision,
+    Schedule,
 };
 use crate::setting::Kind::{Bool, Choice, Either, List, Text, Whole};
 use crate::setting::Problem::MaybeOtherLoss;
@@ -23,9 +24,12 @@ use crate::train::{Length, Patience, Recipe, Reduction, Score, ScoreSet, Split};
 
 settings! {
     /// A row's loss; default mse, or cross_entropy for classes
-    LOSS: Option<Loss> = None => key("train.loss", Choice(Loss::VARIANTS)).aliases(&["criterion"]).problem(MaybeOtherLoss);
+    LOSS: Option<Loss> = None => key("train.loss", Choice(Loss::VARIANTS))
+        .aliases(&["criterion"])
+        .problem(MaybeOtherLoss);
     /// How the losses of rows combine
-    REDUCTION: Reduction = Reduction::Mean => key("train.reduction", Choice(Reduction::VARIANTS)).problem(MaybeOtherLoss);
+    REDUCTION: Reduction = Reduction::Mean => key("train.reduction", Choice(Reduction::VARIANTS))
+        .problem(MaybeOtherLoss);
     /// Weigh rows inversely to their class's frequency
     CLASS_WEIGHT: Option<String> = None => key("train.class_weight", Choice(&["balanced"]))
         .applies("to classification")
@@ -46,14 +50,20 @@ settings! {
     /// How the rate changes with the epoch
     SCHEDULE: Decay = Decay::Constant => key("train.schedule", Choice(Decay::VARIANTS)).aliases(&["scheduler"]);
     /// The epochs between a schedule's steps
-    STEP_EPOCHS: Option<u32> = None => key("train.step_epochs", COUNT).applies("to the schedule step").aliases(&["step_size"]);
+    STEP_EPOCHS: Option<u32> = None => key("train.step_epochs", COUNT)
+        .applies("to the schedule step")
+        .aliases(&["step_size"]);
     /// The rate rises linearly over so many epochs
     WARMUP_EPOCHS: Option<u32> = None => key("train.warmup_epochs", EPOCH);
 
     /// Passes over the training rows
-    EPOCHS: u32 = 100 => key("train.epochs", EPOCH).applies("without `train.steps`").aliases(&["max_iter", "max_epochs"]);
+    EPOCHS: u32 = 100 => key("train.epochs", EPOCH)
+        .applies("without `train.steps`")
+        .aliases(&["max_iter", "max_epochs"]);
     /// Train the fewest whole epochs that make so many updates
-    STEPS: Option<u32> = None => key("train.steps", EPOCH).applies("in place of `train.epochs`").aliases(&["iterations"]);
+    STEPS: Option<u32> = None => key("train.steps", EPOCH)
+        .applies("in place of `train.epochs`")
+        .aliases(&["iterations"]);
     /// Rows for each update
     BATCH_SIZE: BatchSize = BatchSize::Rows(32) => key("train.batch_size", Either(&[COUNT, Choice(&["full"])]));
     /// A new order of rows in each epoch
@@ -61,14 +71,17 @@ settings! {
     /// End the run after so many epochs without a new best, and keep the best weights
     PATIENCE: Option<u32> = None => key("train.patience", COUNT).aliases(&["early_stopping", "n_iter_no_change"]);
     /// What patience watches
-    PATIENCE_METRIC: String = Score::VAL_LOSS.to_string() => key("train.patience_metric", Text).applies("with `train.patience`");
+    PATIENCE_METRIC: String = Score::VAL_LOSS.to_string() => key("train.patience_metric", Text)
+        .applies("with `train.patience`");
 
     /// How many seeds, from 0, or a list of them
     SEEDS: Seeds = Seeds::Count(1) => key("train.seeds", Either(&[Whole(1, MAX_RUNS as i64), List(&kind::SEED)]))
         .applies("without `train.seed`")
         .scope(Scope::Runs);
     /// One seed
-    SEED: Option<u64> = None => key("train.seed", kind::SEED).applies("in place of `train.seeds`").aliases(&["random_state"]);
+    SEED: Option<u64> = None => key("train.seed", kind::SEED)
+        .applies("in place of `train.seeds`")
+        .aliases(&["random_state"]);
     /// The floats that a run trains in
     PRECISION: Precision = Precision::F64 => key("train.precision", Choice(Precision::VARIANTS)).aliases(&["dtype"]);
     /// "output" repeats a mistake of some tutorials
@@ -134,7 +147,7 @@ pub(super) fn recipe(
     let loss = loss(resolver, architecture.output, has_classes)?;
     let optimizer = resolver.get(&OPTIMIZER);
     let schedule = schedule(resolver)?;
-    read_knobs(resolver, optimizer, schedule, &architecture)?;
+    read_hyperparameters(resolver, optimizer, schedule, &architecture)?;
     let length = if resolver.strongest(&[&STEPS, &EPOCHS]) == Some(&STEPS) {
         Length::Steps(resolver.get(&STEPS).unwrap_or_default())
     } else {
@@ -144,7 +157,7 @@ pub(super) fn recipe(
         BatchSize::Full => None,
         BatchSize::Rows(rows) => Some(rows),
     };
-    let has_momentum = knobs_of(|name| resolver.settings.get(name)).is_on(Knob::Momentum);
+    let has_momentum = hyperparameters_of(|name| resolver.settings.get(name)).is_on(Hyperparameter::Momentum);
     let is_linear_file =
         matches!(data.source, Source::File(_)) && architecture.output == Output::Each(Activation::Linear);
     Ok(Recipe {
@@ -182,8 +195,8 @@ fn schedule(resolver: &mut Resolver) -> Result<Schedule> {
         let help = format!("it has no default: add, say, `{key} = {example}`");
         resolver.error(&SCHEDULE, format!("this schedule needs `{key}`"), help)
     };
-    if decay.has_gamma() && resolver.peek(Knob::Gamma.setting()).is_none() {
-        return Err(lacks(resolver, Knob::Gamma.key(), "0.9"));
+    if decay.has_gamma() && resolver.peek(Hyperparameter::Gamma.setting()).is_none() {
+        return Err(lacks(resolver, Hyperparameter::Gamma.key(), "0.9"));
     }
     let step_epochs = match decay {
         Decay::Step => resolver.get(&STEP_EPOCHS).ok_or_else(|| lacks(resolver, &STEP_EPOCHS, "10"))?,
@@ -192,8 +205,9 @@ fn schedule(resolver: &mut Resolver) -> Result<Schedule> {
     Ok(Schedule { decay, step_epochs, warmup_epochs: resolver.get(&WARMUP_EPOCHS).unwrap_or(1).max(1) })
 }
 
-/// A knob that an optimizer lists applies to those that list it. Any other applies always, unless it is named here.
-fn read_knobs(
+/// A hyperparameter that an optimizer lists applies to those that list it. Any other applies always, unless it is named
+/// here.
+fn read_hyperparameters(
     resolver: &mut Resolver,
     optimizer: Optimizer,
     schedule: Schedule,
@@ -201,37 +215,41 @@ fn read_knobs(
 ) -> Result<()> {
     let rates =
         resolver.items(&LAYER_RATES, architecture.shapes().len(), "each layer: the hidden ones and the last")?;
-    for &knob in Knob::ALL {
-        let applies = match knob {
-            Knob::LearningRate => rates.contains(&None),
-            Knob::Gamma => schedule.decay.has_gamma(),
-            Knob::Dropout => !architecture.activations.is_empty(),
-            _ => optimizer.knobs().contains(&knob) || Optimizer::iter().all(|other| !other.knobs().contains(&knob)),
+    for &hyperparameter in Hyperparameter::ALL {
+        let applies = match hyperparameter {
+            Hyperparameter::LearningRate => rates.contains(&None),
+            Hyperparameter::Gamma => schedule.decay.has_gamma(),
+            Hyperparameter::Dropout => !architecture.activations.is_empty(),
+            _ => {
+                optimizer.hyperparameters().contains(&hyperparameter)
+                    || Optimizer::iter().all(|other| !other.hyperparameters().contains(&hyperparameter))
+            }
         };
         if !applies {
             continue;
         }
-        if let Some(default) = optimizer.own_default(knob) {
-            resolver.get_or(knob.setting(), default);
+        if let Some(default) = optimizer.own_default(hyperparameter) {
+            resolver.get_or(hyperparameter.setting(), default);
         } else {
-            resolver.get(knob.setting());
+            resolver.get(hyperparameter.setting());
         }
     }
     Ok(())
 }
 
 /// `value_of` gives `None` for a setting that does not apply.
-pub fn knobs_of<'a>(value_of: impl Fn(Name) -> Option<&'a Value>) -> Knobs {
-    let mut knobs = Knobs::default();
-    for &knob in Knob::ALL {
-        knobs[knob] = value_of(Name::whole(knob.key())).and_then(Value::as_number).unwrap_or(0.0);
+pub fn hyperparameters_of<'a>(value_of: impl Fn(Name) -> Option<&'a Value>) -> Hyperparameters {
+    let mut hyperparameters = Hyperparameters::default();
+    for &hyperparameter in Hyperparameter::ALL {
+        hyperparameters[hyperparameter] =
+            value_of(Name::whole(hyperparameter.key())).and_then(Value::as_number).unwrap_or(0.0);
     }
     let rates = (0..).map_while(|layer| value_of(Name { key: &LAYER_RATES, item: Some(layer) }));
-    knobs.layer_rates = rates.map(Value::as_number).collect();
-    if knobs.layer_rates.iter().all(Option::is_none) {
-        knobs.layer_rates = Vec::new();
+    hyperparameters.layer_rates = rates.map(Value::as_number).collect();
+    if hyperparameters.layer_rates.iter().all(Option::is_none) {
+        hyperparameters.layer_rates = Vec::new();
     }
-    knobs
+    hyperparameters
 }
 
 fn patience(resolver: &mut Resolver, facts: &Facts) -> Result<Option<Patience>> {

@@ -82,7 +82,8 @@ fn distinct_numbers(table: &RawTable, column: usize) -> usize {
     table.numbers(column).map(f64::to_bits).collect::<foldhash::HashSet<_>>().len()
 }
 
-/// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as numbers.
+/// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as
+/// numbers.
 pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) -> DataError {
     let mut words = table.real_words(column).filter(|(word, _)| table.header.notation.number(word).is_none());
     let (word, row) = words.next().map_or(("", 0), |(word, seen)| (word, seen.first_row));

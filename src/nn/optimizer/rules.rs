@@ -1,9 +1,9 @@
 //! The optimizers' formulas.
 
-use super::rule::{LaneKnobs, UpdateRule, flush};
+use super::rule::{LaneHyperparameters, UpdateRule, flush};
 use crate::math::Registers;
-use crate::nn::Knob::{self, Beta1, Beta2, ClipNorm, Epsilon, Momentum, Rho, WeightDecay};
-use crate::nn::Knobs;
+use crate::nn::Hyperparameter::{self, Beta1, Beta2, ClipNorm, Epsilon, Momentum, Rho, WeightDecay};
+use crate::nn::Hyperparameters;
 use crate::nn::choice::choice;
 
 choice! {
@@ -15,16 +15,16 @@ choice! {
 pub struct Sgd;
 
 impl UpdateRule<1> for Sgd {
-    const KNOBS: &[Knob] = &[Momentum, WeightDecay];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[Momentum, WeightDecay];
 
-    fn is_plain(knobs: &Knobs) -> bool {
-        !knobs.is_on(Momentum)
+    fn is_plain(hyperparameters: &Hyperparameters) -> bool {
+        !hyperparameters.is_on(Momentum)
     }
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, [m]: &mut [V; 1], knobs: &LaneKnobs<V>) -> V {
-        *m = flush(knobs.get(Momentum).mul_add(*m, g));
-        if knobs.nesterov { knobs.get(Momentum).mul_add(*m, g) } else { *m }
+    fn direction<V: Registers>(g: V, [m]: &mut [V; 1], hyperparameters: &LaneHyperparameters<V>) -> V {
+        *m = flush(hyperparameters.get(Momentum).mul_add(*m, g));
+        if hyperparameters.nesterov { hyperparameters.get(Momentum).mul_add(*m, g) } else { *m }
     }
 }
 
@@ -33,14 +33,14 @@ impl UpdateRule<1> for Sgd {
 pub struct Adam;
 
 impl UpdateRule<2> for Adam {
-    const KNOBS: &[Knob] = &[Beta1, Beta2, Epsilon, WeightDecay];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[Beta1, Beta2, Epsilon, WeightDecay];
     const CORRECTS_BIAS: bool = true;
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, [m, v]: &mut [V; 2], knobs: &LaneKnobs<V>) -> V {
-        *m = knobs.moving_average(Beta1, *m, g);
-        *v = knobs.moving_average(Beta2, *v, g * g);
-        *m / (v.sqrt() + knobs.get(Epsilon))
+    fn direction<V: Registers>(g: V, [m, v]: &mut [V; 2], hyperparameters: &LaneHyperparameters<V>) -> V {
+        *m = hyperparameters.moving_average(Beta1, *m, g);
+        *v = hyperparameters.moving_average(Beta2, *v, g * g);
+        *m / (v.sqrt() + hyperparameters.get(Epsilon))
     }
 }
 
@@ -48,14 +48,14 @@ impl UpdateRule<2> for Adam {
 pub struct Adamw;
 
 impl UpdateRule<2> for Adamw {
-    const KNOBS: &[Knob] = &[Beta1, Beta2, Epsilon, WeightDecay];
-    const DEFAULTS: &[(Knob, f64)] = &[(WeightDecay, 0.01)];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[Beta1, Beta2, Epsilon, WeightDecay];
+    const DEFAULTS: &[(Hyperparameter, f64)] = &[(WeightDecay, 0.01)];
     const DECOUPLES_DECAY: bool = true;
     const CORRECTS_BIAS: bool = true;
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, moments: &mut [V; 2], knobs: &LaneKnobs<V>) -> V {
-        Adam::direction(g, moments, knobs)
+    fn direction<V: Registers>(g: V, moments: &mut [V; 2], hyperparameters: &LaneHyperparameters<V>) -> V {
+        Adam::direction(g, moments, hyperparameters)
     }
 }
 
@@ -64,12 +64,12 @@ impl UpdateRule<2> for Adamw {
 pub struct Rmsprop;
 
 impl UpdateRule<1> for Rmsprop {
-    const KNOBS: &[Knob] = &[Rho, Epsilon, WeightDecay];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[Rho, Epsilon, WeightDecay];
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, [v]: &mut [V; 1], knobs: &LaneKnobs<V>) -> V {
-        *v = knobs.moving_average(Rho, *v, g * g);
-        g / (v.sqrt() + knobs.get(Epsilon))
+    fn direction<V: Registers>(g: V, [v]: &mut [V; 1], hyperparameters: &LaneHyperparameters<V>) -> V {
+        *v = hyperparameters.moving_average(Rho, *v, g * g);
+        g / (v.sqrt() + hyperparameters.get(Epsilon))
     }
 }
 
@@ -77,13 +77,13 @@ impl UpdateRule<1> for Rmsprop {
 pub struct Adagrad;
 
 impl UpdateRule<1> for Adagrad {
-    const KNOBS: &[Knob] = &[Epsilon, WeightDecay];
-    const DEFAULTS: &[(Knob, f64)] = &[(Epsilon, 1e-10)];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[Epsilon, WeightDecay];
+    const DEFAULTS: &[(Hyperparameter, f64)] = &[(Epsilon, 1e-10)];
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, [v]: &mut [V; 1], knobs: &LaneKnobs<V>) -> V {
+    fn direction<V: Registers>(g: V, [v]: &mut [V; 1], hyperparameters: &LaneHyperparameters<V>) -> V {
         *v = flush(*v + g * g);
-        g / (v.sqrt() + knobs.get(Epsilon))
+        g / (v.sqrt() + hyperparameters.get(Epsilon))
     }
 }
 
@@ -91,38 +91,38 @@ impl UpdateRule<1> for Adagrad {
 pub struct Plain;
 
 impl UpdateRule<0> for Plain {
-    const KNOBS: &[Knob] = &[WeightDecay];
+    const HYPERPARAMETERS: &[Hyperparameter] = &[WeightDecay];
 
     #[inline(always)]
-    fn direction<V: Registers>(g: V, _: &mut [V; 0], _: &LaneKnobs<V>) -> V {
+    fn direction<V: Registers>(g: V, _: &mut [V; 0], _: &LaneHyperparameters<V>) -> V {
         g
     }
 }
 
 impl Optimizer {
-    /// The knobs that it reads, beside the rate.
-    pub fn knobs(self) -> &'static [Knob] {
-        with_rule!(self, R => R::KNOBS)
+    /// The hyperparameters that it reads, beside the rate.
+    pub fn hyperparameters(self) -> &'static [Hyperparameter] {
+        with_rule!(self, R => R::HYPERPARAMETERS)
     }
 
-    pub fn own_default(self, knob: Knob) -> Option<f64> {
-        with_rule!(self, R => R::DEFAULTS).iter().find(|entry| entry.0 == knob).map(|entry| entry.1)
+    pub fn own_default(self, hyperparameter: Hyperparameter) -> Option<f64> {
+        with_rule!(self, R => R::DEFAULTS).iter().find(|entry| entry.0 == hyperparameter).map(|entry| entry.1)
     }
 
     /// How many numbers it keeps for each parameter.
-    pub fn moment_count(self, knobs: &Knobs) -> usize {
-        fn count<const MOMENTS: usize, R: UpdateRule<MOMENTS>>(knobs: &Knobs) -> usize {
-            if R::is_plain(knobs) { 0 } else { MOMENTS }
+    pub fn moment_count(self, hyperparameters: &Hyperparameters) -> usize {
+        fn count<const MOMENTS: usize, R: UpdateRule<MOMENTS>>(hyperparameters: &Hyperparameters) -> usize {
+            if R::is_plain(hyperparameters) { 0 } else { MOMENTS }
         }
-        with_rule!(self, R => count::<_, R>(knobs))
+        with_rule!(self, R => count::<_, R>(hyperparameters))
     }
 
-    pub(super) fn is_plain(self, knobs: &Knobs) -> bool {
-        with_rule!(self, R => R::is_plain(knobs))
+    pub(super) fn is_plain(self, hyperparameters: &Hyperparameters) -> bool {
+        with_rule!(self, R => R::is_plain(hyperparameters))
     }
 
     /// Whether a step is so simple that the backward pass can take it, and store no gradient.
-    pub fn is_fused(self, knobs: &Knobs) -> bool {
-        self.is_plain(knobs) && !knobs.is_on(WeightDecay) && !knobs.is_on(ClipNorm)
+    pub fn is_fused(self, hyperparameters: &Hyperparameters) -> bool {
+        self.is_plain(hyperparameters) && !hyperparameters.is_on(WeightDecay) && !hyperparameters.is_on(ClipNorm)
     }
 }

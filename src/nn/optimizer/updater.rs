@@ -2,11 +2,11 @@
 //!
 //! Lists of the lanes' numbers are spread to fill registers.
 
-use super::rule::{LaneKnobs, UpdateRule};
+use super::rule::{LaneHyperparameters, UpdateRule};
 use super::rules::*;
 use crate::math::{Finish, Level, Real, Registers, Tensor, spread, with_simd, with_vector};
 use crate::nn::layer::PlainStep;
-use crate::nn::{Knob, Knobs, Network};
+use crate::nn::{Hyperparameter, Hyperparameters, Network};
 
 /// What an optimizer remembers of one run.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,9 +39,9 @@ struct LayerState<T> {
 
 /// What the loop over a layer's parameters reads.
 struct Coefficients<T> {
-    /// As in `LaneKnobs`; empty for a knob that the rule does not read.
-    values: [Vec<T>; Knob::COUNT],
-    complements: [Vec<T>; Knob::COUNT],
+    /// As in `LaneHyperparameters`; empty for a hyperparameter that the rule does not read.
+    values: [Vec<T>; Hyperparameter::COUNT],
+    complements: [Vec<T>; Hyperparameter::COUNT],
     nesterov: bool,
     decays: bool,
     /// The gradient's factors; empty without clipping.
@@ -67,49 +67,56 @@ struct Clipping {
 }
 
 impl<T: Real> Updater<T> {
-    /// `knobs` has an entry for each lane.
-    pub fn new(network: &Network<T>, optimizer: Optimizer, nesterov: bool, knobs: &[&Knobs]) -> Self {
-        let (level, first) = (network.level(), knobs[0]);
-        let places: Vec<&Knobs> = spread::<T, _>(level, knobs).copied().collect();
-        let list = |knob: Knob| places.iter().map(|knobs| knobs[knob]).collect::<Vec<_>>();
+    /// `hyperparameters` has an entry for each lane.
+    pub fn new(
+        network: &Network<T>,
+        optimizer: Optimizer,
+        nesterov: bool,
+        hyperparameters: &[&Hyperparameters],
+    ) -> Self {
+        let (level, first) = (network.level(), hyperparameters[0]);
+        let places: Vec<&Hyperparameters> = spread::<T, _>(level, hyperparameters).copied().collect();
+        let list = |hyperparameter: Hyperparameter| {
+            places.iter().map(|hyperparameters| hyperparameters[hyperparameter]).collect::<Vec<_>>()
+        };
         let ones = || vec![T::from_f64(1.0); places.len()];
         let mut coefficients = Coefficients {
             values: std::array::from_fn(|_| Vec::new()),
             complements: std::array::from_fn(|_| Vec::new()),
             nesterov,
-            decays: first.is_on(Knob::WeightDecay),
-            clips: if first.is_on(Knob::ClipNorm) { ones() } else { Vec::new() },
+            decays: first.is_on(Hyperparameter::WeightDecay),
+            clips: if first.is_on(Hyperparameter::ClipNorm) { ones() } else { Vec::new() },
             steps: ones(),
             shrinks: ones(),
         };
-        for &knob in optimizer.knobs() {
-            let values = places.iter().map(|knobs| knobs[knob]);
-            coefficients.values[knob as usize] = values.clone().map(T::from_f64).collect();
-            coefficients.complements[knob as usize] = values.map(|value| T::from_f64(1.0 - value)).collect();
+        for &hyperparameter in optimizer.hyperparameters() {
+            let values = places.iter().map(|hyperparameters| hyperparameters[hyperparameter]);
+            coefficients.values[hyperparameter as usize] = values.clone().map(T::from_f64).collect();
+            coefficients.complements[hyperparameter as usize] = values.map(|value| T::from_f64(1.0 - value)).collect();
         }
         let mut layers = Vec::new();
         for (number, parameters) in network.parameters() {
-            let rates: Vec<f64> = places.iter().map(|knobs| knobs.rate(number)).collect();
+            let rates: Vec<f64> = places.iter().map(|hyperparameters| hyperparameters.rate(number)).collect();
             let moments = (0..optimizer.moment_count(first)).map(|_| parameters.zeros_like(level)).collect();
             layers.push(LayerState { moments, base_rates: rates.clone(), rates });
         }
         let bias_correction = BiasCorrection {
-            betas: [list(Knob::Beta1), list(Knob::Beta2)],
+            betas: [list(Hyperparameter::Beta1), list(Hyperparameter::Beta2)],
             powers: [vec![1.0; places.len()], vec![1.0; places.len()]],
-            epsilons: list(Knob::Epsilon),
+            epsilons: list(Hyperparameter::Epsilon),
             rate_factors: vec![1.0; places.len()],
         };
-        let clipping = || Clipping { limits: list(Knob::ClipNorm), norms: vec![0.0; knobs.len()] };
+        let clipping = || Clipping { limits: list(Hyperparameter::ClipNorm), norms: vec![0.0; hyperparameters.len()] };
         Self {
             optimizer,
             is_plain: optimizer.is_plain(first),
             is_fused: optimizer.is_fused(first),
-            lanes: knobs.len(),
+            lanes: hyperparameters.len(),
             layers,
             coefficients,
             bias_correction,
-            clipping: first.is_on(Knob::ClipNorm).then(clipping),
-            weight_decays: list(Knob::WeightDecay),
+            clipping: first.is_on(Hyperparameter::ClipNorm).then(clipping),
+            weight_decays: list(Hyperparameter::WeightDecay),
         }
     }
 
@@ -190,7 +197,7 @@ impl<T: Real> Updater<T> {
         let level = network.level();
         let coefficients = &mut self.coefficients;
         if R::CORRECTS_BIAS {
-            self.bias_correction.advance(level, &mut coefficients.values[Knob::Epsilon as usize]);
+            self.bias_correction.advance(level, &mut coefficients.values[Hyperparameter::Epsilon as usize]);
         }
         for (layer, parameters) in self.layers.iter_mut().zip(network.parameters_mut()) {
             let rows = parameters.learned_rows;
@@ -262,10 +269,11 @@ fn descend<V: Registers, const MOMENTS: usize, R: UpdateRule<MOMENTS>>(
         *moment = &mut std::mem::take(moment)[..weights.len()];
     }
     for lane in (0..steps.len()).step_by(V::LEN) {
-        let mut knobs = LaneKnobs { values: [zero; _], complements: [zero; _], nesterov };
-        for &knob in R::KNOBS {
-            knobs.values[knob as usize] = zero.load(&values[knob as usize][lane..]);
-            knobs.complements[knob as usize] = zero.load(&complements[knob as usize][lane..]);
+        let mut hyperparameters = LaneHyperparameters { values: [zero; _], complements: [zero; _], nesterov };
+        for &hyperparameter in R::HYPERPARAMETERS {
+            hyperparameters.values[hyperparameter as usize] = zero.load(&values[hyperparameter as usize][lane..]);
+            hyperparameters.complements[hyperparameter as usize] =
+                zero.load(&complements[hyperparameter as usize][lane..]);
         }
         let step = zero.load(&steps[lane..]);
         let clip = if clips.is_empty() { None } else { Some(zero.load(&clips[lane..])) };
@@ -281,13 +289,13 @@ fn descend<V: Registers, const MOMENTS: usize, R: UpdateRule<MOMENTS>>(
             if decays && R::DECOUPLES_DECAY {
                 weight = weight * shrink;
             } else if decays {
-                g = weight.mul_add(knobs.get(Knob::WeightDecay), g);
+                g = weight.mul_add(hyperparameters.get(Hyperparameter::WeightDecay), g);
             }
             let mut state = [zero; MOMENTS];
             for (state, moment) in state.iter_mut().zip(&moments) {
                 *state = zero.load(&moment[at..end]);
             }
-            PlainStep::finish(R::direction(g, &mut state, &knobs), weight, step).store(&mut weights[at..end]);
+            PlainStep::finish(R::direction(g, &mut state, &hyperparameters), weight, step).store(&mut weights[at..end]);
             for (state, moment) in state.iter().zip(&mut moments) {
                 state.store(&mut moment[at..end]);
             }

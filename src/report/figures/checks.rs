@@ -18,7 +18,7 @@ pub struct PlottedCheck<'a> {
 }
 
 pub fn checks_of<'a>(analysis: &Analysis<'a>, quantity: Quantity) -> Vec<PlottedCheck<'a>> {
-    let plan = &analysis.findings.plan;
+    let plan = &analysis.results.plan;
     let checks = (1..).zip(&plan.experiment.checks).filter(|(_, check)| check.quantity == quantity);
     let select = |(number, check): (usize, &'a Check)| {
         let configs = plan.select([check.selection.as_ref()])[0].runs(plan).map(|run| run.config.index).collect();

@@ -20,9 +20,9 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
 }
 
 fn converged_shares(analysis: &Analysis, config: u32) -> Vec<Point> {
-    let summary = analysis.findings.summary(config);
+    let summary = analysis.results.summary(config);
     shares(
-        summary.endings().map(|(_, ending)| ending.epochs_needed(summary.config.family().stops_at_loss())),
+        summary.outcomes().map(|(_, outcome)| outcome.epochs_needed(summary.config.family().stops_at_loss())),
         summary.runs,
     )
 }
@@ -41,7 +41,7 @@ pub fn staircase(shares: &[Point]) -> Vec<Point> {
 
 pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
     let is_drawn = |line: &Line| {
-        let summary = analysis.findings.summary(line.config);
+        let summary = analysis.results.summary(line.config);
         summary.runs >= LEAST_RUNS && summary.config.family().stops_at_loss()
     };
     let drawn = || facets.lines().filter(|line| is_drawn(line));

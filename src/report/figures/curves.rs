@@ -19,7 +19,7 @@ const MOST_BANDS: usize = 6;
 
 /// For each column, the median curve of a configuration's runs.
 pub fn median_curves(analysis: &Analysis, config: u32, columns: &[Column]) -> Result<Vec<MedianCurve>> {
-    let runs = series::read(analysis.findings, &runs_in_line(analysis, config), columns, BUCKETS)?;
+    let runs = series::read(analysis.results, &runs_in_line(analysis, config), columns, BUCKETS)?;
     Ok((0..columns.len()).map(|column| MedianCurve::new(runs.iter().map(|run| &run[column]))).collect())
 }
 
@@ -70,7 +70,7 @@ pub fn end_mark(
 ) -> Option<Mark> {
     let status = analysis.measure.of(config).status;
     let inside = curve.last_inside(y)?;
-    let summary = analysis.findings.summary(config);
+    let summary = analysis.results.summary(config);
     let (at, shape, key) = match (curve.median[inside], curve.median.get(inside + 1)) {
         (last, next) if 2 * summary.diverged >= summary.runs => {
             (next.map_or(last, |&next| exit(last, next, y)), Shape::Cross, "diverged")

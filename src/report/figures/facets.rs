@@ -38,13 +38,13 @@ pub struct Facets {
 
 /// The finished runs whose curves make a configuration's line.
 pub fn runs_in_line<'a>(analysis: &Analysis<'a>, config: u32) -> Vec<Run<'a>> {
-    let endings = analysis.findings.summary(config).endings();
-    endings.take(MOST_RUNS_IN_A_LINE).map(|(run, _)| analysis.findings.plan.run(run)).collect()
+    let outcomes = analysis.results.summary(config).outcomes();
+    outcomes.take(MOST_RUNS_IN_A_LINE).map(|(run, _)| analysis.results.plan.run(run)).collect()
 }
 
 impl Facets {
     pub fn new(analysis: &Analysis) -> Self {
-        let count = analysis.findings.standings.len();
+        let count = analysis.results.standings.len();
         let mut facets = match analysis.by_influence().into_iter().find(|factor| !factor.is_per) {
             Some(_) if analysis.is_search() => Self::best_trials(analysis),
             Some(lead) if count > MOST_LINES || count > FEW_LEVELS && analysis.factors.len() > 1 => {
@@ -62,7 +62,7 @@ impl Facets {
     fn in_one_panel(analysis: &Analysis) -> Self {
         let factors = &analysis.factors;
         let levels = |config: u32| factors.iter().map(move |factor| (factor, factor.level(config)));
-        let mut configs: Vec<u32> = analysis.findings.standings.iter().map(|standing| standing.config).collect();
+        let mut configs: Vec<u32> = analysis.results.standings.iter().map(|standing| standing.config).collect();
         configs.sort_by_cached_key(|&config| levels(config).map(|(_, level)| level).collect::<Vec<_>>());
         let configs = evenly_spaced(&configs, MOST_LINES);
         let is_ordered = matches!(&factors[..], [only] if only.is_continuous());
@@ -80,7 +80,7 @@ impl Facets {
 
     /// The best trials of each group.
     fn best_trials(analysis: &Analysis) -> Self {
-        let groups: Vec<_> = analysis.findings.groups().collect();
+        let groups: Vec<_> = analysis.results.groups().collect();
         let panel = |group: &[Standing]| {
             let line = |(order, standing): (usize, &Standing)| {
                 let trial = if groups.len() == 1 { format!(" (trial {})", standing.config + 1) } else { String::new() };
@@ -105,7 +105,7 @@ impl Facets {
                 analysis.best_in_cells(factor.len(), |config| factor.level(config)).into_iter().flatten().collect()
             }
             None => {
-                evenly_spaced(&analysis.findings.groups().map(|group| group[0].config).collect::<Vec<_>>(), MOST_PANELS)
+                evenly_spaced(&analysis.results.groups().map(|group| group[0].config).collect::<Vec<_>>(), MOST_PANELS)
             }
         };
         let is_titled = |factor: &Factor| split_by.map_or(factor.is_per, |split_by| split_by.axes == factor.axes);
@@ -115,7 +115,7 @@ impl Facets {
         levels.sort_unstable();
         levels.dedup();
         let panel = |&anchor: &u32| {
-            let configs = analysis.findings.standings.iter().map(|standing| standing.config);
+            let configs = analysis.results.standings.iter().map(|standing| standing.config);
             let slice = configs.filter(|&config| others.iter().all(|other| other.level(config) == other.level(anchor)));
             let line = |config: u32| {
                 let order = levels.binary_search(&lead.level(config)).ok()?;
@@ -152,7 +152,7 @@ impl Facets {
 
     /// Says what lines and bands stand for, if configurations have several runs.
     pub fn statistics(&self, analysis: &Analysis) -> Option<String> {
-        let counts = || self.lines().map(|line| analysis.findings.summary(line.config).runs as usize);
+        let counts = || self.lines().map(|line| analysis.results.summary(line.config).runs as usize);
         let runs = match (counts().min()?, counts().max()?) {
             (_, 1) => return None,
             (_, most) if most > MOST_RUNS_IN_A_LINE => format!("each configuration's first {MOST_RUNS_IN_A_LINE}"),

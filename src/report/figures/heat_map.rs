@@ -123,7 +123,7 @@ impl Map<'_> {
     fn labelled(&self, scale: Option<&ColourScale>, legend: &mut Legend) -> Panel {
         let (analysis, width, (palette, shades)) = (self.analysis, self.sides[0].1, self.paint(scale));
         let cell = |(place, cell): (usize, &Option<u32>)| {
-            let (config, summary) = cell.map(|config| (config, analysis.findings.summary(config)))?;
+            let (config, summary) = cell.map(|config| (config, analysis.results.summary(config)))?;
             let text = match analysis.measure.of(config) {
                 Measurement { status: ConfigStatus::Untrained, .. } => return None,
                 Measurement { status: ConfigStatus::Measured, value } => cell_text(value),

@@ -28,7 +28,7 @@ impl<'a> MetricPlot<'a> {
         let least = values.iter().copied().fold(f64::MAX, f64::min);
         let is_log = measure.is_cost && values.iter().any(|&value| value > 4.0 * least);
         let intervals =
-            ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(analysis.findings, config));
+            ordinary.iter().filter(|_| has_bars).filter_map(|&config| measure.interval(analysis.results, config));
         values.extend(intervals.flatten().filter(|&end| !is_log || end > least / 3.0));
         let mut y = Scale::fitted(values, is_log);
         let lane = if others.is_empty() { [f64::NAN; 2] } else { y.add_lane(measure.is_cost) };
@@ -70,7 +70,7 @@ impl<'a> MetricPlot<'a> {
     }
 
     pub fn add_bar(&mut self, x: f64, config: u32, colour: Colour) {
-        let interval = self.analysis.measure.interval(self.analysis.findings, config);
+        let interval = self.analysis.measure.interval(self.analysis.results, config);
         if let Some(ends) = interval.filter(|_| self.analysis.measure.is_ordinary(config)) {
             let points = ends.map(|end| [x, end]).into();
             self.marks.push(Mark::Line { points, stroke: Stroke::thin(colour), tip: String::new() });

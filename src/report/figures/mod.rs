@@ -26,7 +26,7 @@ use crate::train::CurvePoints;
 const MOST_AXES: usize = 8;
 
 pub fn sections(analysis: &Analysis, runner: &Runner) -> Result<Vec<Section>> {
-    if analysis.findings.standings.is_empty() {
+    if analysis.results.standings.is_empty() {
         return Ok(Vec::new());
     }
     let (winners, (settings, training)) =
@@ -62,7 +62,7 @@ fn settings(analysis: &Analysis) -> Section {
 
 fn training(analysis: &Analysis) -> Result<Section> {
     let (mut section, facets) = (Section::new("Training"), Facets::new(analysis));
-    if analysis.findings.plan.recording.points == CurvePoints::None {
+    if analysis.results.plan.recording.points == CurvePoints::None {
         let note = "No curves were stored. Set output.curve_points to have them, or print one with \
                     gradsweep show DIR RUN --replay.";
         section.notes.push(note.into());

@@ -31,7 +31,7 @@ struct Subject<'a> {
 }
 
 pub fn figures(analysis: &Analysis, facets: &Facets) -> Result<Vec<Figure>> {
-    let recording = analysis.findings.plan.recording;
+    let recording = analysis.results.plan.recording;
     let mut figures = Vec::new();
     if recording.has(Extra::Predictions) {
         let checks = checks_of(analysis, Quantity::Predictions);
@@ -127,7 +127,7 @@ fn figure(analysis: &Analysis, facets: &Facets, subject: &Subject) -> Result<Fig
 }
 
 fn own_panels<'a>(analysis: &Analysis, facets: &'a Facets, caption: &mut Vec<String>) -> Vec<(String, Vec<&'a Line>)> {
-    let standings = &analysis.findings.standings;
+    let standings = &analysis.results.standings;
     let mut lines: Vec<_> = facets.lines().collect();
     if lines.len() > MOST_PANELS {
         let rank_of = |config| standings.iter().find(|standing| standing.config == config).map(|found| found.rank);

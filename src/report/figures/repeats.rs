@@ -7,10 +7,10 @@ use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Stroke};
 use crate::text::grouped;
 
 pub fn figure(analysis: &Analysis) -> Option<Figure> {
-    let (findings, measure) = (analysis.findings, &analysis.measure);
-    let (Objective::Mean(score), [only]) = (findings.plan.objective, &findings.standings[..]) else { return None };
-    let runs = findings.summary(only.config).runs;
-    let shares = shares(measure.run_values(findings, only.config), runs);
+    let (results, measure) = (analysis.results, &analysis.measure);
+    let (Objective::Mean(score), [only]) = (results.plan.objective, &results.standings[..]) else { return None };
+    let runs = results.summary(only.config).runs;
+    let shares = shares(measure.run_values(results, only.config), runs);
     let (least, greatest) = (shares.first()?[0], shares.last().filter(|_| runs >= LEAST_RUNS)?[0]);
     let scale = Scale::fitted(shares.iter().map(|point| point[0]), measure.is_cost && greatest > 4.0 * least);
     let line =

@@ -32,16 +32,16 @@ struct Trials {
 
 impl Trials {
     fn new(analysis: &Analysis) -> Self {
-        let (findings, count) = (analysis.findings, analysis.findings.plan.config_count());
+        let (results, count) = (analysis.results, analysis.results.plan.config_count());
         let mut configs = evenly_spaced(&(0..count as u32).collect::<Vec<_>>(), MOST_DOTS - MOST_BEST_DOTS);
-        let (mut groups, group_count) = (vec![0; count], findings.groups().count());
-        for (place, group) in findings.groups().enumerate() {
+        let (mut groups, group_count) = (vec![0; count], results.groups().count());
+        for (place, group) in results.groups().enumerate() {
             group.iter().for_each(|standing| groups[standing.config as usize] = place);
             configs.extend(group.iter().take(MOST_BEST_DOTS / group_count).map(|standing| standing.config));
         }
         configs.sort_unstable();
         configs.dedup();
-        let keyed = findings.groups().take_while(|_| group_count <= FEW_LEVELS);
+        let keyed = results.groups().take_while(|_| group_count <= FEW_LEVELS);
         Self { configs, groups, keys: keyed.map(|group| analysis.per_label(group[0].config)).collect() }
     }
 
@@ -54,7 +54,7 @@ impl Trials {
     }
 
     fn figure(&self, analysis: &Analysis, name: &str, title: String) -> Figure {
-        let (mut figure, count) = (Figure::new(name, title), analysis.findings.plan.config_count());
+        let (mut figure, count) = (Figure::new(name, title), analysis.results.plan.config_count());
         let each = if analysis.has_repeats() {
             format!(": the {} of its runs", analysis.measure.statistics()[0])
         } else {
@@ -89,8 +89,8 @@ fn position(factor: &Factor, config: u32) -> f64 {
 /// The best so far, against the trials.
 pub fn progress(analysis: &Analysis) -> Figure {
     let (trials, measure, count) =
-        (Trials::new(analysis), &analysis.measure, analysis.findings.plan.config_count() as u32);
-    let method = analysis.findings.plan.experiment.search.method;
+        (Trials::new(analysis), &analysis.measure, analysis.results.plan.config_count() as u32);
+    let method = analysis.results.plan.experiment.search.method;
     let mut figure =
         trials.figure(analysis, "search", format!("The best {} so far, by {method} search", measure.label()));
     let mut plot = trials.plot(analysis, &mut figure, |config| f64::from(config + 1));
@@ -160,8 +160,8 @@ pub fn pair(analysis: &Analysis) -> Option<Figure> {
 
 /// The curves of the first group's configurations, as far as each came.
 pub fn halving(analysis: &Analysis) -> Result<Option<Figure>> {
-    let plan = &analysis.findings.plan;
-    let (Some(halving), Some(group)) = (plan.experiment.search.halving, analysis.findings.groups().next()) else {
+    let plan = &analysis.results.plan;
+    let (Some(halving), Some(group)) = (plan.experiment.search.halving, analysis.results.groups().next()) else {
         return Ok(None);
     };
     let score = if let Objective::Mean(score) = plan.objective { score } else { Score::TRAIN_LOSS };

@@ -13,11 +13,11 @@ const MOST_WINNERS: usize = 4;
 const LEAST_ROWS: usize = 4;
 
 pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
-    let (findings, is_several) = (analysis.findings, analysis.winners.len() > 1);
+    let (results, is_several) = (analysis.results, analysis.winners.len() > 1);
     let mut section =
         Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
     let quiet = Runner { events: &|_| {}, ..*runner };
-    let firsts = analysis.winners.iter().filter_map(|&winner| findings.plan.config(winner).runs().next());
+    let firsts = analysis.winners.iter().filter_map(|&winner| results.plan.config(winner).runs().next());
     let runs: Vec<Run> = firsts.filter(|run| run.config.family().facts.rows[0] >= LEAST_ROWS).collect();
     for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {
         let Ok(fold) = run.data() else {
@@ -25,8 +25,8 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
             continue;
         };
         let parameters = match run.config.family().shape.is_long {
-            true => findings.stored.reader().parameters(run.index),
-            false => quiet.parameters(findings, run),
+            true => results.stored.reader().parameters(run.index),
+            false => quiet.parameters(results, run),
         };
         let Some(parameters) = parameters? else {
             section.notes.push(format!("The run {} is not drawn: its weights were not stored.", run.id()));

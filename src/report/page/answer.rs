@@ -17,12 +17,12 @@ const MOST_GROUPS: usize = 20;
 const SEARCH_EDGE: f64 = 0.03;
 
 pub fn answer(analysis: &Analysis) -> Markup {
-    let (findings, plan, results) = (analysis.findings, &analysis.findings.plan, &analysis.findings.stored.results);
-    let won: Vec<&[Standing]> = findings.groups().filter(|group| group[0].wins).take(MOST_GROUPS).collect();
-    let statuses = Status::iter().map(|status| (results.count(status), <&str>::from(status)));
+    let (results, plan, outcomes) = (analysis.results, &analysis.results.plan, &analysis.results.stored.outcomes);
+    let won: Vec<&[Standing]> = results.groups().filter(|group| group[0].wins).take(MOST_GROUPS).collect();
+    let statuses = Status::iter().map(|status| (outcomes.count(status), <&str>::from(status)));
     let statuses =
-        statuses.chain([(plan.run_count() - results.finished(), "not finished")]).filter(|status| status.0 > 0);
-    let (groups, winners) = (findings.groups().count(), analysis.winners.len());
+        statuses.chain([(plan.run_count() - outcomes.finished(), "not finished")]).filter(|status| status.0 > 0);
+    let (groups, winners) = (results.groups().count(), analysis.winners.len());
     let per: Vec<_> =
         analysis.factors.iter().filter(|factor| factor.is_per).map(|factor| factor.label.as_str()).collect();
     html! {
@@ -47,7 +47,7 @@ pub fn answer(analysis: &Analysis) -> Markup {
         @if winners < groups.max(1) {
             p.warning {
                 "No winner" @if winners > 0 { " in " (groups - winners) " of the " (groups) " groups" } ": "
-                (findings.why_no_winner()) "."
+                (results.why_no_winner()) "."
             }
         }
         @for warning in analysis.factors.iter().filter_map(|factor| edge_warning(analysis, factor)) {
@@ -57,7 +57,7 @@ pub fn answer(analysis: &Analysis) -> Markup {
 }
 
 fn winners_table(analysis: &Analysis, groups: &[&[Standing]]) -> Markup {
-    let (plan, measure) = (&analysis.findings.plan, &analysis.measure);
+    let (plan, measure) = (&analysis.results.plan, &analysis.measure);
     let split = if plan.scores.contains(Score::VAL_LOSS) { Split::Val } else { Split::Train };
     let is_telling = |score: &Score| {
         [split, Split::Test].contains(&score.split)
@@ -74,7 +74,7 @@ fn winners_table(analysis: &Analysis, groups: &[&[Standing]]) -> Markup {
                 @for score in &scores { th { (score) } }
             } }
             tbody { @for group in groups {
-                @let summary = analysis.findings.summary(group[0].config);
+                @let summary = analysis.results.summary(group[0].config);
                 tr {
                     @for axis in 0..plan.experiment.axes().len() { td { (summary.config.value(axis).short()) } }
                     td { strong { (measure.describe(summary)) } }
@@ -90,22 +90,22 @@ fn winners_table(analysis: &Analysis, groups: &[&[Standing]]) -> Markup {
 
 /// How it differs from the winner, how it did, and how often the winner beat it from the same seed and fold.
 fn runner_up(analysis: &Analysis, winner: u32, rival: u32) -> String {
-    let (findings, measure) = (analysis.findings, &analysis.measure);
+    let (results, measure) = (analysis.results, &analysis.measure);
     let difference = analysis.label(rival, |factor| factor.level(winner) != factor.level(rival));
     let [ours, theirs] =
-        [winner, rival].map(|config| findings.plan.config(config).runs().map(|run| (run.seed, run.fold)));
-    let pairs = findings.summary(rival).runs as usize;
+        [winner, rival].map(|config| results.plan.config(config).runs().map(|run| (run.seed, run.fold)));
+    let pairs = results.summary(rival).runs as usize;
     let verdict = match measure.of(rival).status {
         ConfigStatus::Pruned => ", pruned".into(),
         ConfigStatus::Measured if pairs > 1 && pairs == ours.len() && ours.eq(theirs) => {
-            let values = measure.run_values(findings, winner).zip(measure.run_values(findings, rival));
+            let values = measure.run_values(results, winner).zip(measure.run_values(results, rival));
             let wins =
                 values.filter(|(ours, theirs)| if measure.is_cost { ours < theirs } else { ours > theirs }).count();
             format!("; the winner is better in {} of {} paired runs", grouped(wins), grouped(pairs))
         }
         _ => String::new(),
     };
-    format!("{difference}: {}{verdict}", measure.describe(findings.summary(rival)))
+    format!("{difference}: {}{verdict}", measure.describe(results.summary(rival)))
 }
 
 fn edge_warning(analysis: &Analysis, factor: &Factor) -> Option<String> {
@@ -151,7 +151,7 @@ pub fn influence(analysis: &Analysis) -> Markup {
         p {
             "Shares of the variance of " @if analysis.measure.is_cost { "the logarithm of " } (analysis.measure.label())
             " over all runs. Runs that failed count as a little worse than the worst configuration. "
-            @if analysis.findings.plan.experiment.search.halving.is_some() {
+            @if analysis.results.plan.experiment.search.halving.is_some() {
                 "Pruned runs count as they stood at their last epoch."
             }
         }

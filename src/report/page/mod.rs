@@ -33,7 +33,7 @@ pub fn page(
     experiment: &str,
 ) -> String {
     let title =
-        analysis.findings.plan.experiment.document.description.as_deref().map_or("Results of a sweep", str::trim);
+        analysis.results.plan.experiment.document.description.as_deref().map_or("Results of a sweep", str::trim);
     let page = html! {
         (DOCTYPE)
         html lang="en" {

@@ -28,13 +28,13 @@ pub struct RunTable {
 
 /// The best runs, each with its rank. The groups take turns, so that each has its share.
 fn chosen<'a>(analysis: &Analysis<'a>) -> Vec<(u32, Run<'a>)> {
-    let findings = analysis.findings;
-    let is_all = findings.stored.results.finished() <= MOST_ROWS;
-    let each = if is_all { MOST_ROWS } else { LEAST_RUNS_EACH.max(MOST_ROWS / findings.standings.len()) };
-    let mut standings: Vec<_> = findings.groups().flat_map(|group| group.iter().take(MOST_ROWS)).collect();
+    let results = analysis.results;
+    let is_all = results.stored.outcomes.finished() <= MOST_ROWS;
+    let each = if is_all { MOST_ROWS } else { LEAST_RUNS_EACH.max(MOST_ROWS / results.standings.len()) };
+    let mut standings: Vec<_> = results.groups().flat_map(|group| group.iter().take(MOST_ROWS)).collect();
     standings.sort_by_key(|standing| standing.rank);
     let runs = standings.into_iter().flat_map(|standing| {
-        findings.summary(standing.config).endings().take(each).map(|(run, _)| (standing.rank, findings.plan.run(run)))
+        results.summary(standing.config).outcomes().take(each).map(|(run, _)| (standing.rank, results.plan.run(run)))
     });
     runs.take(MOST_ROWS).collect()
 }
@@ -50,7 +50,7 @@ fn curve(series: &Series) -> Json {
 
 impl RunTable {
     pub fn new(analysis: &Analysis) -> Result<Self> {
-        let (findings, plan, results) = (analysis.findings, &analysis.findings.plan, &analysis.findings.stored.results);
+        let (results, plan, outcomes) = (analysis.results, &analysis.results.plan, &analysis.results.stored.outcomes);
         let (chosen, axes) = (chosen(analysis), plan.experiment.axes());
         let has_folds = plan.families().any(|family| family.facts.folds > 1);
         let mut columns = vec!["run".to_string(), "rank".into()];
@@ -75,25 +75,25 @@ impl RunTable {
                 cells.push(json!(run.fold));
             }
             cells.extend(
-                results
-                    .ending(run.index)
+                outcomes
+                    .outcome(run.index)
                     .into_iter()
-                    .flat_map(|ending| [json!(ending.status.to_string()), json!(ending.epochs)]),
+                    .flat_map(|outcome| [json!(outcome.status.to_string()), json!(outcome.epochs)]),
             );
-            cells.extend(scores.iter().map(|&score| number(results.score(run.index, score), 6)));
+            cells.extend(scores.iter().map(|&score| number(outcomes.score(run.index, score), 6)));
             json!({ "cells": cells, "curves": curves.iter().map(curve).collect::<Json>() }).to_string()
         };
         let buckets = (BUCKETS / chosen.len().max(1)).min(300);
         let block = |block: &[(u32, Run)]| {
             let runs: Vec<Run> = block.iter().map(|(_, run)| *run).collect();
-            let curves = series::read(findings, &runs, &LOSSES.map(Column::Score), buckets)?;
+            let curves = series::read(results, &runs, &LOSSES.map(Column::Score), buckets)?;
             Ok(block.iter().zip(curves).map(|(entry, curves)| row(entry, curves)).collect::<Vec<_>>().join(",\n"))
         };
         let blocks: Vec<String> = chosen.par_chunks(64).map(block).collect::<Result<_>>()?;
         let (columns, losses) = (json!(columns), json!(LOSSES.map(|loss| loss.to_string())));
         let json = format!(r#"{{"columns":{columns},"losses":{losses},"rows":[{}]}}"#, blocks.join(",\n"));
         // No text may close the script that holds it.
-        Ok(Self { json: json.replace('<', "\\u003c"), rows: chosen.len(), finished: results.finished() })
+        Ok(Self { json: json.replace('<', "\\u003c"), rows: chosen.len(), finished: outcomes.finished() })
     }
 
     pub fn markup(&self) -> Markup {

@@ -1,23 +1,23 @@
 //! A plan with its results and their ranking: what tables, checks and reports are made from.
 
-use super::Stored;
+use super::StoredRuns;
 use crate::config::Objective;
 use crate::plan::{Config, Plan};
 use crate::rank::{Standing, Summary, rank};
 
-pub struct Findings {
+pub struct Results {
     pub plan: Plan,
-    pub stored: Stored,
+    pub stored: StoredRuns,
     pub standings: Vec<Standing>,
 }
 
-impl Findings {
-    pub fn new(plan: Plan, stored: Stored) -> Self {
-        Self { standings: rank(&plan, &stored.results), plan, stored }
+impl Results {
+    pub fn new(plan: Plan, stored: StoredRuns) -> Self {
+        Self { standings: rank(&plan, &stored.outcomes), plan, stored }
     }
 
     pub fn summary(&self, config: u32) -> Summary<'_> {
-        Summary::new(self.plan.config(config), &self.stored.results)
+        Summary::new(self.plan.config(config), &self.stored.outcomes)
     }
 
     /// The standings within each value of the `per` axes.
@@ -28,7 +28,7 @@ impl Findings {
     /// For a group that has none.
     pub fn why_no_winner(&self) -> &'static str {
         match self.plan.objective {
-            _ if !self.stored.results.is_complete() => "runs are unfinished",
+            _ if !self.stored.outcomes.is_complete() => "runs are unfinished",
             Objective::Epochs => "every configuration has a diverged run, or none that converged",
             Objective::Mean(_) => "every configuration has a run that diverged or lacks the metric",
         }

@@ -7,20 +7,20 @@ use crate::setting::kind::{BELOW_ONE, NOT_NEGATIVE, POSITIVE};
 use crate::setting::{Key, Setting, Value, key};
 
 /// As `settings!`, with a variant for each.
-macro_rules! knobs {
+macro_rules! hyperparameters {
     ($($(#[doc = $doc:literal])+ $name:ident = $default:expr => $key:expr;)+) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
-        pub enum Knob {
+        pub enum Hyperparameter {
             $($(#[doc = $doc])+ $name,)+
         }
 
-        impl Knob {
+        impl Hyperparameter {
             pub const ALL: &[Self] = &[$(Self::$name),+];
             pub const COUNT: usize = Self::ALL.len();
         }
 
-        static SETTINGS: [Setting<Option<f64>>; Knob::COUNT] = [$(Setting {
-            key: $key.described(concat!($($doc),+), || Value::of(&Knob::$name.default())),
+        static SETTINGS: [Setting<Option<f64>>; Hyperparameter::COUNT] = [$(Setting {
+            key: $key.described(concat!($($doc),+), || Value::of(&Hyperparameter::$name.default())),
             default: || $default,
         }),+];
     };
@@ -28,7 +28,7 @@ macro_rules! knobs {
 
 const ADAM: &str = "to the optimizers adam and adamw";
 
-knobs! {
+hyperparameters! {
     /// The size of an update
     LearningRate = Some(0.01) => key("train.learning_rate", NOT_NEGATIVE)
         .applies("to layers that `train.layer_rates` leaves open")
@@ -55,7 +55,7 @@ knobs! {
     StopAtLoss = None => key("train.stop_at_loss", POSITIVE).aliases(&["tol"]);
 }
 
-impl Knob {
+impl Hyperparameter {
     pub fn setting(self) -> &'static Setting<Option<f64>> {
         &SETTINGS[self as usize]
     }
@@ -65,7 +65,7 @@ impl Knob {
     }
 
     pub fn of(key: &Key) -> Option<Self> {
-        Self::ALL.iter().copied().find(|knob| knob.key() == key)
+        Self::ALL.iter().copied().find(|hyperparameter| hyperparameter.key() == key)
     }
 
     pub fn default(self) -> Option<f64> {
@@ -73,41 +73,46 @@ impl Knob {
     }
 }
 
-/// A knob that is off, or does not apply, is 0.
+/// A hyperparameter that is off, or does not apply, is 0.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Knobs {
-    pub values: [f64; Knob::COUNT],
+pub struct Hyperparameters {
+    pub values: [f64; Hyperparameter::COUNT],
     /// Empty, or one for each layer, where `None` takes the learning rate.
     pub layer_rates: Vec<Option<f64>>,
 }
 
-impl Knobs {
+impl Hyperparameters {
     pub fn rate(&self, layer: usize) -> f64 {
-        self.layer_rates.get(layer).copied().flatten().unwrap_or(self[Knob::LearningRate])
+        self.layer_rates.get(layer).copied().flatten().unwrap_or(self[Hyperparameter::LearningRate])
     }
 
-    pub fn is_on(&self, knob: Knob) -> bool {
-        self[knob] != 0.0
+    pub fn is_on(&self, hyperparameter: Hyperparameter) -> bool {
+        self[hyperparameter] != 0.0
     }
 
-    /// Which optional steps a run takes: a bit for each knob that is off by default. Lanes must agree, since a step
-    /// with 0 is not the same as no step.
+    /// Which optional steps a run takes: a bit for each hyperparameter that is off by default. Lanes must agree, since
+    /// a step with 0 is not the same as no step.
     pub fn switches(&self) -> u64 {
-        static OPTIONAL: LazyLock<Vec<Knob>> =
-            LazyLock::new(|| Knob::ALL.iter().copied().filter(|knob| knob.default().unwrap_or(0.0) == 0.0).collect());
-        OPTIONAL.iter().fold(0, |bits, &knob| bits << 1 | u64::from(self.is_on(knob)))
+        static OPTIONAL: LazyLock<Vec<Hyperparameter>> = LazyLock::new(|| {
+            Hyperparameter::ALL
+                .iter()
+                .copied()
+                .filter(|hyperparameter| hyperparameter.default().unwrap_or(0.0) == 0.0)
+                .collect()
+        });
+        OPTIONAL.iter().fold(0, |bits, &hyperparameter| bits << 1 | u64::from(self.is_on(hyperparameter)))
     }
 }
 
-impl Index<Knob> for Knobs {
+impl Index<Hyperparameter> for Hyperparameters {
     type Output = f64;
-    fn index(&self, knob: Knob) -> &f64 {
-        &self.values[knob as usize]
+    fn index(&self, hyperparameter: Hyperparameter) -> &f64 {
+        &self.values[hyperparameter as usize]
     }
 }
 
-impl IndexMut<Knob> for Knobs {
-    fn index_mut(&mut self, knob: Knob) -> &mut f64 {
-        &mut self.values[knob as usize]
+impl IndexMut<Hyperparameter> for Hyperparameters {
+    fn index_mut(&mut self, hyperparameter: Hyperparameter) -> &mut f64 {
+        &mut self.values[hyperparameter as usize]
     }
 }

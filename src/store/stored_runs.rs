@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::index::Index;
-use super::journal::{Journal, Location, Rereader, Snapshot};
+use super::journal::{FrameReader, Journal, Location, Snapshot};
 use crate::error::Result;
 use crate::plan::{Plan, Run};
-use crate::rank::Results;
+use crate::rank::Outcomes;
 use crate::train::{Curve, CurvePoints, Position, State};
 
 #[derive(Clone, Copy)]
@@ -18,9 +18,9 @@ pub struct Resumption {
 /// A run, the epochs that a stretch of its curve answers for, and its record.
 type Piece = (u32, [u32; 2], Location);
 
-pub struct Stored {
+pub struct StoredRuns {
     /// Only of runs that lack nothing that the plan asks for.
-    pub results: Results,
+    pub outcomes: Outcomes,
     /// How many more are finished but lack their curves.
     pub lacking_curves: usize,
     /// Runs that have finished beyond their horizon.
@@ -33,11 +33,11 @@ pub struct Stored {
     snapshot: Snapshot,
 }
 
-impl Stored {
+impl StoredRuns {
     /// A run's horizon is the epoch `until`, or the one at which it was pruned.
     pub fn load(journal: &Journal, plan: &Plan, until: u32) -> Result<Self> {
         let mut index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
-        let (mut results, mut parameters, mut overshot) = (Results::new(plan), HashMap::new(), Vec::new());
+        let (mut outcomes, mut parameters, mut overshot) = (Outcomes::new(plan), HashMap::new(), Vec::new());
         let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
         let wants_curves = plan.recording.points != CurvePoints::None;
         let snapshot = journal.scan(|head, location, is_checkpoint| {
@@ -48,7 +48,7 @@ impl Stored {
                     .as_ref()
                     .filter(|outcome| outcome.epochs == until || (outcome.is_final && outcome.epochs < until))
                 {
-                    results.set(run, *outcome, &head.scores);
+                    outcomes.set(run, *outcome, &head.scores);
                     parameters.extend(head.has_parameters.then_some((run, location)));
                 }
                 if head.outcome.as_ref().is_some_and(|outcome| outcome.is_final && outcome.epochs > until) {
@@ -72,7 +72,7 @@ impl Stored {
         pieces.sort_unstable();
         overshot.sort_unstable();
         let mut stored = Self {
-            results,
+            outcomes,
             lacking_curves: 0,
             overshot,
             resumptions: HashMap::new(),
@@ -82,14 +82,14 @@ impl Stored {
             snapshot,
         };
         for run in (0..plan.run_count() as u32).filter(|_| wants_curves) {
-            if stored.results.ending(run).is_some_and(|ending| !stored.has_curve_to(run, ending.epochs)) {
-                stored.results.forget(run);
+            if stored.outcomes.outcome(run).is_some_and(|outcome| !stored.has_curve_to(run, outcome.epochs)) {
+                stored.outcomes.forget(run);
                 stored.lacking_curves += 1;
             }
         }
         states.sort_by_key(|(_, resumption)| resumption.position);
         for (run, resumption) in states {
-            if stored.results.ending(run).is_none()
+            if stored.outcomes.outcome(run).is_none()
                 && (!wants_curves || stored.curve_end(run) >= resumption.position.first_unmeasured())
             {
                 stored.resumptions.insert(run, resumption);
@@ -100,7 +100,7 @@ impl Stored {
 
     /// Damage stays in the journal for good, and is worth telling only while runs are missing.
     pub fn notices(&self) -> &[String] {
-        if self.results.is_complete() { &[] } else { &self.snapshot.notices }
+        if self.outcomes.is_complete() { &[] } else { &self.snapshot.notices }
     }
 
     fn pieces_of(&self, run: u32) -> &[Piece] {
@@ -118,18 +118,18 @@ impl Stored {
         self.curve_end(run) > last && self.pieces_of(run).iter().any(|(_, [_, end], _)| *end == last + 1)
     }
 
-    pub fn reader(&self) -> Reader<'_> {
-        Reader { stored: self, records: Rereader::new(&self.snapshot) }
+    pub fn reader(&self) -> RecordReader<'_> {
+        RecordReader { stored: self, records: FrameReader::new(&self.snapshot) }
     }
 }
 
 /// Fetches what stays on disk until it is wanted.
-pub struct Reader<'a> {
-    stored: &'a Stored,
-    records: Rereader<'a>,
+pub struct RecordReader<'a> {
+    stored: &'a StoredRuns,
+    records: FrameReader<'a>,
 }
 
-impl Reader<'_> {
+impl RecordReader<'_> {
     pub fn state(&mut self, run: u32) -> Result<Option<State>> {
         self.stored
             .resumptions
@@ -145,14 +145,14 @@ impl Reader<'_> {
     /// Visits a finished run's curve a stretch at a time, with just the epochs that `points` asks for.
     /// Its columns may be more than were asked for.
     pub fn curve(&mut self, run: Run, points: CurvePoints, mut visit: impl FnMut(&Curve)) -> Result<()> {
-        let Some(ending) = self.stored.results.ending(run.index) else { return Ok(()) };
+        let Some(outcome) = self.stored.outcomes.outcome(run.index) else { return Ok(()) };
         let mut next = 0;
         for &(_, [from, end], location) in self.stored.pieces_of(run.index) {
-            if from <= ending.epochs && end > next && next <= ending.epochs {
+            if from <= outcome.epochs && end > next && next <= outcome.epochs {
                 let mut curve = self.records.read(location)?.curve;
                 curve.retain(|epoch| {
-                    let is_wanted = (next..=ending.epochs).contains(&epoch)
-                        && (epoch == ending.epochs || points.next(epoch, ending.budget) == epoch);
+                    let is_wanted = (next..=outcome.epochs).contains(&epoch)
+                        && (epoch == outcome.epochs || points.next(epoch, outcome.budget) == epoch);
                     next = if is_wanted { epoch + 1 } else { next };
                     is_wanted
                 });

@@ -4,37 +4,37 @@ use crate::plan::Plan;
 use crate::train::{Outcome, Score, ScoreSet, Scores, Status};
 
 /// By run index.
-pub struct Results {
+pub struct Outcomes {
     pub scores: ScoreSet,
-    endings: Vec<Option<Outcome>>,
+    outcomes: Vec<Option<Outcome>>,
     values: Vec<f64>,
     finished: usize,
 }
 
-impl Results {
+impl Outcomes {
     pub fn new(plan: &Plan) -> Self {
         let runs = plan.run_count();
         Self {
             scores: plan.scores,
-            endings: vec![None; runs],
+            outcomes: vec![None; runs],
             values: vec![0.0; runs * plan.scores.count()],
             finished: 0,
         }
     }
 
     pub fn set(&mut self, run: u32, outcome: Outcome, scores: &Scores) {
-        self.finished += usize::from(self.endings[run as usize].replace(outcome).is_none());
+        self.finished += usize::from(self.outcomes[run as usize].replace(outcome).is_none());
         let values = &mut self.values[run as usize * self.scores.count()..];
         values.iter_mut().zip(self.scores.indices()).for_each(|(value, index)| *value = scores.0[index]);
     }
 
     pub fn forget(&mut self, run: u32) {
-        self.finished -= usize::from(self.endings[run as usize].take().is_some());
+        self.finished -= usize::from(self.outcomes[run as usize].take().is_some());
     }
 
     #[inline]
-    pub fn ending(&self, run: u32) -> Option<Outcome> {
-        self.endings[run as usize]
+    pub fn outcome(&self, run: u32) -> Option<Outcome> {
+        self.outcomes[run as usize]
     }
 
     /// In the order of `scores`, for a run that has an ending.
@@ -52,7 +52,7 @@ impl Results {
     /// Brings a run's results into the cache.
     #[inline]
     pub fn prefetch(&self, run: u32) {
-        std::hint::black_box((self.ending(run).is_some(), self.values(run)[0]));
+        std::hint::black_box((self.outcome(run).is_some(), self.values(run)[0]));
     }
 
     pub fn finished(&self) -> usize {
@@ -60,10 +60,10 @@ impl Results {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.finished == self.endings.len()
+        self.finished == self.outcomes.len()
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.endings.iter().flatten().filter(|ending| ending.status == status).count()
+        self.outcomes.iter().flatten().filter(|outcome| outcome.status == status).count()
     }
 }
