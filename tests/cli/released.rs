@@ -207,7 +207,7 @@ fn shards_are_not_trained_again() {
     }
     sandbox.assert_same_tables("untouched/shards", "folders/shared");
 
-    sandbox.gradsweep("merge half folders/part-0").exits(3).says("missing shard");
+    sandbox.gradsweep("merge half folders/part-0").exits(3).says("lacks 3 runs of 6");
     let held = sandbox.table("half/runs.csv").len();
     assert!(held > 0);
     sandbox.ok("run shards.toml --out half").says(&format!("and reused {held} "));
