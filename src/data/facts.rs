@@ -87,7 +87,7 @@ fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 
         let rows = partition.rows(fold);
         let counts = targets.class_counts(&rows[0]);
         let commonest = (0..counts.len()).rev().max_by_key(|&class| counts[class]);
-        let (means, _) = target_scaling(targets, &rows[0]);
+        let means = target_scaling(targets, &rows[0]).shift;
         for (sum, rows) in sums.iter_mut().zip(&rows) {
             *sum += match targets {
                 TargetValues::Classes { .. } => {

@@ -35,7 +35,7 @@ mod tests;
 pub use catalog::Catalog;
 pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::TargetValues;
-pub use encode::Encoding;
+pub use encode::{Encoding, TargetScaling};
 pub use facts::Facts;
 pub use read::{decode, read_table};
 pub use settings::*;

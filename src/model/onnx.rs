@@ -4,8 +4,8 @@ use prost::Message;
 
 use super::graph::{Graph, INPUT};
 use super::protobuf::{BOOL, INT64, ModelProto, OperatorSetIdProto, StringStringEntryProto};
-use super::trained::{Description, METADATA_KEY, Model, TargetScaling};
-use crate::data::{Category, Encoding, FeatureKind};
+use super::trained::{Description, METADATA_KEY, Model};
+use crate::data::{Category, Encoding, FeatureKind, TargetScaling};
 use crate::nn::{Activation, Layer, LayerKind, Precision};
 
 const IR_VERSION: i64 = 8;

@@ -1,9 +1,9 @@
 //! What a model consists of.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Encoding, Fold};
+use crate::data::{Encoding, Fold, TargetScaling};
 use crate::nn::{self, Architecture, Precision};
 
 /// Rises when an older program would misread a file.
@@ -32,13 +32,6 @@ pub(super) struct Description {
     pub target_scaling: Option<TargetScaling>,
 }
 
-/// An output y stands for `y * scale + shift`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct TargetScaling {
-    pub shift: Vec<f64>,
-    pub scale: Vec<f64>,
-}
-
 impl Model {
     /// `scale_target` says whether the network was trained on standardised targets.
     pub(crate) fn new(
@@ -48,7 +41,6 @@ impl Model {
         fold: &Fold,
         scale_target: bool,
     ) -> Self {
-        let scaling = TargetScaling { shift: fold.target_shift.clone(), scale: fold.target_scale.clone() };
         let description = Description {
             format: FORMAT,
             architecture,
@@ -56,7 +48,7 @@ impl Model {
             encoding: fold.encoding(),
             targets: fold.target_names().to_vec(),
             classes: fold.classes().to_vec(),
-            target_scaling: (scale_target && fold.classes().is_empty()).then_some(scaling),
+            target_scaling: (scale_target && fold.classes().is_empty()).then(|| fold.target_scaling.clone()),
         };
         Self { description, parameters }
     }
@@ -64,11 +56,11 @@ impl Model {
     /// From encoded inputs, `[row, input]`, to `[row, output]` in the targets' units.
     pub(super) fn outputs(&self, inputs: ArrayView2<f64>) -> Array2<f64> {
         let Description { architecture, precision, target_scaling, .. } = &self.description;
-        let outputs = nn::predict(architecture, *precision, &self.parameters, inputs);
-        match target_scaling {
-            Some(TargetScaling { shift, scale }) => outputs * ArrayView1::from(scale) + ArrayView1::from(shift),
-            None => outputs,
+        let mut outputs = nn::predict(architecture, *precision, &self.parameters, inputs);
+        if let Some(scaling) = target_scaling {
+            scaling.undo_all(&mut outputs);
         }
+        outputs
     }
 }
 

@@ -40,13 +40,15 @@ impl<T: Real> Samples<T> {
         self.values.resize(self.values.len().max(self.len * width + SLACK), T::default());
         let even_count =
             fold.rows[0].len() as f64 / fold.class_counts.iter().filter(|&&count| count > 0).count() as f64;
+        let scaling = recipe.target_scaling(fold);
         with_simd!(level, _simd => for (sample, row) in self.values[first * width..].chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(self.inputs);
             let (targets, weight) = rest.split_at_mut(self.outputs);
             fold.gather(row, inputs, T::from_f64);
             match fold.targets() {
                 data::TargetValues::Numbers(numbers) => for (output, target) in targets.iter_mut().enumerate() {
-                    *target = T::from_f64(recipe.scale_target(fold, output, numbers[[row as usize, output]]));
+                    let number = numbers[[row as usize, output]];
+                    *target = T::from_f64(scaling.map_or(number, |scaling| scaling.apply(output, number)));
                 },
                 data::TargetValues::Classes { of_row: classes, .. } => {
                     // A lone output stands for the second of two classes.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Score;
-use crate::data::Fold;
+use crate::data::{Fold, TargetScaling};
 use crate::nn::{Architecture, DerivativeAt, Loss, Optimizer, Precision, Schedule, predict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,21 +70,18 @@ impl Recipe {
 }
 
 impl Recipe {
-    /// A target as the network learns it.
+    /// `None` if the network learns the targets as they are.
     #[inline(always)]
-    pub(super) fn scale_target(&self, fold: &Fold, output: usize, target: f64) -> f64 {
-        if self.scales_target { (target - fold.target_shift[output]) / fold.target_scale[output] } else { target }
-    }
-
-    /// An output in the units of its target.
-    pub(super) fn unscale_output(&self, fold: &Fold, output: usize, value: f64) -> f64 {
-        if self.scales_target { value * fold.target_scale[output] + fold.target_shift[output] } else { value + 0.0 }
+    pub fn target_scaling<'a>(&self, fold: &'a Fold) -> Option<&'a TargetScaling> {
+        self.scales_target.then_some(&fold.target_scaling)
     }
 
     /// `[row, output]` in the targets' units, for `[row, input]` as the fold scales them.
     pub fn predict(&self, parameters: &[f64], fold: &Fold, inputs: ArrayView2<f64>) -> Array2<f64> {
         let mut outputs = predict(&self.architecture, self.precision, parameters, inputs);
-        outputs.indexed_iter_mut().for_each(|((_, output), value)| *value = self.unscale_output(fold, output, *value));
+        if let Some(scaling) = self.target_scaling(fold) {
+            scaling.undo_all(&mut outputs);
+        }
         outputs
     }
 }

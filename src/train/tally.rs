@@ -156,14 +156,19 @@ impl<'a, T: Real> Tally<'a, T> {
         }
     }
 
+    /// A distance between outputs, in the units of their target.
+    fn unscaled(&self, fold: &Fold, unit: usize, distance: f64) -> f64 {
+        self.recipe.target_scaling(fold).map_or(distance, |scaling| scaling.undo_distance(unit, distance))
+    }
+
     fn write_errors(&self, lane: usize, fold: &Fold, spreads: &[f64], mut set: impl FnMut(Metric, f64)) {
         let errors = self.of_lane(&self.errors[0], lane).zip(self.of_lane(&self.errors[1], lane));
         let (mut squares, mut distances, mut explained) = (0.0, 0.0, 0.0);
         for (unit, (square, distance)) in errors.enumerate() {
-            let scale = if self.recipe.scales_target { fold.target_scale[unit] } else { 1.0 };
-            squares += square * scale * scale;
-            distances += distance * scale;
-            explained += if spreads[unit] > 0.0 { 1.0 - square * scale * scale / spreads[unit] } else { f64::NAN };
+            let square = self.unscaled(fold, unit, self.unscaled(fold, unit, square));
+            squares += square;
+            distances += self.unscaled(fold, unit, distance);
+            explained += if spreads[unit] > 0.0 { 1.0 - square / spreads[unit] } else { f64::NAN };
         }
         let units = self.recipe.architecture.outputs() as f64;
         let count = fold.rows[self.split as usize].len() as f64 * units;
@@ -200,9 +205,14 @@ impl<'a, T: Real> Tally<'a, T> {
 
     /// `[row, output]` in the targets' own units, after `Detail::Outputs`.
     pub fn predictions(&self, lane: usize) -> impl Iterator<Item = f64> {
-        let (fold, units) = (self.reference(lane).0, self.recipe.architecture.outputs());
+        let units = self.recipe.architecture.outputs();
+        let scaling = self.recipe.target_scaling(self.reference(lane).0);
         let outputs = self.outputs[lane..].iter().step_by(self.lanes).zip((0..units).cycle());
-        outputs.map(move |(value, unit)| self.recipe.unscale_output(fold, unit, value.to_f64()))
+        // Adding zero turns -0 into 0.
+        outputs.map(move |(value, unit)| match scaling {
+            Some(scaling) => scaling.undo(unit, value.to_f64()),
+            None => value.to_f64() + 0.0,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Fits preprocessing to training rows.
 
 use super::encoding::Encoding;
+use super::targets::TargetScaling;
 use crate::data::column::{Feature, FeatureKind};
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::settings::Scale;
@@ -127,11 +128,10 @@ fn fit_numbers<C: Copy + Into<f64>>(cells: &[C], shape: Shape, rows: &[u32], sca
 }
 
 /// The mean and the deviation of each regression target.
-pub fn target_scaling(targets: &TargetValues, rows: &[u32]) -> (Vec<f64>, Vec<f64>) {
+pub fn target_scaling(targets: &TargetValues, rows: &[u32]) -> TargetScaling {
     let TargetValues::Numbers(numbers) = targets else { return Default::default() };
     let cells = numbers.as_slice().expect("targets are stored row after row");
     let shape = Shape::dense(cells.len(), numbers.ncols());
     let statistics = Statistics::new(cells, shape, rows);
-    let deviations = statistics.deviations(cells, shape, rows);
-    (statistics.mean, deviations)
+    TargetScaling { scale: statistics.deviations(cells, shape, rows), shift: statistics.mean }
 }

@@ -3,6 +3,8 @@
 mod encoding;
 mod fit;
 mod new_rows;
+mod targets;
 
 pub use encoding::{Encoder, Encoding};
 pub use fit::{features_seen, fit_encoding, target_scaling};
+pub use targets::TargetScaling;

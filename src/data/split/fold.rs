@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::data::column::Feature;
 use crate::data::dataset::{Dataset, TargetValues};
-use crate::data::encode::{Encoder, Encoding, fit_encoding, target_scaling};
+use crate::data::encode::{Encoder, Encoding, TargetScaling, fit_encoding, target_scaling};
 use crate::data::settings::Scale;
 use crate::data::table::{Cells, Matrix};
 
@@ -14,10 +14,8 @@ use crate::data::table::{Cells, Matrix};
 pub struct Fold {
     /// Training, validation and test rows, each in the file's order.
     pub rows: [Vec<u32>; 3],
-    /// The training rows' mean for each regression target.
-    pub target_shift: Vec<f64>,
-    /// The training rows' population deviation for each regression target, or 1 if that is 0.
-    pub target_scale: Vec<f64>,
+    /// What standardises the regression targets, for runs that do so.
+    pub target_scaling: TargetScaling,
     /// How many training rows each class has.
     pub class_counts: Vec<usize>,
     dataset: Arc<Dataset>,
@@ -32,11 +30,11 @@ impl Fold {
         rows: [Vec<u32>; 3],
         scale: Scale,
     ) -> Self {
-        let (target_shift, target_scale) = target_scaling(&dataset.targets, &rows[0]);
+        let target_scaling = target_scaling(&dataset.targets, &rows[0]);
         let class_counts = dataset.targets.class_counts(&rows[0]);
         let encoding = fit_encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
         let encoder = Encoder::new(encoding, &dataset.features);
-        Self { rows, target_shift, target_scale, class_counts, dataset, scale, encoder }
+        Self { rows, target_scaling, class_counts, dataset, scale, encoder }
     }
 
     /// The same data, with the validation rows among the training rows.

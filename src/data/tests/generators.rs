@@ -17,7 +17,11 @@ fn targets_have_near_unit_variance_at_any_input_size() {
     for generator in [Generator::Linear, Generator::Teacher, Generator::Noise] {
         for inputs in [1, 2, 128] {
             let fold = Catalog::default().fold(&generated(generator, 2000, inputs), 0, 0).unwrap();
-            assert!((0.9..1.1).contains(&fold.target_scale[0]), "{generator:?} {inputs}: {:?}", fold.target_scale);
+            assert!(
+                (0.9..1.1).contains(&fold.target_scaling.scale[0]),
+                "{generator:?} {inputs}: {:?}",
+                fold.target_scaling.scale
+            );
         }
     }
 }

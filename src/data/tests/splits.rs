@@ -87,7 +87,7 @@ fn editing_a_held_out_row_changes_no_training_number() {
         let fold = fold_of(&rows);
         assert_eq!(inputs(&fold, 0), [[-1.0, 1.0, 0.0], [1.0, 0.0, 1.0]]);
         assert_eq!(inputs(&fold, 1), [expected]);
-        assert_eq!((fold.target_shift[0], fold.target_scale[0]), (20.0, 10.0));
+        assert_eq!((fold.target_scaling.shift[0], fold.target_scaling.scale[0]), (20.0, 10.0));
         assert_eq!((&fold.refitted().rows[0], fold.refitted().inputs()), (&vec![0, 1, 2], 3));
     }
 }
