@@ -58,12 +58,12 @@ impl Graph {
         self.apply_with("Cast", &[value], Some(("to", data_type(to).into())))
     }
 
-    /// The last node gives the output.
-    pub fn finish(mut self, precision: Precision, inputs: usize, outputs: usize) -> GraphProto {
+    /// `input` and `output` are each a precision and a width. The last node gives the output.
+    pub fn finish(mut self, input: (Precision, usize), output: (Precision, usize)) -> GraphProto {
         if let Some(last) = self.nodes.last_mut() {
             last.output = vec![OUTPUT.into()];
         }
-        let rows_of = |name: &str, width: usize| {
+        let rows_of = |name: &str, (precision, width): (Precision, usize)| {
             let rows = Dimension { dim_value: None, dim_param: Some("rows".into()) };
             let dim = vec![rows, Dimension { dim_value: Some(width as i64), dim_param: None }];
             let tensor = TensorType { elem_type: data_type(precision), shape: Some(TensorShapeProto { dim }) };
@@ -73,8 +73,8 @@ impl Graph {
             node: self.nodes,
             name: "network".into(),
             initializer: self.constants,
-            input: rows_of(INPUT, inputs),
-            output: rows_of(OUTPUT, outputs),
+            input: rows_of(INPUT, input),
+            output: rows_of(OUTPUT, output),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Models as ONNX graphs that take rows in their original units.
 
+use std::collections::HashSet;
+
 use prost::Message;
 
 use super::graph::{Graph, INPUT};
@@ -12,6 +14,12 @@ const IR_VERSION: i64 = 8;
 const OPERATOR_SET: i64 = 17;
 /// Stands for a missing cell among numeric categories, because NaN equals nothing.
 const MISSING_LEVEL: f64 = f64::INFINITY;
+/// From here on, a float skips whole numbers.
+const FLOAT_WHOLE_NUMBERS: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+/// So many spreads away from 0, a float keeps half of its digits for the spread.
+const FLOAT_OFFSET: f64 = (1 << (f32::MANTISSA_DIGITS / 2)) as f64;
+/// A smaller spread loses digits to underflow.
+const FLOAT_SPREAD: f64 = (f32::MIN_POSITIVE / f32::EPSILON) as f64;
 
 /// How one input of the network comes from a column of the graph's input.
 struct Source {
@@ -28,7 +36,9 @@ impl Model {
     pub fn to_onnx(&self) -> Vec<u8> {
         let Description { architecture, precision, encoding, classes, target_scaling, .. } = &self.description;
         let (mut graph, precision) = (Graph::default(), *precision);
-        let (columns, sources) = input_layout(encoding, precision);
+        let input_precision = if float_holds_features(encoding) { precision } else { Precision::F64 };
+        let output_precision = if target_scaling.iter().all(float_holds_targets) { precision } else { Precision::F64 };
+        let (columns, sources) = input_layout(encoding, input_precision);
         let mut value = preprocess(&mut graph, &sources, precision);
         let mut remaining = &self.parameters[..];
         for layer in architecture.layers() {
@@ -41,8 +51,11 @@ impl Model {
             }
             value = apply_layer(&mut graph, layer, value, &constants, precision);
         }
+        if output_precision != precision {
+            value = graph.cast(&value, output_precision);
+        }
         if let Some(TargetScaling { shift, scale }) = target_scaling {
-            let [shift, scale] = [shift, scale].map(|values| graph.numbers(precision, &[values.len()], values));
+            let [shift, scale] = [shift, scale].map(|values| graph.numbers(output_precision, &[values.len()], values));
             let scaled = graph.apply("Mul", &[&value, &scale]);
             graph.apply("Add", &[&scaled, &shift]);
         }
@@ -53,12 +66,34 @@ impl Model {
         let model = ModelProto {
             ir_version: IR_VERSION,
             producer_name: "gradsweep".into(),
-            graph: Some(graph.finish(precision, columns.len(), architecture.outputs())),
+            graph: Some(graph.finish((input_precision, columns.len()), (output_precision, architecture.outputs()))),
             opset_import: vec![OperatorSetIdProto { version: OPERATOR_SET }],
             metadata_props: metadata.map(|(key, value)| StringStringEntryProto { key: key.into(), value }).into(),
         };
         model.encode_to_vec()
     }
+}
+
+/// Whether a float tells apart numbers that lie within about `spread` of `centre`.
+fn float_holds(centre: f64, spread: f64) -> bool {
+    centre.abs() + spread < FLOAT_WHOLE_NUMBERS && centre.abs() <= FLOAT_OFFSET * spread && spread >= FLOAT_SPREAD
+}
+
+fn float_holds_targets(TargetScaling { shift, scale }: &TargetScaling) -> bool {
+    shift.iter().zip(scale).all(|(&shift, &scale)| float_holds(shift, scale))
+}
+
+fn float_holds_features(encoding: &Encoding) -> bool {
+    encoding.features.iter().enumerate().all(|(index, feature)| match feature.categories() {
+        None => float_holds(encoding.shift[index], encoding.factor[index].recip()),
+        Some(categories) => {
+            let mut seen = HashSet::new();
+            categories.iter().all(|category| match *category {
+                Category::Number(code) => code.abs() < FLOAT_WHOLE_NUMBERS && seen.insert((code as f32).to_bits()),
+                Category::Text(_) | Category::Missing => true,
+            })
+        }
+    })
 }
 
 /// The names of the graph's input columns, and a source for each input of the network.
