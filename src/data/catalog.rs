@@ -15,8 +15,8 @@ use super::encode::features_seen;
 use super::error::{DataError, Result};
 use super::facts::Facts;
 use super::read::read_table;
-use super::settings::{DataSeed, DataSettings, Dialect, Holdout, Scale, Source};
-use super::source::{Synthetic, inline_dataset, is_drawn, table_dataset};
+use super::settings::{DataSeed, DataSettings, Dialect, Holdout, Scale, Source, Task};
+use super::source::{Synthetic, align, inline_dataset, is_drawn, table_dataset};
 use super::split::{Fold, Partition, is_shuffled};
 use super::table::{RawTable, Table};
 use crate::data::keys;
@@ -27,12 +27,6 @@ use crate::sync::lock;
 struct Loaded {
     dataset: Arc<Dataset>,
     rows_digest: String,
-}
-
-impl Loaded {
-    fn digest(&self, settings: &DataSettings) -> String {
-        digest(&self.rows_digest, settings, uses_seed(settings))
-    }
 }
 
 type Known = dyn Fn(&DataSettings) -> Option<Arc<Facts>> + Send + Sync;
@@ -47,6 +41,7 @@ pub struct Catalog {
     tables: Cache<RawTable, 8>,
     datasets: Cache<Loaded, 4>,
     folds: Cache<Fold, 64>,
+    warm_digests: Cache<String, 1>,
 }
 
 impl Catalog {
@@ -78,7 +73,8 @@ impl Catalog {
         let seed = data_seed(settings, 0);
         let loaded = self.dataset(settings, seed)?;
         let (partition, features) = divide(&loaded.dataset, settings, seed)?;
-        let facts = Facts::new(&loaded.dataset, &partition, &features, loaded.digest(settings), uses_seed(settings))?;
+        let facts =
+            Facts::new(&loaded.dataset, &partition, &features, self.digest(&loaded, settings)?, uses_seed(settings))?;
         Ok(lock(&self.facts).entry(key).or_insert(Arc::new(facts)).clone())
     }
 
@@ -87,9 +83,8 @@ impl Catalog {
         self.folds.get(cache_key((settings_key(settings), seed, fold)), Fold::bytes, || {
             let facts = self.facts(settings)?;
             let loaded = self.dataset(settings, seed)?;
-            if loaded.digest(settings) != facts.digest {
-                let message = "the data has changed since these results were made";
-                return Err(DataError::in_file(message, "restore the data, or run the experiment again"));
+            if self.digest(&loaded, settings)? != facts.digest {
+                return Err(DataError::changed());
             }
             if fold >= facts.folds {
                 let help = format!("use 0 to {}", facts.folds - 1);
@@ -98,6 +93,25 @@ impl Catalog {
             let (partition, features) = divide(&loaded.dataset, settings, seed)?;
             Ok(Fold::new(loaded.dataset.clone(), features, partition.rows(fold), settings.scale))
         })
+    }
+
+    /// A warm start counts only if a network would see other numbers without it.
+    fn digest(&self, loaded: &Loaded, settings: &DataSettings) -> Result<String> {
+        let of = |loaded: &Loaded, settings| digest(&loaded.rows_digest, settings, uses_seed(settings));
+        if settings.warm_start.is_none() {
+            return Ok(of(loaded, settings));
+        }
+        let cold_settings = DataSettings { warm_start: None, task: task(settings), ..settings.clone() };
+        let key = cache_key((settings_key(settings), &loaded.rows_digest));
+        let digest = self.warm_digests.get(key, String::len, || {
+            let seed = data_seed(settings, 0);
+            let warm = self.dataset(settings, seed)?;
+            Ok(match self.dataset(&cold_settings, seed) {
+                Ok(cold) if look_alike(&warm.dataset, &cold.dataset, settings)? => of(&cold, &cold_settings),
+                _ => of(loaded, settings),
+            })
+        })?;
+        Ok(String::clone(&digest))
     }
 
     fn dataset(&self, settings: &DataSettings, seed: u64) -> Result<Arc<Loaded>> {
@@ -123,15 +137,19 @@ impl Catalog {
     }
 
     fn load(&self, settings: &DataSettings, seed: u64) -> Result<Loaded> {
-        let dataset = match &settings.source {
-            Source::Inline(rows) => inline_dataset(rows, settings)?,
+        let with_task = DataSettings { task: task(settings), ..settings.clone() };
+        let mut dataset = match &settings.source {
+            Source::Inline(rows) => inline_dataset(rows, &with_task)?,
             Source::File(source) => {
-                table_dataset(source, settings, &|key, path, dialect| self.table(key, path, dialect))?
+                table_dataset(source, &with_task, &|key, path, dialect| self.table(key, path, dialect))?
             }
             &Source::Generated { generator, rows, inputs, noise } => {
                 Synthetic { generator, rows, inputs, noise }.dataset(settings.task, seed)?
             }
         };
+        if let Some(model) = &settings.warm_start {
+            align(&mut dataset, model)?;
+        }
         Ok(Loaded { rows_digest: rows_digest(&settings.source, &dataset), dataset: Arc::new(dataset) })
     }
 
@@ -164,6 +182,29 @@ fn cache_key(value: impl Debug) -> u128 {
 fn settings_key(settings: &DataSettings) -> u128 {
     // JSON cannot hold a path that is not Unicode.
     serde_json::to_vec(settings).map_or_else(|_| cache_key(settings), |json| xxh3_128(&json))
+}
+
+/// Unless it is stated, that of a warm start.
+fn task(settings: &DataSettings) -> Option<Task> {
+    let model = settings.warm_start.as_ref();
+    settings.task.or(model.map(|model| if model.classes.is_empty() { Task::Regression } else { Task::Classification }))
+}
+
+/// Whether fitting to the `cold` dataset gives, in every fold and at every seed, what the `warm` one was given.
+fn look_alike(warm: &Arc<Dataset>, cold: &Arc<Dataset>, settings: &DataSettings) -> Result<bool> {
+    let fits_rows = matches!(settings.scale, Scale::Standard | Scale::MinMax)
+        || cold.has_missing
+        || warm.warm_start.as_ref().is_some_and(|model| model.target_scaling.is_some());
+    if fits_rows && uses_seed(settings) && settings.seed == DataSeed::Run {
+        return Ok(false);
+    }
+    let seed = data_seed(settings, 0);
+    let (partition, features) = divide(warm, settings, seed)?;
+    let Ok((cold_partition, cold_features)) = divide(cold, settings, seed) else { return Ok(false) };
+    Ok((0..partition.folds).all(|fold| {
+        let fitted = Fold::new(cold.clone(), cold_features.clone(), cold_partition.rows(fold), settings.scale);
+        fitted.looks_like(&Fold::new(warm.clone(), features.clone(), partition.rows(fold), settings.scale))
+    }))
 }
 
 fn uses_seed(settings: &DataSettings) -> bool {

@@ -1,10 +1,13 @@
 //! Features and targets of every row, before any split or scaling.
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 
 use super::column::{Feature, FeatureKind};
 use super::error::{DataError, Result};
 use super::table::Matrix;
+use super::warm_start::WarmStart;
 use crate::data::keys;
 use crate::text::list;
 
@@ -35,6 +38,8 @@ pub struct Dataset {
     pub has_missing: bool,
     pub columns: Vec<(String, String)>,
     pub notices: Vec<String>,
+    /// The model whose features and targets these are, in its order.
+    pub warm_start: Option<Arc<WarmStart>>,
 }
 
 impl TargetValues {
@@ -50,6 +55,17 @@ impl TargetValues {
         match self {
             Self::Numbers(_) => &[],
             Self::Classes { names, .. } => names,
+        }
+    }
+
+    /// Whatever the classes are called.
+    pub fn has_values_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Numbers(own), Self::Numbers(others)) => own == others,
+            (Self::Classes { of_row, names }, Self::Classes { of_row: others, .. }) => {
+                of_row == others && names.len() == other.class_names().len()
+            }
+            _ => false,
         }
     }
 
@@ -95,6 +111,7 @@ impl Dataset {
             has_missing: false,
             columns: Vec::new(),
             notices: Vec::new(),
+            warm_start: None,
         }
     }
 

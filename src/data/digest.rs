@@ -6,7 +6,7 @@
 //! |---|---|
 //! | The rows | A string: see [`rows_digest`] |
 //! | `rows` | A whole number, or `null` |
-//! | `scale` | `"None"`, `"Standard"`, `"MinMax"` or `{"Divide":255.0}` |
+//! | `scale` | `"None"`, `"Standard"`, `"MinMax"` or `{"Divide":255.0}`; for a warm start that changes it, [`given_scaling`] |
 //! | `validation` or `folds` | `{"Share":0.2}` or `{"Folds":5}` |
 //! | `test` | A float, such as `0.0` |
 //! | `seed` | `{"Fixed":0}` or `"Run"`; `null` if nothing is drawn |
@@ -15,17 +15,20 @@
 //! the values of a table's rows is covered by their hash. Any other new setting appends `{"its_key":value}`, and only
 //! when it is not at its default, so that experiments which do not use it keep their ids.
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::dataset::{Dataset, TargetValues};
+use super::encode::Encoding;
 use super::settings::{DataSeed, DataSettings, Generator, Holdout, Scale, Source};
 use super::table::{Cells, Matrix};
+use super::warm_start::WarmStart;
 
 /// `rows_digest` stands for the rows, and `uses_seed` says whether a generator or a split draws from the seed.
 pub fn digest(rows_digest: &str, settings: &DataSettings, uses_seed: bool) -> String {
     // Without `..`, a new setting does not compile until it has its place. The first four only shape the rows.
-    let DataSettings { source: _, task: _, head_is_set: _, inputs: _, rows, scale, holdout, test, seed } = settings;
+    let DataSettings { source: _, task: _, head_is_set: _, inputs: _, rows, scale, holdout, test, seed, warm_start } =
+        settings;
     let scale = match scale {
         Scale::None => json!("None"),
         Scale::Standard => json!("Standard"),
@@ -41,8 +44,17 @@ pub fn digest(rows_digest: &str, settings: &DataSettings, uses_seed: bool) -> St
         DataSeed::Fixed(seed) => json!({ "Fixed": seed }),
         DataSeed::Run => json!("Run"),
     };
+    let scale = warm_start.as_deref().map_or(scale, given_scaling);
     let items = json!([rows_digest, rows, scale, holdout, test, seed]);
     format!("{:032x}", xxh3_128(items.to_string().as_bytes()))
+}
+
+/// Six lists: each feature's number of inputs, fill, shift and factor, and each scaled target's shift and scale.
+fn given_scaling(model: &WarmStart) -> Json {
+    let Encoding { features, fill, shift, factor, .. } = &model.encoding;
+    let inputs: Vec<usize> = features.iter().map(|feature| feature.inputs()).collect();
+    let targets = model.target_scaling.clone().unwrap_or_default();
+    json!([inputs, fill, shift, factor, targets.shift, targets.scale])
 }
 
 /// Generated rows may follow each run's seed, so their settings stand for them: the generator, rows (0 for `parity`),

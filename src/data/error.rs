@@ -27,6 +27,12 @@ impl DataError {
         Self::new(&PATH, message, help)
     }
 
+    /// For stored results whose `Facts::digest` the data no longer gives.
+    pub fn changed() -> Self {
+        let message = "the data has changed since these results were made, or this gradsweep prepares it differently";
+        Self::in_file(message, "run the experiment again, or restore the data and use the version in manifest.json")
+    }
+
     /// Moves the blame for a fault in a file to the setting that names that file.
     pub(super) fn for_file(self, key: &'static Key) -> Self {
         if self.key == &*PATH { Self { key, ..self } } else { self }

@@ -33,6 +33,9 @@ pub struct Facts {
     /// For each split, the mean over folds of the accuracy of always predicting the training rows' commonest class,
     /// or of the rmse of predicting their mean.
     pub naive: [Option<f64>; 3],
+    /// The preprocessing is that of a warm start's model. Version 0.1.0 always fitted it.
+    #[serde(default)]
+    pub is_warm: bool,
 }
 
 const MOST_NOTICES: usize = 30;
@@ -74,6 +77,7 @@ impl Facts {
             folds: partition.folds,
             rows: first.each_ref().map(Vec::len),
             uses_seed,
+            is_warm: dataset.warm_start.is_some(),
             columns: dataset.columns.clone(),
             notices,
             naive: naive_scores(&dataset.targets, partition),

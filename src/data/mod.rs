@@ -1,6 +1,6 @@
 //! Reads, generates, encodes and splits datasets.
 //!
-//! Each step imports only from those above it, and all from `settings` and `error`.
+//! Each step imports only from those above it, and all from `settings`, `warm_start` and `error`.
 //!
 //! | Module | Makes |
 //! |---|---|
@@ -31,13 +31,16 @@ mod table;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod warm_start;
 
 pub use catalog::Catalog;
 pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::TargetValues;
 pub use encode::{Encoding, TargetScaling};
+pub use error::DataError;
 pub use facts::Facts;
 pub use read::{decode, read_table};
 pub use settings::*;
 pub use split::Fold;
 pub use table::{Table, TableBuilder};
+pub use warm_start::WarmStart;

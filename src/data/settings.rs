@@ -7,6 +7,8 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
+use super::warm_start::WarmStart;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct DataSettings {
     pub source: Source,
@@ -23,6 +25,8 @@ pub struct DataSettings {
     /// The share of all rows that only tests.
     pub test: f64,
     pub seed: DataSeed,
+    /// Takes the place of `scale`, and of all else that would be fitted to the training rows.
+    pub warm_start: Option<Arc<WarmStart>>,
 }
 
 #[derive(Clone, Debug, Serialize)]

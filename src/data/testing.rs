@@ -42,6 +42,7 @@ pub fn plain(source: Source) -> DataSettings {
         holdout: Holdout::Share(0.0),
         test: 0.0,
         seed: DataSeed::Fixed(0),
+        warm_start: None,
     }
 }
 

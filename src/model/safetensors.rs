@@ -3,12 +3,14 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
 use ndarray::{Array1, Array2};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use super::trained::{Description, FORMAT, METADATA_KEY, Model, tensor_bytes};
+use crate::data::WarmStart;
 use crate::error::Error;
 use crate::memory;
 use crate::nn::{Architecture, DenseWeights, Parameter, Precision};
@@ -38,10 +40,6 @@ impl Model {
     pub(crate) fn from_safetensors(bytes: &[u8]) -> Result<Self, String> {
         let description =
             description(bytes)?.ok_or("the file has weights, but was not written by `gradsweep export`")?;
-        let description: Description = serde_json::from_value(description).map_err(damaged)?;
-        if !description.is_consistent() {
-            return Err(misfit());
-        }
         let parameters = read_parameters(bytes, &description.architecture)?;
         Ok(Self { description, parameters })
     }
@@ -93,7 +91,6 @@ fn read_parameters(bytes: &[u8], architecture: &Architecture) -> Result<Vec<f64>
 
 /// The dense layers alone, also of a file that PyTorch wrote. Absent biases are 0.
 pub fn read_layers(bytes: &[u8]) -> Result<Vec<DenseWeights>, String> {
-    description(bytes)?;
     let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
     let mut modules = Vec::new();
     for name in file.names() {
@@ -118,12 +115,17 @@ pub fn read_layers(bytes: &[u8]) -> Result<Vec<DenseWeights>, String> {
 pub struct WeightsFile {
     pub bytes: Vec<u8>,
     pub layers: Vec<DenseWeights>,
+    /// None for a file from elsewhere.
+    pub warm_start: Option<Arc<WarmStart>>,
 }
 
 impl WeightsFile {
     /// The error names the file.
     pub fn read(path: &Path) -> Result<Self, String> {
-        read_file(path, |bytes| Ok(Self { layers: read_layers(bytes)?, bytes: bytes.into() }))
+        read_file(path, |bytes| {
+            let warm_start = description(bytes)?.map(|description| Arc::new(description.into()));
+            Ok(Self { layers: read_layers(bytes)?, warm_start, bytes: bytes.into() })
+        })
     }
 }
 
@@ -149,18 +151,19 @@ fn misfit() -> String {
 }
 
 /// None for a file from elsewhere.
-fn description(bytes: &[u8]) -> Result<Option<serde_json::Value>, String> {
+fn description(bytes: &[u8]) -> Result<Option<Description>, String> {
     let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
     let Some(json) = header.metadata().as_ref().and_then(|metadata| metadata.get(METADATA_KEY)) else {
         return Ok(None);
     };
     let description: serde_json::Value = serde_json::from_str(json).map_err(damaged)?;
-    match description["format"].as_u64() {
-        Some(format) if format > FORMAT => Err(format!(
+    if let Some(format) = description["format"].as_u64().filter(|&format| format > FORMAT) {
+        return Err(format!(
             "the file has model format {format}, and this gradsweep reads up to {FORMAT}: install a newer one"
-        )),
-        _ => Ok(Some(description)),
+        ));
     }
+    let description: Description = serde_json::from_value(description).map_err(damaged)?;
+    if description.is_consistent() { Ok(Some(description)) } else { Err(misfit()) }
 }
 
 fn dense_layer(file: &SafeTensors, module: usize) -> Result<DenseWeights, String> {

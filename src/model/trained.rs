@@ -2,8 +2,9 @@
 
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::data::{Encoding, Fold, TargetScaling};
+use crate::data::{Encoding, Fold, TargetScaling, WarmStart};
 use crate::nn::{self, Architecture, Precision};
 
 /// Rises when an older program would misread a file.
@@ -85,6 +86,14 @@ impl Description {
 
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("all keys are text")
+    }
+}
+
+impl From<Description> for WarmStart {
+    fn from(description: Description) -> Self {
+        let digest = xxh3_64(description.to_json().as_bytes());
+        let Description { encoding, targets, classes, target_scaling, .. } = description;
+        Self { encoding, targets, classes, target_scaling, digest }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::grid::{Grid, Role};
 use super::id::{Id, later_hyperparameters};
 use crate::config::{Axis, Inputs, Resolved, ResolvedSettings, Spec, Subject, hyperparameters_of, resolve};
-use crate::data::Facts;
+use crate::data::{DataError, Facts};
 use crate::error::{Error, Origin, Result};
 use crate::nn::{Architecture, Hyperparameter, Hyperparameters};
 use crate::setting::{Assignment, Name, Node, Value};
@@ -157,8 +157,7 @@ impl Family {
         let settings: Vec<_> = self.settings.all().written_out().into_iter().map(assign).collect();
         let Resolved { spec, changed, .. } = resolve([&settings, &[], &[]], inputs)?;
         if spec.facts.digest != self.facts.digest {
-            let message = "the data has changed since these results were made";
-            return Err(Error::invalid(message, "restore the data, or run the experiment again"));
+            return Err(DataError::changed().into());
         }
         if Id::of_family(&spec, &changed) != self.id {
             let message = "the stored settings no longer give the stored runs, so they cannot be replayed";

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::inputs::Inputs;
-use super::model::OUTPUT;
+use super::model::{OUTPUT, weights_file};
 use super::resolver::Resolver;
 use super::train::LOSS;
 use crate::data::keys::*;
 use crate::data::{Column, DataSettings, Dialect, Facts, FileSource, Generator, Holdout, Scale, Source, Task};
 use crate::error::Result;
 use crate::nn::{Loss, Output};
-use crate::setting::{OneOrMany, Setting};
+use crate::setting::{Name, OneOrMany, Setting};
 
 pub fn data_settings(resolver: &mut Resolver, inputs: &Inputs) -> Result<DataSettings> {
     let source = source(resolver, inputs)?;
@@ -37,6 +37,7 @@ pub fn data_settings(resolver: &mut Resolver, inputs: &Inputs) -> Result<DataSet
         // These two are read once the data is known.
         task: resolver.peek(&TASK).or(implies_classes.then_some(Task::Classification)),
         seed: resolver.peek(&SEED),
+        warm_start: weights_file(resolver, inputs)?.and_then(|file| file.warm_start.clone()),
     })
 }
 
@@ -54,6 +55,28 @@ pub fn folds(resolver: &mut Resolver, data: &DataSettings, facts: &Facts) -> Res
             Err(resolver.error(&FOLD, format!("there is no fold {fold}"), format!("the {count} folds count from 0")))
         }
     }
+}
+
+/// Refuses scaling that contradicts the model of a warm start.
+pub fn check_warm_start(resolver: &mut Resolver, data: &DataSettings, facts: &Facts) -> Result<()> {
+    let Some(model) = data.warm_start.as_ref().filter(|_| facts.is_warm) else { return Ok(()) };
+    let help = "remove it, since a warm start keeps its model's scaling; or start without `model.weights`";
+    if !model.encoding.is_scaled_as(data.scale) {
+        if resolver.peek(&SCALE).is_some() {
+            return Err(resolver.error(
+                &SCALE,
+                format!("`{SCALE}` is not how the starting model scales its inputs"),
+                help,
+            ));
+        }
+        resolver.settings.remove(Name::whole(&SCALE));
+    }
+    if model.classes.is_empty() && resolver.peek(&SCALE_TARGET) == Some(model.target_scaling.is_none()) {
+        let message =
+            format!("the starting model was trained with `{SCALE_TARGET} = {}`", model.target_scaling.is_some());
+        return Err(resolver.error(&SCALE_TARGET, message, help));
+    }
+    Ok(())
 }
 
 fn source(resolver: &mut Resolver, inputs: &Inputs) -> Result<Source> {

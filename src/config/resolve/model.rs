@@ -1,5 +1,7 @@
 //! The settings of `[model]`, and the network and initial weights that they give.
 
+use std::sync::Arc;
+
 use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -9,6 +11,7 @@ use super::inputs::{Inputs, matrix};
 use super::resolver::Resolver;
 use crate::data::{Facts, Task};
 use crate::error::Result;
+use crate::model::WeightsFile;
 use crate::nn::{Activation, Architecture, Bias, DenseWeights, Init, Output, Scheme};
 use crate::setting::Kind::{self, Bool, Choice, Either, List, Path};
 use crate::setting::OneOrMany::{self, Many, One};
@@ -124,13 +127,17 @@ pub(super) fn init(resolver: &mut Resolver, architecture: &Architecture, inputs:
     }
 }
 
+/// `None` unless `model.weights` is a path.
+pub(super) fn weights_file(resolver: &Resolver, inputs: &Inputs) -> Result<Option<Arc<WeightsFile>>> {
+    let Some(Node { value: Value::Path(path), origin }) = resolver.peek_node(&WEIGHTS) else { return Ok(None) };
+    let help = "name a .safetensors file from `gradsweep export`";
+    inputs.warm_start(&path.location).map(Some).map_err(|cause| origin.error(cause, help))
+}
+
 fn given(resolver: &mut Resolver, weights: &Node, architecture: &Architecture, inputs: &Inputs) -> Result<Init> {
-    let layers = match &weights.value {
-        Value::Path(path) => {
-            let help = "name a .safetensors file from `gradsweep export`";
-            inputs.warm_start(&path.location).map_err(|cause| weights.origin.error(cause, help))?.layers.clone()
-        }
-        _ => listed_layers(resolver, weights, architecture)?,
+    let layers = match weights_file(resolver, inputs)? {
+        Some(file) => file.layers.clone(),
+        None => listed_layers(resolver, weights, architecture)?,
     };
     let given: Vec<_> = layers.iter().map(|layer| layer.weights.dim()).collect();
     let needed: Vec<_> = architecture.shapes().collect();

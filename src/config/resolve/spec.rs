@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::data::{data_settings, folds};
+use super::data::{check_warm_start, data_settings, folds};
 use super::inputs::{Inputs, Intent};
 use super::model::{HIDDEN, architecture, init};
 use super::resolver::Resolver;
@@ -52,6 +52,7 @@ pub fn resolve(tiers: [&[Assignment]; 3], inputs: &Inputs) -> Result<Resolved> {
     let seeds = seeds(&mut resolver)?;
     let data = data_settings(&mut resolver, inputs)?;
     let facts = inputs.catalog.facts(&data).map_err(|error| resolver.error(error.key, error.message, error.help))?;
+    check_warm_start(&mut resolver, &data, &facts)?;
     let folds = folds(&mut resolver, &data, &facts)?;
     let architecture = architecture(&mut resolver, &facts)?;
     let recipe = recipe(&mut resolver, architecture, &data, &facts)?;

@@ -158,14 +158,16 @@ pub(super) fn recipe(
         BatchSize::Rows(rows) => Some(rows),
     };
     let has_momentum = hyperparameters_of(|name| resolver.settings.get(name)).is_on(Hyperparameter::Momentum);
-    let is_linear_file =
-        matches!(data.source, Source::File(_)) && architecture.output == Output::Each(Activation::Linear);
+    let usually_scales_target = match &data.warm_start {
+        Some(model) if facts.is_warm => model.target_scaling.is_some(),
+        _ => matches!(data.source, Source::File(_)) && architecture.output == Output::Each(Activation::Linear),
+    };
     Ok(Recipe {
         precision: resolver.get(&PRECISION),
         loss,
         reduction: resolver.get(&REDUCTION),
         balances_classes: has_classes && resolver.get(&CLASS_WEIGHT).is_some(),
-        scales_target: !has_classes && resolver.get_or(&SCALE_TARGET, is_linear_file),
+        scales_target: !has_classes && resolver.get_or(&SCALE_TARGET, usually_scales_target),
         optimizer,
         nesterov: has_momentum && resolver.get(&NESTEROV),
         schedule,

@@ -1,15 +1,16 @@
 //! Gives each column of the training file its role.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::feature::{Feature, FeatureKind};
 use super::infer::{ColumnType, column_type, identifiers_error, not_a_number_error, numbers_identify_rows};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{Column, FileSource};
-use crate::data::table::RawTable;
+use crate::data::settings::{Column, DataSettings, FileSource};
+use crate::data::table::{Header, RawTable};
+use crate::data::warm_start::WarmStart;
 use crate::setting::Key;
-use crate::text::{count, list};
+use crate::text::{count, list, quote};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -23,7 +24,7 @@ pub enum Role {
 
 pub struct Selection {
     pub roles: Vec<Role>,
-    /// In the file's order.
+    /// In the file's order, or in that of a warm start's model.
     pub features: Vec<Feature>,
     /// In the order asked for. Empty if the targets have a file of their own.
     pub targets: Vec<usize>,
@@ -46,7 +47,7 @@ pub fn kept_features(available: usize, inputs: Option<usize>) -> Result<usize> {
 pub fn select_columns(
     table: &RawTable,
     source: &FileSource,
-    inputs: Option<usize>,
+    settings: &DataSettings,
     notices: &mut Vec<String>,
 ) -> Result<Selection> {
     let header = &table.header;
@@ -94,20 +95,74 @@ pub fn select_columns(
         let help = "check `data.features` and `data.drop`; if the columns were not told apart, set `data.delimiter`";
         return Err(DataError::in_file(format!("{} has no column left to learn from", header.file), help));
     }
-    for column in chosen.split_off(kept_features(chosen.len(), inputs)?) {
+    for column in chosen.split_off(kept_features(chosen.len(), settings.inputs)?) {
         roles[column] = Role::Unused;
     }
     chosen.sort_unstable();
 
     let categorical: HashSet<usize> = header.find_all(&source.categorical, &keys::CATEGORICAL)?.into_iter().collect();
-    let features = chosen.iter().map(|&column| feature(table, column, categorical.contains(&column), notices));
-    let features = features.collect::<Result<_>>()?;
+    let features = match &settings.warm_start {
+        Some(model) => model_features(header, model, &mut roles, &categorical, notices)?,
+        None => {
+            let features = chosen.iter().map(|&column| feature(table, column, categorical.contains(&column), notices));
+            features.collect::<Result<_>>()?
+        }
+    };
     let target_is_categorical = targets.iter().any(|column| categorical.contains(column));
     Ok(Selection { roles, features, targets, target_is_categorical, group })
 }
 
 pub fn with_role(roles: &[Role], role: Role) -> impl Iterator<Item = usize> {
     (0..roles.len()).filter(move |&column| roles[column] == role)
+}
+
+/// Finds the model's features among the columns that have that role, and leaves the others out.
+fn model_features(
+    header: &Header,
+    model: &WarmStart,
+    roles: &mut [Role],
+    categorical: &HashSet<usize>,
+    notices: &mut Vec<String>,
+) -> Result<Vec<Feature>> {
+    let known = &model.encoding.features;
+    let find = |feature: &Feature| header.find_name(&feature.name, &keys::PATH);
+    let found: Result<Vec<usize>> = known.iter().map(find).collect();
+    let by_name = header.named && (model.encoding.named || found.is_ok());
+    let positions = if by_name {
+        found.map_err(|error| DataError {
+            message: format!("{}, which the starting model needs", error.message),
+            ..error
+        })?
+    } else {
+        with_role(roles, Role::Feature).collect()
+    };
+    model.require_features(positions.len())?;
+
+    let mut unused: BTreeSet<usize> = with_role(roles, Role::Feature).collect();
+    let mut features = Vec::new();
+    for (known, position) in known.iter().zip(positions) {
+        if !unused.remove(&position) {
+            let role = roles[position].describe();
+            let message = format!("the starting model needs the feature {}, which is {role}", quote(&known.name));
+            return Err(DataError::new(
+                &keys::FEATURES,
+                message,
+                "make it a feature, or start without `model.weights`",
+            ));
+        }
+        if categorical.contains(&position) && known.categories().is_none() {
+            let message = format!("the starting model reads {} as a number", header.mention(position));
+            return Err(DataError::new(&keys::CATEGORICAL, message, "take it out of `data.categorical`"));
+        }
+        let name = if by_name { known.name.clone() } else { header.name(position) };
+        features.push(Feature { name, position, kind: known.kind.clone() });
+    }
+    if !unused.is_empty() {
+        let names = list(unused.iter().map(|&column| header.name(column)));
+        notices.push(format!("{}: left out, since the starting model has no input for them: {names}", header.file));
+    }
+    unused.into_iter().for_each(|column| roles[column] = Role::Unused);
+    Ok(features)
 }
 
 fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec<String>) -> Result<Feature> {

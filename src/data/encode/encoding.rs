@@ -5,11 +5,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::data::column::{Feature, FeatureKind, category_positions};
+use crate::data::settings::Scale;
 
 /// The preprocessing that was fitted on a fold's training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Encoding {
-    /// In the file's order. A category gives an input for each of its categories, and any other feature gives one.
+    /// In the order of the inputs. A category gives an input for each of its categories, and any other feature gives one.
     pub features: Vec<Feature>,
     /// For each feature, what stands in for a missing number.
     pub fill: Vec<f64>,
@@ -25,6 +26,22 @@ pub struct Encoding {
 impl Encoding {
     pub fn inputs(&self) -> usize {
         self.features.iter().map(Feature::inputs).sum()
+    }
+
+    /// Whether `scale` could have given its shifts and factors.
+    pub fn is_scaled_as(&self, scale: Scale) -> bool {
+        let mut numbers = (0..self.features.len()).filter(|&index| self.features[index].categories().is_none());
+        numbers.all(|index| {
+            let (mean, shift, factor) = (self.fill[index], self.shift[index], self.factor[index]);
+            match scale {
+                Scale::None => shift == 0.0 && factor == 1.0,
+                Scale::Divide(divisor) => shift == 0.0 && factor == divisor.recip(),
+                Scale::Standard => shift == mean,
+                // Only a constant column has its mean at its minimum.
+                Scale::MinMax if shift == mean => factor == 1.0,
+                Scale::MinMax => (0.0..=1.0).contains(&((mean - shift) * factor)),
+            }
+        })
     }
 
     /// False for an encoding that was edited, and would index out of bounds.

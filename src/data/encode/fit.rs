@@ -69,8 +69,11 @@ fn or_one(spread: f64) -> f64 {
     if spread.is_normal() { spread } else { 1.0 }
 }
 
-/// The dataset's features, with only the categories of the rows that `trains` accepts.
+/// The dataset's features, with only the categories of the rows that `trains` accepts, or those of a warm start.
 pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<Feature> {
+    if let Some(model) = &dataset.warm_start {
+        return model.features_as(&dataset.features);
+    }
     let mut features = dataset.features.clone();
     for (column, feature) in features.iter_mut().enumerate() {
         let FeatureKind::Categorical { categories } = &mut feature.kind else { continue };
@@ -91,7 +94,7 @@ pub fn features_seen(dataset: &Dataset, trains: impl Fn(usize) -> bool) -> Vec<F
     features
 }
 
-/// Without `with_fill`, and with a scale that needs no statistics, the rows are not looked at.
+/// The rows are not looked at for a warm start, nor without `with_fill` for a scale that needs no statistics.
 pub fn fit_encoding(
     dataset: &Dataset,
     features: Vec<Feature>,
@@ -99,6 +102,10 @@ pub fn fit_encoding(
     scale: Scale,
     with_fill: bool,
 ) -> Encoding {
+    let Dataset { named, file_width, .. } = *dataset;
+    if let Some(model) = &dataset.warm_start {
+        return Encoding { features, named, file_width, ..model.encoding.clone() };
+    }
     let shape = dataset.matrix.shape;
     let rows = if with_fill || matches!(scale, Scale::Standard | Scale::MinMax) { rows } else { &[] };
     let [mut fill, mut shift, mut divisors] = match &*dataset.matrix.cells {
@@ -111,7 +118,7 @@ pub fn fit_encoding(
         divisors[column] = 1.0;
     }
     let factor = divisors.into_iter().map(f64::recip).collect();
-    Encoding { features, fill, shift, factor, named: dataset.named, file_width: dataset.file_width }
+    Encoding { features, fill, shift, factor, named, file_width }
 }
 
 /// Each column's fill, shift and divisor.

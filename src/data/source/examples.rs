@@ -45,9 +45,11 @@ impl<'a> Examples<'a> {
     }
 
     /// An output for a class that only the test file has would let that file change the training.
-    pub fn drop_classes_unknown_to(&mut self, training: &Self, notices: &mut Vec<String>) -> Result<()> {
+    /// The first `given` classes have one anyway.
+    pub fn drop_classes_unknown_to(&mut self, training: &Self, given: usize, notices: &mut Vec<String>) -> Result<()> {
         let class = |examples: &Self, row: usize| examples.targets.columns[0].value(row).to_bits();
-        let known: foldhash::HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
+        let mut known: foldhash::HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
+        known.extend((0..given).map(|class| (class as f64).to_bits()));
         let unknown: Vec<usize> = self.rows.iter().copied().filter(|&row| !known.contains(&class(self, row))).collect();
         let Some(&first) = unknown.first() else { return Ok(()) };
         let example = quote(self.targets.table.text(first, self.targets.columns[0].position));

@@ -1,5 +1,6 @@
 //! A dataset from each kind of source: tables, inline rows and generators.
 
+mod align;
 mod examples;
 mod explain;
 mod files;
@@ -7,6 +8,7 @@ mod generator;
 mod inline;
 mod tabular;
 
+pub use align::align;
 pub use generator::{Synthetic, is_drawn};
 pub use inline::inline_dataset;
 pub use tabular::table_dataset;

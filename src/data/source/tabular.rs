@@ -22,7 +22,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
     let table = &*tables.train;
     let mut notices = tables.notices();
     let Selection { roles, mut features, targets, target_is_categorical, group } =
-        select_columns(table, source, settings.inputs, &mut notices)?;
+        select_columns(table, source, settings, &mut notices)?;
 
     let (target_table, target_key) = tables.of_targets();
     let for_targets = |error: DataError| error.for_file(target_key);
@@ -33,6 +33,11 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
     };
     let (task, mut targets) =
         target_columns(target_table, &targets, target_is_categorical, settings).map_err(for_targets)?;
+    let classifier =
+        settings.warm_start.as_ref().filter(|model| task == Task::Classification && !model.classes.is_empty());
+    if let Some(model) = classifier {
+        targets[0].kind = model.class_kind();
+    }
 
     let training = Examples::new(
         TypedColumns::in_place(table, &mut features)?,
@@ -52,7 +57,8 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
         };
         let mut test = Examples::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
         if task == Task::Classification {
-            test.drop_classes_unknown_to(&sets[0], &mut notices).map_err(for_test)?;
+            let given = classifier.map_or(0, |model| model.classes.len());
+            test.drop_classes_unknown_to(&sets[0], given, &mut notices).map_err(for_test)?;
         }
         sets.push(test);
     }
@@ -78,6 +84,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
         features,
         targets: target_values,
         notices,
+        warm_start: None,
     })
 }
 

@@ -1,4 +1,4 @@
-//! One way to divide a dataset, with the preprocessing fitted to its training rows.
+//! One way to divide a dataset, with the preprocessing of its training rows or of a warm start.
 
 use std::sync::Arc;
 
@@ -30,7 +30,8 @@ impl Fold {
         rows: [Vec<u32>; 3],
         scale: Scale,
     ) -> Self {
-        let target_scaling = target_scaling(&dataset.targets, &rows[0]);
+        let given = dataset.warm_start.as_ref().and_then(|model| model.target_scaling.clone());
+        let target_scaling = given.unwrap_or_else(|| target_scaling(&dataset.targets, &rows[0]));
         let class_counts = dataset.targets.class_counts(&rows[0]);
         let encoding = fit_encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
         let encoder = Encoder::new(encoding, &dataset.features);
@@ -43,6 +44,20 @@ impl Fold {
         training.sort_unstable();
         let rows = [training, Vec::new(), self.rows[2].clone()];
         Self::new(self.dataset.clone(), self.encoder.encoding.features.clone(), rows, self.scale)
+    }
+
+    /// Whether a network would see the same rows in both, with the same inputs and targets.
+    pub(in crate::data) fn looks_like(&self, other: &Self) -> bool {
+        let mut inputs = [vec![0; self.inputs()], vec![0; other.inputs()]];
+        let has_same_inputs = |&row: &u32| {
+            self.gather(row, &mut inputs[0], f64::to_bits);
+            other.gather(row, &mut inputs[1], f64::to_bits);
+            inputs[0] == inputs[1]
+        };
+        self.rows == other.rows
+            && self.target_scaling == other.target_scaling
+            && self.rows.iter().flatten().all(has_same_inputs)
+            && self.targets().has_values_of(other.targets())
     }
 
     /// After one-hot encoding.
