@@ -78,7 +78,7 @@ impl FileSource {
 }
 
 /// How to read a file. Whatever is `None` is found from the file itself. The fields are the settings of `[data]`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Dialect {
     /// The sheet of a workbook, in place of the first.
@@ -89,9 +89,28 @@ pub struct Dialect {
     pub decimal: Option<char>,
     /// Whether the table starts with a row of names.
     pub header: Option<bool>,
+    /// Stands in for `delimiter` if the first line holds it.
+    #[serde(skip)]
+    pub(crate) likely_delimiter: Option<char>,
 }
 
 impl Dialect {
+    /// What a model keeps for later files, if anything. Their sheet is their own, and its names imply a header.
+    pub(crate) fn lasting(&self) -> Option<Self> {
+        let lasting = Self { sheet: None, header: self.header.filter(|has_names| !has_names), ..self.clone() };
+        (lasting != Self::default()).then_some(lasting)
+    }
+
+    /// With what it leaves open as in the `training` file. Another delimiter shows in a file, so that is only tried.
+    pub(crate) fn or(&self, training: &Self) -> Self {
+        Self {
+            decimal: self.decimal.or(training.decimal),
+            header: self.header.or(training.header),
+            likely_delimiter: training.delimiter,
+            ..self.clone()
+        }
+    }
+
     /// Needing a column by its name says that there is a header, unless the user says otherwise.
     pub(super) fn expecting_header(&self, needs_names: bool) -> Self {
         Self { header: self.header.or(needs_names.then_some(true)), ..self.clone() }

@@ -59,7 +59,8 @@ impl Model {
     }
 
     /// Writes what `gradsweep predict` prints for the file `data`, and returns the notices. Each row starts with its
-    /// cells in the columns that `keep` names. Delimited text of any length is read in constant memory.
+    /// cells in the columns that `keep` names. Delimited text of any length is read in constant memory. What
+    /// `dialect` leaves open is as it was stated of the training file.
     ///
     /// # Errors
     /// [`Error::Invalid`] if the file cannot be read, and as [`Model::predict`]; earlier rows may have been written.
@@ -75,8 +76,16 @@ impl Model {
             writer: csv::Writer::from_writer(out),
             header: Some([keep, &self.prediction_columns()].concat()),
         };
-        let notices = self.description.encoding.encode_file(data.as_ref(), dialect, keep, |inputs, kept| {
+        let read_as = dialect.or(&self.description.dialect.clone().unwrap_or_default());
+        let notices = self.description.encoding.encode_file(data.as_ref(), &read_as, keep, |inputs, kept| {
             csv.write_rows(&self.interpret(self.outputs(inputs)), kept).map_err(write_error)
+        });
+        let notices = notices.map_err(|error| match error {
+            Error::Invalid(fault) if read_as.header != dialect.header => {
+                let hint = "the training file had no header, so if this one has, set `data.header = true`";
+                Error::invalid(fault.message(), format!("{}; {hint}", fault.help()))
+            }
+            error => error,
         })?;
         csv.finish().map_err(write_error)?;
         Ok(notices)

@@ -116,7 +116,7 @@ fn newer_damaged_and_cut_files_are_refused() {
         edit(&mut model);
         Model::from_safetensors(&model.to_safetensors()).unwrap_err()
     };
-    assert!(refusal(|model| model.description.format = 2).contains("install a newer one"));
+    assert!(refusal(|model| model.description.format = 3).contains("install a newer one"));
     assert!(refusal(|model| model.description.encoding.shift.clear()).contains("do not fit"));
     assert!(refusal(|model| model.description.architecture.widths.clear()).contains("do not fit"));
     let bytes = regression(Precision::F64).to_safetensors();

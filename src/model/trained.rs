@@ -4,11 +4,11 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::data::{Encoding, Fold, TargetScaling, WarmStart};
+use crate::data::{Dialect, Encoding, Fold, TargetScaling, WarmStart};
 use crate::nn::{self, Architecture, Precision};
 
-/// Rises when an older program would misread a file.
-pub(super) const FORMAT: u64 = 1;
+/// The newest. A file has the oldest format whose readers would not misread it.
+pub(super) const FORMAT: u64 = 2;
 /// The one metadata key of both file formats. Its value is a `Description` as JSON.
 pub(super) const METADATA_KEY: &str = "gradsweep";
 
@@ -31,6 +31,9 @@ pub(super) struct Description {
     /// Empty for regression.
     pub classes: Vec<String>,
     pub target_scaling: Option<TargetScaling>,
+    /// What was stated of the training file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
 }
 
 impl Model {
@@ -43,15 +46,26 @@ impl Model {
         scale_target: bool,
     ) -> Self {
         let description = Description {
-            format: FORMAT,
+            format: 1,
             architecture,
             precision,
             encoding: fold.encoding(),
             targets: fold.target_names().to_vec(),
             classes: fold.classes().to_vec(),
             target_scaling: (scale_target && fold.classes().is_empty()).then(|| fold.target_scaling.clone()),
+            dialect: None,
         };
         Self { description, parameters }
+    }
+
+    /// Remembers what was `stated` of the training file.
+    pub(crate) fn with_dialect(mut self, stated: &Dialect) -> Self {
+        self.description.dialect = stated.lasting();
+        // Without these a reader takes `1.037` for a fraction, or a first row for names. Without the rest it fails.
+        if stated.decimal == Some(',') || stated.header == Some(false) {
+            self.description.format = 2;
+        }
+        self
     }
 
     /// From encoded inputs, `[row, input]`, to `[row, output]` in the targets' units.

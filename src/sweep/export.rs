@@ -5,7 +5,8 @@ use std::path::Path;
 use super::configuration::defined;
 use super::options::Options;
 use super::run_result::RunResult;
-use crate::data::Fold;
+use crate::config::Spec;
+use crate::data::{Fold, Source};
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::rank::median;
@@ -67,8 +68,12 @@ impl RunResult<'_> {
         let parameters = parameters.ok_or_else(|| {
             Error::invalid(format!("the run {} diverged, so there is no model", self.id()), "choose another run")
         })?;
-        let recipe = &self.run.config.spec()?.recipe;
-        Ok(Model::new(recipe.architecture.clone(), recipe.precision, parameters, fold, recipe.scales_target))
+        let Spec { recipe, data, .. } = self.run.config.spec()?;
+        let model = Model::new(recipe.architecture.clone(), recipe.precision, parameters, fold, recipe.scales_target);
+        Ok(match &data.source {
+            Source::File(file) => model.with_dialect(&file.dialect),
+            Source::Inline(_) | Source::Generated { .. } => model,
+        })
     }
 }
 

@@ -218,7 +218,7 @@ pub struct Predict {
     /// The character between cells, if it is guessed wrongly
     #[arg(long)]
     pub delimiter: Option<char>,
-    /// The decimal mark, where the file leaves it open
+    /// The decimal mark; by default as stated of the training file, or else detected
     #[arg(long, value_parser = [".", ","])]
     pub decimal: Option<String>,
     /// Whether the first row names the columns, where the file leaves it open

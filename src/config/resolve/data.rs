@@ -125,6 +125,7 @@ fn file(resolver: &mut Resolver) -> Result<FileSource> {
             delimiter: delimiter(resolver)?,
             decimal: resolver.get(&DECIMAL),
             header: resolver.get(&HEADER),
+            likely_delimiter: None,
         },
     })
 }

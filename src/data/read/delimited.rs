@@ -119,7 +119,8 @@ impl Assembly {
 
 fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
     const SAMPLE_BYTES: usize = 1 << 15;
-    match dialect.delimiter {
+    let first_line = start.lines().next().unwrap_or_default();
+    match dialect.delimiter.or(dialect.likely_delimiter.filter(|&likely| first_line.contains(likely))) {
         Some(stated) if stated.is_ascii() && !matches!(stated, '"' | '\n' | '\r') => Ok(stated as u8),
         Some(stated) => {
             let message = format!("{stated:?} cannot separate cells");
