@@ -99,7 +99,7 @@ fn no_color_switches_off_even_forced_colours() {
 }
 
 #[test]
-fn a_refit_trains_for_the_best_epoch_and_predict_tells_of_blank_rows() {
+fn a_refit_trains_for_the_best_epoch() {
     let iris = project("experiments/data/iris.csv");
     let sandbox = Sandbox::with(&format!(
         "data = {{ path = '{iris}', target = 'species', validation = 0.6 }}\ntrain = {{ steps = 100, batch_size = 10, patience = 50 }}"
@@ -107,6 +107,4 @@ fn a_refit_trains_for_the_best_epoch_and_predict_tells_of_blank_rows() {
     sandbox.ok("run e.toml --out out");
     let best_epoch = &sandbox.table("out/runs.csv")[0]["best_epoch"];
     sandbox.ok("export out --refit --to m.safetensors").says(&format!("on 150 rows for {best_epoch} epochs"));
-    sandbox.write("new.csv", "sepal_length,sepal_width,petal_length,petal_width\n1,2,3,4\n,,,\n5,3,1,0.2\n");
-    sandbox.ok("predict m.safetensors new.csv").says("line 3 starts no row");
 }

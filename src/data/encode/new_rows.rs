@@ -106,8 +106,7 @@ impl<'a> NewRows<'a> {
         }
         if let Some(line) = first_gap {
             notices.push(format!(
-                "{file}: line {line} starts no row, and blank rows get no prediction; \
-                 match rows by a --keep column, not by position"
+                "{file}: line {line} holds no row of its own, so the predictions follow the rows and not the lines"
             ));
         }
         notices.extend(unseen_categories(&self.seen, &self.encoding.features));

@@ -49,6 +49,10 @@ impl Blocks {
         Self { text, pending: start, line: 1, delimiter }
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.text.ended && self.pending.is_empty()
+    }
+
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         loop {
             if self.text.ended && !self.pending.is_empty() && !self.pending.ends_with('\n') {
@@ -61,7 +65,7 @@ impl Blocks {
                 self.line += memchr_iter(b'\n', text.as_bytes()).count() as u64;
                 return Ok(Some(Block { text, first_line, delimiter: self.delimiter }));
             }
-            if self.text.ended && self.pending.is_empty() {
+            if self.is_at_end() {
                 return Ok(None);
             }
             if self.text.ended || self.pending.len() > LONGEST_RECORD {

@@ -8,7 +8,7 @@ use csv::StringRecord;
 
 use super::blocks::{Block, Blocks};
 use super::input::require_memory_for;
-use super::layout::{Layout, is_filler};
+use super::layout::{Layout, is_blank, is_filler};
 use super::regular::parse_regular;
 use super::text::Text;
 use crate::data::error::{DataError, Result};
@@ -50,6 +50,21 @@ impl Delimited {
 
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         self.first.take().map_or_else(|| self.blocks.next_block(), |first| Ok(Some(first)))
+    }
+
+    /// As `next_block`, with a row for each row that a spreadsheet shows in it, however blank.
+    pub fn next_block_with_blank_rows(&mut self) -> Result<Option<Block>> {
+        self.layout.keeps_blank_rows = true;
+        let Some(mut block) = self.next_block()? else { return Ok(None) };
+        let width = self.layout.header.width();
+        // Among several columns of a text file, an empty line lacks the delimiters of a row.
+        if width == 1 || self.blocks.text.is_sheet {
+            // The parser skips empty lines, and a no-break space is padding that separates no cells.
+            let blank = format!("\u{a0}{}", String::from(char::from(block.delimiter)).repeat(width - 1));
+            let text = if self.blocks.is_at_end() { block.text.trim_end_matches('\n') } else { &block.text };
+            block.text = text.lines().flat_map(|line| [if line.is_empty() { &blank } else { line }, "\n"]).collect();
+        }
+        Ok(Some(block))
     }
 
     /// Workers take turns to read, parse side by side, and append in the file's order.
@@ -156,7 +171,8 @@ impl Layout {
     pub fn rows(&self, block: &Block, mut visit: impl FnMut(u64, &StringRecord)) -> Result<()> {
         let width = self.header.width();
         block.records(|line, record| {
-            if line < self.first_data_line || is_filler(record) {
+            let is_kept = self.keeps_blank_rows && record.len() >= width && is_blank(record);
+            if line < self.first_data_line || (is_filler(record) && !is_kept) {
                 return Ok(true);
             }
             if record.len() < width || (width..record.len()).any(|extra| !trim(&record[extra]).is_empty()) {

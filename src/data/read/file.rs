@@ -55,7 +55,7 @@ impl TableFile {
         Ok(Self { header: delimited.layout.header.clone(), content: Content::Delimited(Box::new(delimited)) })
     }
 
-    /// Some more rows, and for each of them the text of the `verbatim` columns.
+    /// Some more rows, blank ones included, and for each of them the text of the `verbatim` columns.
     pub fn next_rows(&mut self, verbatim: &[usize]) -> Result<Option<(RawTable, Vec<String>)>> {
         let mut texts = Vec::new();
         let table = match &mut self.content {
@@ -65,7 +65,7 @@ impl TableFile {
                 table
             }
             Content::Delimited(delimited) => {
-                let Some(block) = delimited.next_block()? else { return Ok(None) };
+                let Some(block) = delimited.next_block_with_blank_rows()? else { return Ok(None) };
                 if !verbatim.is_empty() {
                     delimited.layout.rows(&block, |_, record| {
                         texts.extend(verbatim.iter().map(|&column| trim(&record[column]).to_owned()));

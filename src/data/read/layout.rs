@@ -20,6 +20,8 @@ const SAMPLE_ROWS: usize = 100;
 pub struct Layout {
     pub header: Arc<Header>,
     pub first_data_line: u64,
+    /// A row whose cells are all empty is a row of missing cells, and not left out.
+    pub keeps_blank_rows: bool,
 }
 
 struct Row {
@@ -27,9 +29,13 @@ struct Row {
     cells: Vec<String>,
 }
 
+pub fn is_blank(record: &StringRecord) -> bool {
+    record.iter().all(|cell| trim(cell).is_empty())
+}
+
 /// Blank rows, and the fences around a table that was copied from Markdown.
 pub fn is_filler(record: &StringRecord) -> bool {
-    record.iter().all(|cell| trim(cell).is_empty()) || (record.len() == 1 && record[0].starts_with("```"))
+    is_blank(record) || (record.len() == 1 && record[0].starts_with("```"))
 }
 
 fn is_number(cell: &str) -> bool {
@@ -82,7 +88,9 @@ impl Layout {
             let notice = format!("{file}: line {line} is read as data; if it holds names, set `data.header = true`");
             header.notices.push(notice);
         }
-        Ok(Self { header: Arc::new(header), first_data_line: rows[0].line + u64::from(named) })
+        let above = if named { rows.first() } else { titles.last() };
+        let first_data_line = above.map_or(1, |row| row.line + 1);
+        Ok(Self { header: Arc::new(header), first_data_line, keeps_blank_rows: false })
     }
 }
 

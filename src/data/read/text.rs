@@ -16,11 +16,13 @@ pub struct Text {
     converted: Option<String>,
     after_return: bool,
     pub ended: bool,
+    /// It is converted from a workbook.
+    pub is_sheet: bool,
 }
 
 impl Text {
     pub fn new(input: Input, converted: Option<String>) -> Self {
-        Self { input, decoder: None, converted, after_return: false, ended: false }
+        Self { input, decoder: None, is_sheet: converted.is_some(), converted, after_return: false, ended: false }
     }
 
     pub fn next_piece(&mut self) -> Result<String> {
