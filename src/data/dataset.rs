@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::column::{Feature, FeatureKind};
 use super::error::{DataError, Result};
@@ -56,6 +56,13 @@ impl TargetValues {
             Self::Numbers(_) => &[],
             Self::Classes { names, .. } => names,
         }
+    }
+
+    /// Whether some target is so large or so small that the squares of its errors would overflow or vanish.
+    pub fn is_extreme(&self) -> bool {
+        let Self::Numbers(numbers) = self else { return false };
+        let largest = numbers.map_axis(Axis(0), |column| column.fold(0.0, |most: f64, target| most.max(target.abs())));
+        largest.iter().any(|&largest| largest != 0.0 && !(1e-140..1e145).contains(&largest))
     }
 
     /// Whatever the classes are called.

@@ -60,9 +60,11 @@ fn given_scaling(model: &WarmStart) -> Json {
 /// Generated rows may follow each run's seed, so their settings stand for them: the generator, rows (0 for `parity`),
 /// inputs, the bits of the noise in hex, and classes (0 for regression), as in `moons 200 2 0 2`.
 /// Any other rows are their [`content_hash`] in hex, without leading zeros.
+/// ` extreme` follows for targets whose errors are added up without squaring them.
 pub fn rows_digest(source: &Source, dataset: &Dataset) -> String {
+    let suffix = if dataset.targets.is_extreme() { " extreme" } else { "" };
     let Source::Generated { generator, rows, inputs, noise } = *source else {
-        return format!("{:x}", content_hash(dataset));
+        return format!("{:x}{suffix}", content_hash(dataset));
     };
     let name = match generator {
         Generator::Linear => "linear",
@@ -77,7 +79,7 @@ pub fn rows_digest(source: &Source, dataset: &Dataset) -> String {
     let rows = if generator == Generator::Parity { 0 } else { rows };
     // Adding zero turns -0 into 0.
     let noise_bits = (noise + 0.0).to_bits();
-    format!("{name} {rows} {inputs} {noise_bits:x} {}", dataset.targets.class_names().len())
+    format!("{name} {rows} {inputs} {noise_bits:x} {}{suffix}", dataset.targets.class_names().len())
 }
 
 /// XXH3-128 of what training sees, and so of no name or path. All numbers are little-endian.

@@ -87,6 +87,7 @@ impl Facts {
 
 fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 3] {
     let mut sums = [0.0; 3];
+    let is_extreme = targets.is_extreme();
     for fold in 0..partition.folds {
         let rows = partition.rows(fold);
         let counts = targets.class_counts(&rows[0]);
@@ -100,8 +101,13 @@ fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 
                 }
                 TargetValues::Numbers(numbers) => {
                     let errors = rows.iter().flat_map(|&row| numbers.row(row as usize).into_iter().zip(&means));
-                    let squares: f64 = errors.map(|(target, mean)| (target - mean) * (target - mean)).sum();
-                    (squares / (rows.len() * means.len()) as f64).sqrt()
+                    let errors = errors.map(|(target, mean)| target - mean);
+                    let count = (rows.len() * means.len()) as f64;
+                    if is_extreme {
+                        errors.fold(0.0, libm::hypot) / count.sqrt()
+                    } else {
+                        (errors.map(|error| error * error).sum::<f64>() / count).sqrt()
+                    }
                 }
             };
         }

@@ -31,7 +31,7 @@ impl Detail {
 /// What a fold's targets alone contribute to the metrics of a split.
 enum Reference {
     ClassCounts(Vec<usize>),
-    /// Each output's sum of squares about its mean.
+    /// Each output's sum of squares about its mean, or for extreme targets its root.
     Spreads(Vec<f64>),
 }
 
@@ -46,6 +46,8 @@ pub struct Tally<'a, T> {
     losses: Vec<f64>,
     /// Squared and absolute errors; or, for classes, the rows given each class rightly and at all.
     errors: [Vec<f64>; 2],
+    /// The roots of the squared errors, found without squaring. Empty unless some lane has extreme targets.
+    norms: Vec<f64>,
     /// `[row, unit, lane]`, without padding.
     outputs: Vec<T>,
     /// Each sampler's last lane, fold and reference.
@@ -66,6 +68,7 @@ impl<'a, T: Real> Tally<'a, T> {
             loss_scale: rows as f64 / network.output_share(recipe.loss),
             losses: zeros(),
             errors: [zeros(), zeros()],
+            norms: if samplers.iter().any(|sampler| sampler.fold.has_extreme_targets) { zeros() } else { Vec::new() },
             outputs: Vec::new(),
             references: Vec::new(),
         }
@@ -76,6 +79,7 @@ impl<'a, T: Real> Tally<'a, T> {
         self.losses.fill(0.0);
         if detail > Detail::Loss {
             self.errors.iter_mut().for_each(|sums| sums.fill(0.0));
+            self.norms.fill(0.0);
             self.outputs.clear();
             if self.references.is_empty() {
                 self.references.extend(
@@ -110,6 +114,11 @@ impl<'a, T: Real> Tally<'a, T> {
         if self.classes == 0 {
             add_rows(level, sums, outputs, targets, |output, target| (output - target) * (output - target));
             add_rows(level, more_sums, outputs, targets, |output, target| (output - target).abs());
+            if !self.norms.is_empty() {
+                for ((output, target), column) in outputs.iter().zip(targets).zip((0..self.norms.len()).cycle()) {
+                    self.norms[column] = libm::hypot(self.norms[column], output.to_f64() - target.to_f64());
+                }
+            }
         } else {
             network.mark_choices(rows, scratch);
             add_rows(level, sums, scratch.rows(rows), targets, |mark, target| mark * target);
@@ -161,20 +170,34 @@ impl<'a, T: Real> Tally<'a, T> {
         self.recipe.target_scaling(fold).map_or(distance, |scaling| scaling.undo_distance(unit, distance))
     }
 
+    /// For extreme targets, roots take the place of the squares that would overflow or vanish.
     fn write_errors(&self, lane: usize, fold: &Fold, spreads: &[f64], mut set: impl FnMut(Metric, f64)) {
         let errors = self.of_lane(&self.errors[0], lane).zip(self.of_lane(&self.errors[1], lane));
-        let (mut squares, mut distances, mut explained) = (0.0, 0.0, 0.0);
+        let (mut total, mut distances, mut explained) = (0.0, 0.0, 0.0);
         for (unit, (square, distance)) in errors.enumerate() {
-            let square = self.unscaled(fold, unit, self.unscaled(fold, unit, square));
-            squares += square;
+            let unexplained = if fold.has_extreme_targets {
+                let norm = self.error_norm(lane, fold, unit);
+                total = libm::hypot(total, norm);
+                (norm / spreads[unit]) * (norm / spreads[unit])
+            } else {
+                let square = self.unscaled(fold, unit, self.unscaled(fold, unit, square));
+                total += square;
+                square / spreads[unit]
+            };
             distances += self.unscaled(fold, unit, distance);
-            explained += if spreads[unit] > 0.0 { 1.0 - square / spreads[unit] } else { f64::NAN };
+            explained += if spreads[unit] > 0.0 { 1.0 - unexplained } else { f64::NAN };
         }
         let units = self.recipe.architecture.outputs() as f64;
         let count = fold.rows[self.split as usize].len() as f64 * units;
-        set(Metric::Rmse, (squares / count).sqrt());
+        set(Metric::Rmse, if fold.has_extreme_targets { total / count.sqrt() } else { (total / count).sqrt() });
         set(Metric::Mae, distances / count);
         set(Metric::R2, explained / units);
+    }
+
+    /// The root of an output's sum of squared errors, in the units of its target.
+    fn error_norm(&self, lane: usize, fold: &Fold, unit: usize) -> f64 {
+        let at = unit * self.lanes + lane;
+        self.unscaled(fold, unit, if fold.has_extreme_targets { self.norms[at] } else { self.errors[0][at].sqrt() })
     }
 
     fn write_accuracies(&self, lane: usize, fold: &Fold, counts: &[usize], mut set: impl FnMut(Metric, f64)) {
@@ -255,7 +278,12 @@ fn reference(fold: &Fold, split: Split) -> Reference {
                 let origin = rows.clone().next().map_or(0.0, |row| numbers[[row, output]]);
                 let values = rows.clone().map(|row| numbers[[row, output]] - origin);
                 let mean = values.clone().sum::<f64>() / rows.len() as f64;
-                values.map(|value| (value - mean) * (value - mean)).sum()
+                let deviations = values.map(|value| value - mean);
+                if fold.has_extreme_targets {
+                    deviations.fold(0.0, libm::hypot)
+                } else {
+                    deviations.map(|deviation| deviation * deviation).sum()
+                }
             };
             Reference::Spreads((0..numbers.ncols()).map(spread).collect())
         }

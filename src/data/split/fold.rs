@@ -16,6 +16,8 @@ pub struct Fold {
     pub rows: [Vec<u32>; 3],
     /// What standardises the regression targets, for runs that do so.
     pub target_scaling: TargetScaling,
+    /// See `TargetValues::is_extreme`.
+    pub has_extreme_targets: bool,
     /// How many training rows each class has.
     pub class_counts: Vec<usize>,
     dataset: Arc<Dataset>,
@@ -35,7 +37,8 @@ impl Fold {
         let class_counts = dataset.targets.class_counts(&rows[0]);
         let encoding = fit_encoding(&dataset, features, &rows[0], scale, dataset.has_missing);
         let encoder = Encoder::new(encoding, &dataset.features);
-        Self { rows, target_scaling, class_counts, dataset, scale, encoder }
+        let has_extreme_targets = dataset.targets.is_extreme();
+        Self { rows, target_scaling, has_extreme_targets, class_counts, dataset, scale, encoder }
     }
 
     /// The same data, with the validation rows among the training rows.
