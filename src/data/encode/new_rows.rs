@@ -36,7 +36,7 @@ impl Encoding {
         keep: &[String],
         mut visit: impl FnMut(ArrayView2<f64>, &[String]) -> Result<(), E>,
     ) -> Result<Vec<String>, E> {
-        let mut file = TableFile::open(path, &dialect.expecting_header(self.named))?;
+        let mut file = self.open(path, dialect)?;
         let mut rows = NewRows::new(self, &file.header)?;
         let kept: Vec<usize> =
             keep.iter().map(|name| file.header.find_name(name, &keys::PATH)).collect::<Result<_>>()?;
@@ -57,6 +57,18 @@ impl Encoding {
             }
         }
         Ok(rows.notices(&file.header, first_gap))
+    }
+
+    fn open(&self, path: &Path, dialect: &Dialect) -> Result<TableFile> {
+        let dialect = dialect.expecting_header(self.named);
+        let file = TableFile::open(path, &dialect)?;
+        let fits = |file: &TableFile| NewRows::new(self, &file.header).is_ok();
+        // A file of one column has no delimiter, so a space or a comma in its cells can pass for one.
+        if self.features.len() == 1 && dialect.delimiter.is_none() && !fits(&file) && path.is_file() {
+            let unsplit = TableFile::open(path, &Dialect { delimiter: Some('\t'), ..dialect });
+            return Ok(unsplit.ok().filter(|file| file.header.named && fits(file)).unwrap_or(file));
+        }
+        Ok(file)
     }
 }
 
