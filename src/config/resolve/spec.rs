@@ -9,7 +9,7 @@ use super::model::{HIDDEN, architecture, init};
 use super::resolver::Resolver;
 use super::settings::ResolvedSettings;
 use super::train::{Seeds, hyperparameters_of, recipe, seeds};
-use crate::data::{DataSettings, Facts};
+use crate::data::{DataError, DataSettings, Facts};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::nn::{Hyperparameters, Init};
@@ -52,7 +52,11 @@ pub fn resolve(tiers: [&[Assignment]; 3], inputs: &Inputs) -> Result<Resolved> {
     let seeds = seeds(&mut resolver)?;
     let data = data_settings(&mut resolver, inputs)?;
     let facts = inputs.catalog.facts(&data).map_err(|error| resolver.error(error.key, error.message, error.help))?;
-    check_warm_start(&mut resolver, &data, &facts)?;
+    check_warm_start(&mut resolver, &data, &facts).map_err(|error| match inputs.purpose {
+        Intent::Training => error,
+        // Stored settings spell out the defaults of their day.
+        Intent::Reading => DataError::changed().into(),
+    })?;
     let folds = folds(&mut resolver, &data, &facts)?;
     let architecture = architecture(&mut resolver, &facts)?;
     let recipe = recipe(&mut resolver, architecture, &data, &facts)?;
