@@ -521,6 +521,14 @@ class Bench:
         return [str(row), *tables, *models]
 
 
+def without_metadata(model: bytes) -> bytes:
+    """As PyTorch writes weights, so that an experiment may start from them with any scaling."""
+    end = 8 + int.from_bytes(model[:8], "little")
+    tensors = {name: tensor for name, tensor in json.loads(model[8:end]).items() if name != "__metadata__"}
+    header = json.dumps(tensors).encode()
+    return len(header).to_bytes(8, "little") + header + model[end:]
+
+
 def generate(bench: Bench) -> None:
     shutil.rmtree(HERE / "data", ignore_errors=True)
     (HERE / "data").mkdir()
@@ -528,7 +536,7 @@ def generate(bench: Bench) -> None:
     shutil.copytree(HERE.parent.parent / "experiments/data", bench.folder / "data")
     for (name, (settings, _)), precision in zip(STARTS.items(), ["f64", "f32"]):
         assert bench.run(lines(settings | {"train.epochs": 5, "train.precision": precision}))
-        (HERE / f"data/{name}.safetensors").write_bytes(bench.export("best", "model.safetensors"))
+        (HERE / f"data/{name}.safetensors").write_bytes(without_metadata(bench.export("best", "model.safetensors")))
     shutil.copytree(HERE / "data", bench.folder / "data", dirs_exist_ok=True)
 
     missing = everything(json.loads(bench.call("schema").stdout))
