@@ -7,16 +7,16 @@ Needs numpy, onnxruntime and safetensors.
 import csv
 import json
 import math
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
+from harness import gradsweep, run_checks
 from numpy.typing import NDArray
 from safetensors import safe_open
 
@@ -138,23 +138,17 @@ def predicted_numbers(output: str) -> Array:
     return np.array([[float(row[name]) for name in columns] for row in rows])
 
 
-def check(case: Case, binary: Path, folder: Path) -> None:
-    def gradsweep(*arguments: str) -> str:
-        done = subprocess.run([binary, *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=False)
-        if done.returncode != 0:
-            raise RuntimeError(f"gradsweep {' '.join(arguments)}: {done.stderr}")
-        return done.stdout
-
+def check(case: Case, folder: Path) -> None:
     rows = new_rows()
     with (folder / "new.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, sorted(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
     (folder / "experiment.toml").write_text(case.experiment(), encoding="utf-8")
-    gradsweep("run", "experiment.toml", "--out", "results")
-    gradsweep("export", "results", "best", "--to", "model.onnx")
-    gradsweep("export", "results", "best", "--to", "model.safetensors")
-    predicted = predicted_numbers(gradsweep("predict", "model.safetensors", "new.csv"))
+    gradsweep(folder, "run", "experiment.toml", "--out", "results")
+    gradsweep(folder, "export", "results", "best", "--to", "model.onnx")
+    gradsweep(folder, "export", "results", "best", "--to", "model.safetensors")
+    predicted = predicted_numbers(gradsweep(folder, "predict", "model.safetensors", "new.csv"))
 
     tolerance = TOLERANCES[case.precision]
     for reader, outputs in {
@@ -166,22 +160,5 @@ def check(case: Case, binary: Path, folder: Path) -> None:
         np.testing.assert_allclose(outputs, expected, tolerance, tolerance, equal_nan=False, err_msg=reader)
 
 
-def main() -> int:
-    if len(sys.argv) != 2:
-        print(__doc__, file=sys.stderr)
-        return 2
-    passed = failed = 0
-    for case in cases():
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                check(case, Path(sys.argv[1]).resolve(), Path(folder))
-                passed += 1
-            except Exception as error:  # noqa: BLE001 (onnxruntime's errors have no common base)
-                print(f"FAILED {case.name}, {case.precision}: {error}")
-                failed += 1
-    print(f"{passed} passed, {failed} failed")
-    return 1 if failed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_checks({f"{case.name}, {case.precision}": partial(check, case) for case in cases()}))

@@ -4,25 +4,20 @@ Usage: check_formats.py GRADSWEEP
 """
 
 import json
-import subprocess
 import sys
-import tempfile
 import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
 import pandas as pd
+from harness import gradsweep, run_checks
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def gradsweep(*arguments: object) -> str:
-    return subprocess.run([sys.argv[1], *map(str, arguments)], check=True, capture_output=True, text=True).stdout
-
-
-def experiments_fit_the_schema(_: Path) -> None:
-    schema = json.loads(gradsweep("schema"))
+def experiments_fit_the_schema(scratch: Path) -> None:
+    schema = json.loads(gradsweep(scratch, "schema"))
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
     for path in [*ROOT.glob("experiments/**/*.toml"), *ROOT.glob("tests/conformance/*.toml")]:
@@ -32,7 +27,9 @@ def experiments_fit_the_schema(_: Path) -> None:
 
 
 def tables_load_in_pandas(scratch: Path) -> None:
-    gradsweep("run", ROOT / "experiments/tutorials/sizes.toml", "--set", "train.epochs=10", "--out", scratch / "out")
+    gradsweep(
+        scratch, "run", ROOT / "experiments/tutorials/sizes.toml", "--set", "train.epochs=10", "--out", scratch / "out"
+    )
     runs, summary, curves = (pd.read_csv(scratch / "out" / f"{name}.csv") for name in ("runs", "summary", "curves"))
     assert len(runs) == runs["run"].nunique() == curves["run"].nunique() == 1360
     assert (runs["status"] == "diverged").any() and runs["val_loss"].dtype == float
@@ -45,17 +42,10 @@ def tables_load_in_pandas(scratch: Path) -> None:
 
 
 def junit_is_well_formed(scratch: Path) -> None:
-    gradsweep("check", ROOT / "experiments/xor.toml", "--junit", scratch / "checks.xml")
+    gradsweep(scratch, "check", ROOT / "experiments/xor.toml", "--junit", scratch / "checks.xml")
     assert len(ElementTree.parse(scratch / "checks.xml").findall("testsuite/testcase")) == 2
 
 
-def main() -> None:
-    checks = [experiments_fit_the_schema, tables_load_in_pandas, junit_is_well_formed]
-    with tempfile.TemporaryDirectory() as folder:
-        for check in checks:
-            check(Path(folder))
-    print(f"{len(checks)} passed, 0 failed")
-
-
 if __name__ == "__main__":
-    main()
+    checks = [experiments_fit_the_schema, tables_load_in_pandas, junit_is_well_formed]
+    sys.exit(run_checks({check.__name__: check for check in checks}))
