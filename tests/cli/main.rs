@@ -9,6 +9,7 @@ mod formats;
 mod gallery;
 mod gate;
 mod jobs;
+mod models;
 mod planning;
 mod released;
 mod repeatable;
