@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use crate::error::{Error, Result};
 use crate::math::Level;
+use crate::memory;
 use crate::plan::Shard;
 use crate::runner::{Event, Runner};
 use crate::store::{Trace, TracingContext};
@@ -33,12 +34,13 @@ fn from_environment<T: std::str::FromStr>(name: &str) -> Option<T> {
 }
 
 impl Options {
-    /// How many threads [`jobs`](Self::jobs) comes to.
+    /// How many threads [`jobs`](Self::jobs) comes to. They are fewer where `ulimit` has no room for them.
     pub fn threads(&self) -> usize {
         let granted = || ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].into_iter().find_map(from_environment);
         self.jobs
             .or_else(granted)
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+            .min(memory::most_threads())
             .clamp(1, MAX_JOBS)
     }
 

@@ -1,12 +1,11 @@
 //! What every command has at hand: the common options, progress and signals.
 
 use std::sync::Once;
-use std::sync::atomic::Ordering;
 
 use gradsweep::{Event, Options};
 
-use crate::exit::Exit;
 use crate::progress::Progress;
+use crate::signals;
 
 pub struct Console {
     pub options: Options,
@@ -29,15 +28,7 @@ impl Console {
 
     /// From now on a first Ctrl-C or SIGTERM stops the training in good order, and a second ends the process.
     pub fn catch_signals(&self) {
-        self.signals.call_once(|| {
-            let interrupt = self.options.interrupt.clone();
-            // Without a handler a signal is a kill, which the journal survives.
-            let _ = ctrlc::set_handler(move || {
-                if interrupt.swap(true, Ordering::Relaxed) {
-                    std::process::exit(Exit::Interrupted as i32);
-                }
-            });
-        });
+        self.signals.call_once(|| signals::catch(&self.options.interrupt));
     }
 
     /// Shows the events that `work` passes to its argument, and then clears the progress away.

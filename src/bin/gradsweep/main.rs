@@ -11,6 +11,7 @@ mod progress;
 mod ranking;
 mod run;
 mod show;
+mod signals;
 mod submit;
 
 use std::process::ExitCode;
