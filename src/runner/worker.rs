@@ -155,7 +155,9 @@ impl Worker<'_, '_> {
                 queued.unsaved_seconds = 0.0;
                 queued.has_checkpoint = true;
             }
-            Stage::Suspended(..) | Stage::Finished(..) if queued.has_checkpoint => journal.remove_checkpoint(record.id),
+            Stage::Suspended(..) | Stage::Finished(..) if queued.has_checkpoint => {
+                journal.remove_checkpoint(record.id)?
+            }
             _ => {}
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 
-use super::atomic::{Staged, remove_file, update_file, write_file};
+use super::atomic::{Staged, read_shared, remove_file, update_file};
 use super::folder::Folder;
 use super::manifest::Manifest;
 use super::paths::{FolderPaths, copy_warm_starts, experiment_text};
@@ -48,7 +48,7 @@ impl Folder {
             self.describe(plan, manifest)?;
         } else {
             copy_warm_starts(&self.path, plan)?;
-            write_file(&self.path.join(NEXT_EXPERIMENT), experiment_text(&self.path, plan)?)?;
+            update_file(&self.path.join(NEXT_EXPERIMENT), experiment_text(&self.path, plan)?)?;
             return Ok(Described::AnEarlierOne);
         }
         Ok(Described::ThatOfTheRun)
@@ -58,35 +58,51 @@ impl Folder {
     /// a search has arrived at, and nothing is replaced under shards that are reading.
     pub fn adopt(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
         if !self.is_of(plan, manifest)? {
+            let description = self.stage_description(plan, manifest)?;
             self.remove_results()?;
-            return self.describe(plan, manifest);
+            return self.commit(description);
         }
         // A run ends by describing the folder, and a shard does not.
         if manifest.shards.is_some() && self.plan().is_err() {
             return self.describe(plan, manifest);
         }
         remove_file(&self.path.join(NEXT_EXPERIMENT))?;
-        if self.manifest()?.shards == manifest.shards { Ok(()) } else { manifest.write(&self.path) }
+        if self.manifest()?.shards == manifest.shards {
+            return Ok(());
+        }
+        manifest.stage(&self.path)?.map_or(Ok(()), Staged::commit)
+    }
+
+    pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
+        self.commit(self.stage_description(plan, manifest)?)
     }
 
     /// In this order, so that `is_of` takes no description that a kill has cut short for a whole one.
-    pub fn describe(&self, plan: &Plan, manifest: &Manifest) -> Result<()> {
+    fn stage_description(&self, plan: &Plan, manifest: &Manifest) -> Result<Vec<Staged>> {
         copy_warm_starts(&self.path, plan)?;
         let paths = FolderPaths::new(&self.path, plan)?;
         let experiment = plan.experiment.to_toml(&|path| paths.spell(path));
-        update_file(&self.path.join(PLAN), plan.to_json(&experiment, &|path| paths.spell(path)))?;
-        update_file(&self.experiment_path(), experiment)?;
-        manifest.clone().for_plan(plan).write(&self.path)?;
+        let files = [
+            Staged::if_changed(&self.path.join(PLAN), plan.to_json(&experiment, &|path| paths.spell(path)))?,
+            Staged::if_changed(&self.experiment_path(), experiment)?,
+            manifest.clone().for_plan(plan).stage(&self.path)?,
+        ];
+        Ok(files.into_iter().flatten().collect())
+    }
+
+    fn commit(&self, description: Vec<Staged>) -> Result<()> {
+        description.into_iter().try_for_each(Staged::commit)?;
         remove_file(&self.path.join(NEXT_EXPERIMENT))
     }
 
-    /// Nothing is replaced until all tables are written.
+    /// Nothing is replaced or removed until all tables and the description are written.
     pub fn write_tables(&self, results: &Results, manifest: &Manifest) -> Result<()> {
         let tables = stage_tables(&self.path, results)?;
+        let description = self.stage_description(&results.plan, manifest)?;
         if !self.is_of(&results.plan, manifest)? {
             self.remove_results()?;
         }
-        self.describe(&results.plan, manifest)?;
+        self.commit(description)?;
         tables.into_iter().try_for_each(Staged::commit)
     }
 
@@ -95,7 +111,7 @@ impl Folder {
             return Ok(false);
         }
         let experiment = experiment_text(&self.path, plan)?;
-        Ok(std::fs::read(self.experiment_path()).is_ok_and(|own| own == experiment.as_bytes()))
+        Ok(read_shared(&self.experiment_path()).is_ok_and(|own| own == experiment.as_bytes()))
     }
 
     /// All of them can be written again from the journal.
@@ -121,7 +137,7 @@ impl Folder {
     /// `None` in a folder of format 1.
     pub fn plan(&self) -> Result<Option<Plan>> {
         let path = self.path.join(PLAN);
-        let plan = match std::fs::read(&path) {
+        let plan = match read_shared(&path) {
             Ok(json) => Plan::from_json(&json, &self.path),
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("read", &path)(error)),
             Err(_) if self.manifest()?.format_version == 1 => return Ok(None),
@@ -134,12 +150,12 @@ impl Folder {
 
     pub fn assign_shards(&self, shards: u32, shard_of_run: Vec<u32>) -> Result<()> {
         let json = serde_json::to_vec(&ShardMap { shards, shard_of_run }).expect("all keys are text");
-        write_file(&self.shards_path().join(ASSIGNMENT), json)
+        update_file(&self.shards_path().join(ASSIGNMENT), json)
     }
 
     /// The shard of each run of the folder's `plan`: as it was assigned, or else by its id.
     pub fn shards(&self, plan: &Plan, count: u32) -> Vec<u32> {
-        let json = std::fs::read(self.shards_path().join(ASSIGNMENT)).unwrap_or_default();
+        let json = read_shared(&self.shards_path().join(ASSIGNMENT)).unwrap_or_default();
         match serde_json::from_slice(&json) {
             Ok(ShardMap { shards, shard_of_run }) if shards == count && shard_of_run.len() == plan.run_count() => {
                 shard_of_run

@@ -59,11 +59,9 @@ impl Folder {
                 "{} is locked: another gradsweep process is writing there. Wait for it, or choose another --out",
                 self.path.display()
             ))),
-            // Some cluster file systems have no locks. Each writer has its own journal file, so nothing can be lost.
-            Err(TryLockError::Error(error)) if error.kind() != std::io::ErrorKind::Unsupported => {
-                Err(Error::io("lock", path)(error))
-            }
-            _ => {
+            // Some cluster file systems have no locks, and each says so with an error of its own: ENOSYS on Lustre,
+            // ENOLCK on NFS, 524 on Cray DVS. Each writer has its own journal file, so nothing can be lost.
+            Ok(()) | Err(TryLockError::Error(_)) => {
                 self.locks.push(file);
                 Ok(())
             }

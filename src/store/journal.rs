@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::atomic::{Durability, Staged, is_gone, replace_file, sync};
 use super::record::{Body, Decoder, Head};
-use super::{Record, frame, replace_file};
+use super::{Record, frame};
 use crate::error::{Error, Result};
 use crate::plan::Id;
 use crate::sync::lock;
@@ -85,12 +86,15 @@ impl Journal {
     pub fn checkpoint(&self, record: &Record) -> Result<()> {
         let mut bytes = Vec::new();
         frame::write(&mut bytes, |bytes| record.encode_checkpoint(bytes));
-        replace_file(&self.checkpoint_path(record.id), |file| file.write_all(&bytes))
+        replace_file(&self.checkpoint_path(record.id), Durability::OnDisk, &bytes)
     }
 
-    /// A checkpoint that stays behind only takes room, so failing to remove it is no error.
-    pub fn remove_checkpoint(&self, id: Id) {
+    /// Once the record that takes its place is on the disk.
+    pub fn remove_checkpoint(&self, id: Id) -> Result<()> {
+        self.sync()?;
+        // One that stays behind only takes room.
         let _ = std::fs::remove_file(self.checkpoint_path(id));
+        Ok(())
     }
 
     fn paths(&self) -> Result<Vec<PathBuf>> {
@@ -117,22 +121,22 @@ impl Journal {
     pub(super) fn scan(&self, mut visit: impl FnMut(Head, Location, bool)) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         for path in self.paths()? {
-            let file = match File::open(&path) {
-                // Another shard has just finished that run.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                file => file.map_err(Error::io("read", &path))?,
+            let (number, is_checkpoint) = ((snapshot.files.len() as u64) << 40, is_checkpoint(&path));
+            let mut scan = || {
+                let file = File::open(&path)?;
+                let len = file.metadata()?.len();
+                let scanned = frame::scan(file, len, |offset, payload| {
+                    if let Some(head) = Decoder(payload).head() {
+                        visit(head, Location(number | offset), is_checkpoint);
+                    }
+                });
+                Ok((len, scanned?))
             };
-            let len = file.metadata().map_err(Error::io("read", &path))?.len();
-            let (number, is_checkpoint) = (
-                (snapshot.files.len() as u64) << 40,
-                path.extension().is_some_and(|extension| extension == CHECKPOINT),
-            );
-            let scanned = frame::scan(file, len, |offset, payload| {
-                if let Some(head) = Decoder(payload).head() {
-                    visit(head, Location(number | offset), is_checkpoint);
-                }
-            });
-            let (damage, ends_whole) = scanned.map_err(Error::io("read", &path))?;
+            let (len, (damage, ends_whole)) = match scan() {
+                // The shard that trains that run has just replaced or removed it.
+                Err(error) if is_checkpoint && is_gone(&error) => continue,
+                scanned => scanned.map_err(Error::io("read", &path))?,
+            };
             if let Some(offset) = damage.first() {
                 let what =
                     if damage.len() == 1 && !ends_whole { "is cut short or damaged from" } else { "is damaged at" };
@@ -146,25 +150,30 @@ impl Journal {
         Ok(snapshot)
     }
 
-    /// Copies in what `other` has and this lacks. Returns whether there was anything.
-    pub fn absorb(&self, other: &Self) -> Result<bool> {
-        let mut is_changed = false;
+    /// Copies in what `other` has and this lacks.
+    pub fn absorb(&self, other: &Self) -> Result<()> {
         let len = |path: &Path| path.metadata().map(|metadata| metadata.len()).ok();
         for from in other.paths()? {
             let to = self.folder.join(from.file_name().unwrap_or_default());
             if len(&to) < len(&from) {
-                replace_file(&to, |file| io::copy(&mut File::open(&from)?, file).map(drop))?;
-                is_changed = true;
+                match Staged::write(&to, Durability::OnDisk, |file| io::copy(&mut File::open(&from)?, file).map(drop)) {
+                    Err(Error::Io { source, .. }) if is_checkpoint(&from) && is_gone(&source) => {}
+                    copy => copy?.commit()?,
+                }
             }
         }
-        Ok(is_changed)
+        Ok(())
     }
+}
+
+fn is_checkpoint(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == CHECKPOINT)
 }
 
 impl Writer {
     fn sync(&mut self) -> Result<()> {
         self.synced = Instant::now();
-        self.file.sync_data().map_err(Error::io("write", &self.path))
+        sync(&self.file).map_err(Error::io("write", &self.path))
     }
 }
 

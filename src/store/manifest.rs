@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::atomic::update_file;
+use super::atomic::{Staged, read_shared};
 use crate::data::Facts;
 use crate::error::{Error, Result};
 use crate::math::Level;
@@ -87,7 +87,7 @@ impl Manifest {
     /// `None` if the folder has no whole manifest of ours. A newer format is an error.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILE_NAME);
-        let bytes = match std::fs::read(&path) {
+        let bytes = match read_shared(&path) {
             Err(error) if matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) => {
                 return Ok(None);
             }
@@ -106,9 +106,9 @@ impl Manifest {
         }
     }
 
-    pub fn write(&self, folder: &Path) -> Result<()> {
+    pub(super) fn stage(&self, folder: &Path) -> Result<Option<Staged>> {
         let path = folder.join(FILE_NAME);
         let json = serde_json::to_string_pretty(self).map_err(|error| Error::io("write", &path)(error.into()))?;
-        update_file(&path, json + "\n")
+        Staged::if_changed(&path, json + "\n")
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::atomic::{remove_file, write_file};
+use super::atomic::{Durability, remove_file, replace_file};
 use crate::error::Result;
 use crate::sync::lock;
 
@@ -38,7 +38,7 @@ impl<'a> ReportFiles<'a> {
     }
 
     pub fn write(&self, path: &str, contents: &[u8]) -> Result<()> {
-        write_file(&self.folder.join(path), contents)?;
+        replace_file(&self.folder.join(path), Durability::Accepted, contents)?;
         let hash = hash(contents);
         lock(&self.current).insert(path.into(), hash);
         Ok(())
@@ -58,7 +58,7 @@ impl<'a> ReportFiles<'a> {
     pub fn finish(self) -> Result<()> {
         self.remove_stale()?;
         let lines: String = lock(&self.current).iter().map(|(path, hash)| format!("{hash} {path}\n")).collect();
-        write_file(&self.folder.join(LEDGER), lines)
+        replace_file(&self.folder.join(LEDGER), Durability::Accepted, lines.as_bytes())
     }
 
     /// A file that was edited has become the user's.

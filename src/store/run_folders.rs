@@ -1,11 +1,12 @@
 //! `runs/<id>/`: a run's own experiment, curve and trace.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::atomic::remove_file;
+use super::atomic::{Durability, remove_file, write_and_close};
 use super::curves::CurveTable;
 use super::folder::{EXPERIMENT, Folder, TRACE};
 use super::paths::FolderPaths;
@@ -42,10 +43,14 @@ pub fn write_run_folders(folder: &Folder, plan: &Plan, stored: &StoredRuns) -> R
         let experiment = render_settings(&[run.settings(), about_curves.clone()].concat(), &spell);
         let write = || {
             std::fs::create_dir_all(&path)?;
-            std::fs::write(path.join(EXPERIMENT), experiment.trim_start())?;
-            std::fs::write(path.join(TRACE), &events[&id])?;
-            let mut curve = std::fs::File::create(path.join(CURVE))?;
-            CurveTable::new(plan, [run.config.family()]).write(&mut curve, stored, [run])
+            for (name, text) in [(EXPERIMENT, experiment.trim_start()), (TRACE, &events[&id])] {
+                write_and_close(File::create(path.join(name))?, Durability::Accepted, |out| {
+                    out.write_all(text.as_bytes())
+                })?;
+            }
+            write_and_close(File::create(path.join(CURVE))?, Durability::Accepted, |out| {
+                CurveTable::new(plan, [run.config.family()]).write(out, stored, [run])
+            })
         };
         write().map_err(Error::io("write in", &path))
     })

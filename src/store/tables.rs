@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::atomic::Staged;
+use super::atomic::{Durability, Staged};
 use super::cells::{Cells, axis_labels, write_blocks};
 use super::curves::CurveTable;
 use super::results::Results;
@@ -20,9 +20,13 @@ const BLOCK_ROWS: usize = 1024;
 
 pub(super) fn stage_tables(folder: &Path, Results { plan, stored, standings }: &Results) -> Result<[Staged; 3]> {
     Ok([
-        Staged::write(&folder.join(RUNS), |out| write_runs(out, plan, Some(&stored.outcomes)))?,
-        Staged::write(&folder.join(SUMMARY), |out| write_summary(out, plan, &stored.outcomes, standings))?,
-        Staged::write(&folder.join(CURVES), |out| CurveTable::of_plan(plan).write_all(out, stored))?,
+        Staged::write(&folder.join(RUNS), Durability::Accepted, |out| write_runs(out, plan, Some(&stored.outcomes)))?,
+        Staged::write(&folder.join(SUMMARY), Durability::Accepted, |out| {
+            write_summary(out, plan, &stored.outcomes, standings)
+        })?,
+        Staged::write(&folder.join(CURVES), Durability::Accepted, |out| {
+            CurveTable::of_plan(plan).write_all(out, stored)
+        })?,
     ])
 }
 

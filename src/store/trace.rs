@@ -1,12 +1,13 @@
 //! `tracing` events. They go to the caller's subscriber, and as one JSON object a line to the end of `trace.jsonl`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tracing::{Dispatch, Span, dispatcher};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::{Error, Result};
 use crate::plan::Id;
@@ -70,16 +71,8 @@ pub struct Trace {
 impl Trace {
     pub fn open(path: PathBuf) -> Result<Self> {
         let open = || {
-            let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-            // A full disk can leave half a line, which would spoil the file for a JSON reader.
-            let (start, mut tail) = (file.metadata()?.len().saturating_sub(1 << 16), Vec::new());
-            file.seek(SeekFrom::Start(start))?;
-            (&file).take(1 << 16).read_to_end(&mut tail)?;
-            let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-            if whole < tail.len() {
-                file.set_len(start + whole as u64)?;
-            }
-            Ok(file)
+            cut_torn_line(&path)?;
+            File::options().append(true).open(&path)
         };
         let sink = Arc::new(Sink(Mutex::new(Ok(BufWriter::with_capacity(
             1 << 16,
@@ -103,13 +96,28 @@ impl Trace {
         (&*self.sink).flush().map_err(Error::io("write", &self.path))
     }
 
-    /// Adds the whole lines of another trace.
-    pub fn absorb(&self, other: &Path) -> Result<()> {
-        for line in lines(other) {
-            let _ = (&*self.sink).write((line + "\n").as_bytes());
+    /// Adds the whole lines of other traces that it lacks. Their timestamps tell equal events apart.
+    pub fn absorb(&self, others: &[PathBuf]) -> Result<()> {
+        let mut known: HashSet<u128> = lines(&self.path).map(|line| xxh3_128(line.as_bytes())).collect();
+        for line in others.iter().flat_map(|other| lines(other)) {
+            if known.insert(xxh3_128(line.as_bytes())) {
+                let _ = (&*self.sink).write((line + "\n").as_bytes());
+            }
         }
         self.flush()
     }
+}
+
+/// A full disk can leave half a line, which would spoil the file for a JSON reader. Windows cannot shorten a file
+/// through a handle that appends, so this has its own.
+fn cut_torn_line(path: &Path) -> io::Result<()> {
+    const TAIL_BYTES: u64 = 1 << 16;
+    let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+    let (start, mut tail) = (file.metadata()?.len().saturating_sub(TAIL_BYTES), Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    (&file).take(TAIL_BYTES).read_to_end(&mut tail)?;
+    let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+    if whole < tail.len() { file.set_len(start + whole as u64) } else { Ok(()) }
 }
 
 fn lines(path: &Path) -> impl Iterator<Item = String> {

@@ -1,11 +1,12 @@
 //! Puts a first experiment into a new file.
 
 use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf, absolute};
 
 use crate::error::{Error, Result};
 use crate::starter;
+use crate::store::{Durability, write_and_close};
 
 /// Writes a short commented experiment to `to`, which must not exist, as `gradsweep init` does.
 ///
@@ -28,7 +29,8 @@ pub fn write_starter(to: impl AsRef<Path>, data: Option<&Path>, target: Option<&
             starter::for_table(data, &moved.as_deref().unwrap_or(data).to_string_lossy(), target)?
         }
     };
-    match File::create_new(to).and_then(|mut file| file.write_all(text.as_bytes())) {
+    let write = |file| write_and_close(file, Durability::Accepted, |out| out.write_all(text.as_bytes()));
+    match File::create_new(to).and_then(write) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(exists()),
         written => written.map_err(Error::io("write", to)),
     }

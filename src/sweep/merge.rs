@@ -133,16 +133,17 @@ fn other_experiment(folder: &Folder, than: &Folder) -> Error {
 /// Copies the journals of `others` into `folder`, and the traces of all shards into its `trace`.
 fn gather(folder: &Folder, others: &[Folder], trace: &Trace) -> Result<()> {
     let journal = folder.journal(false);
+    let mut traces = Vec::new();
     for other in others {
-        if journal.absorb(&other.journal(false))? {
-            other.shard_traces().iter().try_for_each(|path| trace.absorb(path))?;
-        }
+        journal.absorb(&other.journal(false))?;
+        // A merge there has moved its shards' lines into its own trace.
+        traces.push(other.trace_path());
+        traces.extend(other.shard_traces());
     }
-    for path in folder.shard_traces() {
-        trace.absorb(&path)?;
-        std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
-    }
-    Ok(())
+    let own = folder.shard_traces();
+    traces.extend_from_slice(&own);
+    trace.absorb(&traces)?;
+    own.iter().try_for_each(|path| std::fs::remove_file(path).map_err(Error::io("remove", path)))
 }
 
 /// The first of those for which `folder` holds the most runs.
