@@ -6,6 +6,11 @@ use std::process::{Command, Stdio};
 use crate::error::{Error, Result};
 use crate::store::{Folder, write_file};
 
+/// To `sbatch`, it is the same as `--array`.
+const ARRAY_VARIABLE: &str = "SBATCH_ARRAY_INX";
+/// The short options of `sbatch` that take no value, so that another may follow in the same word.
+const FLAGS: [char; 6] = ['H', 'O', 'Q', 's', 'v', 'W'];
+
 /// Paths reach a script as arguments, which Slurm passes on intact, and never as part of its text.
 /// `exec` lets the program itself hear the signal of a time limit.
 struct Script {
@@ -30,7 +35,54 @@ pub struct SlurmJobs {
     pub threads: Option<usize>,
     /// The shards to train, ascending.
     pub missing: Vec<u32>,
-    pub user_arguments: Vec<String>,
+    pub user: UserOptions,
+}
+
+/// What the user passes to `sbatch`.
+pub struct UserOptions {
+    /// For both jobs, and so without `--array`; and without `--quiet`, which would hide their ids.
+    arguments: Vec<String>,
+    /// The end of the user's `--array`, such as `%2`, or nothing.
+    throttle: String,
+}
+
+impl UserOptions {
+    pub fn parse(words: &[&str]) -> Self {
+        let mut array = std::env::var(ARRAY_VARIABLE).unwrap_or_default();
+        let mut arguments = Vec::new();
+        let mut words = words.iter().copied();
+        while let Some(word) = words.next() {
+            let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            if abbreviates(name, "--array") {
+                array = value.or_else(|| words.next()).unwrap_or_default().into();
+            } else if let Some((flags, value)) = short_options(word) {
+                let flags = flags.replace('Q', "");
+                if !flags.is_empty() {
+                    arguments.push(format!("-{flags}"));
+                }
+                match value {
+                    Some("") => array = words.next().unwrap_or_default().into(),
+                    Some(value) => array = value.into(),
+                    None => {}
+                }
+            } else if !abbreviates(word, "--quiet") {
+                arguments.push(word.into());
+            }
+        }
+        Self { arguments, throttle: array.find('%').map_or("", |start| &array[start..]).into() }
+    }
+}
+
+/// Two letters tell `--array` and `--quiet` from the other options.
+fn abbreviates(word: &str, option: &str) -> bool {
+    word.len() >= 4 && option.starts_with(word)
+}
+
+/// For a word such as `-Hv`, `-a` or `-Ha0-3`: its flags, and what follows its `a`.
+fn short_options(word: &str) -> Option<(&str, Option<&str>)> {
+    let letters = word.strip_prefix('-').filter(|letters| !letters.is_empty())?;
+    let (flags, array) = letters.split_once('a').map_or((letters, None), |(flags, array)| (flags, Some(array)));
+    flags.chars().all(|flag| FLAGS.contains(&flag)).then_some((flags, array))
 }
 
 impl SlurmJobs {
@@ -48,12 +100,17 @@ impl SlurmJobs {
             [first, .., last] => format!("{first}-{last}"),
             _ => range[0].to_string(),
         });
-        self.arguments(&SHARD, vec![format!("--array={}", ranges.collect::<Vec<_>>().join(","))])
+        self.arguments(&SHARD, vec![format!("--array={}{}", ranges.collect::<Vec<_>>().join(","), self.user.throttle)])
     }
 
     /// `afterok` would wait for ever after a failed task, so the merge runs in any case and names what is missing.
     pub fn merge(&self, array_job: &str, waits: bool) -> Result<Vec<String>> {
-        let mut own = vec![format!("--dependency=afterany:{array_job}")];
+        let (id, cluster) = array_job.split_once(';').unwrap_or((array_job, ""));
+        let mut own = vec![format!("--dependency=afterany:{id}")];
+        // Among several clusters Slurm chooses anew for each job, and an id holds only on its own.
+        if !cluster.is_empty() {
+            own.push(format!("--clusters={cluster}"));
+        }
         if waits {
             own.push("--wait".into());
         }
@@ -68,7 +125,7 @@ impl SlurmJobs {
             format!("--output={logs}/{}", script.log),
             "--open-mode=append".into(),
         ];
-        arguments.extend_from_slice(&self.user_arguments);
+        arguments.extend_from_slice(&self.user.arguments);
         arguments.extend(own);
         arguments.extend([
             "--parsable".into(),
@@ -94,13 +151,15 @@ fn for_slurm(path: &Path) -> Result<String> {
     }
 }
 
-/// The job's id. Under `--wait` the exit code is the job's, which says less than the results do, and is ignored.
+/// The job, as `ID` or `ID;CLUSTER`. Under `--wait` the exit code is the job's, which says less than the results do, and is ignored.
 pub fn sbatch(arguments: &[String]) -> Result<String> {
-    let output = Command::new("sbatch").args(arguments).stdin(Stdio::null()).stderr(Stdio::inherit()).output();
-    let output = output.map_err(|error| {
+    let mut command = Command::new("sbatch");
+    command.args(arguments).env_remove(ARRAY_VARIABLE).stdin(Stdio::null()).stderr(Stdio::inherit());
+    let output = command.output().map_err(|error| {
         Error::Unfinished(format!("cannot run sbatch: {error}. Submit from a machine with Slurm's commands"))
     })?;
     let printed = String::from_utf8_lossy(&output.stdout);
-    let job = printed.lines().filter_map(|line| line.trim().split(';').next()).rfind(|id| id.parse::<u64>().is_ok());
+    let is_job = |line: &&str| line.split(';').next().is_some_and(|id| id.parse::<u64>().is_ok());
+    let job = printed.lines().map(str::trim).rfind(is_job);
     job.map(String::from).ok_or_else(|| Error::Unfinished("sbatch did not accept the job, for the reason above".into()))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf, absolute};
 
 use super::open::Sweep;
 use super::options::{Options, level};
-use crate::cluster::{SlurmJobs, sbatch};
+use crate::cluster::{SlurmJobs, UserOptions, sbatch};
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Shard};
 use crate::runner::Event;
@@ -25,7 +25,7 @@ impl Submission {
     /// Finds what `options.out` lacks of `plan`, and writes nothing.
     ///
     /// The nodes run the `gradsweep` command at `program`, and must see it, the folder and the data. `sbatch_arguments`
-    /// go to both jobs.
+    /// go to both jobs, but of an `--array` only the throttle is kept, for the shards.
     pub fn new(
         plan: Plan,
         options: &Options,
@@ -54,7 +54,7 @@ impl Submission {
             shards,
             threads: options.jobs,
             missing: sweep.missing_shards(&shard_of_run).into_iter().collect(),
-            user_arguments: sbatch_arguments.iter().map(ToString::to_string).collect(),
+            user: UserOptions::parse(sbatch_arguments),
         };
         // A path that Slurm cannot use is refused before anything is written.
         jobs.array()?;
@@ -82,6 +82,8 @@ impl Submission {
     }
 
     /// Writes the experiment into the folder and queues the array. Gives its job id, or `None` if no shard is missing.
+    ///
+    /// Under `--clusters` an id is followed by `;` and its cluster, as `sbatch --parsable` prints it.
     pub fn submit_shards(&self) -> Result<Option<String>> {
         let plan = self.sweep.plan();
         let manifest = Manifest::new(plan, self.options.threads(), level()?, Some(self.jobs.shards));

@@ -23,17 +23,20 @@ fn a_cancelled_task_is_named_and_submitting_again_completes_the_sweep() {
     sandbox.ok("run e.toml --out local");
 
     // The jobs are held, so that one task can be cancelled before it starts.
-    let submitted = submit("-- --hold --comment='the user, twice'").exits(0).says("3 of 3 shards, to train 12 runs");
+    let submitted =
+        submit("-- --hold -a 0-2%1 --comment='the user, twice'").exits(0).says("3 of 3 shards, to train 12 runs");
     let jobs: Vec<_> = submitted.stdout.lines().map(|line| line.split([' ', ':', ',']).nth(2).unwrap()).collect();
     let (array, merge) = (jobs[0], jobs[1]);
     assert_eq!(slurm(&format!("squeue -h -j {array},{merge} -o %k")), "the user, twice\n".repeat(2));
+    assert!(slurm(&format!("scontrol show job {array}")).contains("ArrayTaskThrottle=1"));
+    assert!(!slurm(&format!("scontrol show job {merge}")).contains("ArrayTaskId"));
     slurm(&format!("scancel {array}_1 && scontrol release {array}_0,{array}_2,{merge}"));
     wait_until(|| slurm(&format!("sleep 0.2; squeue -h -j {array},{merge}")).is_empty());
     assert!(sandbox.read(&format!("{OUT}/shards/merge.log")).contains("missing shard 1/3"));
 
     submit("--wait --jobs 3").exits(0).says("1 of 3 shards, to train 4 runs and reuse 8").says("12 done");
     sandbox.assert_same_tables("local", OUT);
-    assert!(sandbox.read(&format!("{OUT}/manifest.json")).contains(r#""threads": 3"#));
+    assert!(sandbox.read(&format!("{OUT}/trace.jsonl")).contains(r#""threads":3"#));
     for shard in 0..3 {
         assert_eq!(sandbox.read(&format!("{OUT}/shards/shard-{shard}.log")).matches("Trained 4 runs").count(), 1);
     }

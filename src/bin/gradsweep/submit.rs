@@ -25,7 +25,8 @@ pub fn submit(args: &Submit, console: &Console) -> Result<()> {
         let before = submission.sweep();
         // The merge must be queued even if nobody reads this.
         let _ = print(&format!(
-            "Submitted job {array_job}: {} of {} shards, to train {} and reuse {}. Logs: {}",
+            "Submitted job {}: {} of {} shards, to train {} and reuse {}. Logs: {}",
+            in_words(&array_job),
             submission.missing_shards().len(),
             args.shards,
             count(before.plan().run_count() - before.reused(), "run"),
@@ -35,12 +36,16 @@ pub fn submit(args: &Submit, console: &Console) -> Result<()> {
         let merge_job = submission.submit_merge(&array_job, args.wait)?;
         if !args.wait {
             let out = quoted(before.folder());
-            return print(&format!("Submitted job {merge_job}, which then merges them into {out}"));
+            return print(&format!("Submitted job {}, which then merges them into {out}", in_words(&merge_job)));
         }
     } else {
         console.notice("all runs are finished, so there is nothing to submit");
     }
     print_merged(&console.watch(|on_event| submission.collect(on_event))?)
+}
+
+fn in_words(job: &str) -> String {
+    job.replace(';', " on the cluster ")
 }
 
 fn print_commands(submission: &Submission, waits: bool) -> Result<()> {
