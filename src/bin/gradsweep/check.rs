@@ -10,7 +10,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 use crate::output::{print, tell};
 
-/// Of one check's failures, the log shows so many; JUnit has them all.
+/// Of one check's failures, the log shows so many.
 const LOGGED_FAILURES: usize = 200;
 
 /// Each file, and whether it was found in a folder.
@@ -67,16 +67,21 @@ pub fn check(args: &Check, console: &Console) -> Result<Exit> {
         report.add(&name, verdicts);
     }
     if let Some(path) = &args.junit {
-        report.write_junit(path)?;
+        report.write_junit(path).or_else(unless_unread)?;
     }
     if let Some(path) = &args.markdown {
-        report.write_markdown(path)?;
+        report.write_markdown(path).or_else(unless_unread)?;
     }
     let _ = print(&report.summary());
     if report.passed() + report.failed() == 0 {
         return Err(Error::invalid("no file has anything to check", "add a [[check]] or a [baseline]"));
     }
     Ok(exit.max(if report.failed() > 0 { Exit::CheckFailed } else { Exit::Done }))
+}
+
+/// A closed pipe would end the command with exit code 0, however the checks went.
+fn unless_unread(error: Error) -> Result<()> {
+    if Exit::of(&error) == Exit::Done { Ok(()) } else { Err(error) }
 }
 
 fn judge(args: &Check, console: &Console, file: &Path, is_found: bool, out: Option<PathBuf>) -> Result<Vec<Verdict>> {
@@ -98,7 +103,7 @@ fn describe(verdict: &Verdict) -> String {
     let mut lines = vec![format!("{}  {place}: {name} ({summary})", if verdict.passed() { "ok  " } else { "FAIL" })];
     lines.extend(failures.iter().take(LOGGED_FAILURES).map(|failure| format!("      {failure}")));
     if failures.len() > LOGGED_FAILURES {
-        lines.push(format!("      ... and {} more, which --junit lists", failures.len() - LOGGED_FAILURES));
+        lines.push(format!("      ... and {} more", failures.len() - LOGGED_FAILURES));
     }
     if let Some(source) = source
         && !verdict.passed()
