@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::range::{MAX_RUNS, Span};
 use crate::error::{Origin, Result};
 use crate::memory;
-use crate::setting::{Assignment, Name, Node, Value, guess_or_list};
+use crate::setting::{Assignment, Kind, Name, Node, Value, guess_or_list};
 
 /// An item of an axis's list.
 #[derive(Clone, Debug)]
@@ -73,7 +73,15 @@ impl Axis {
     }
 
     pub fn of_setting(name: Name, origin: Origin, node: &Node) -> Result<Self> {
+        let takes_only_lists = name.kind().options().iter().all(|kind| matches!(kind, Kind::List(_)));
         let part = |node: &Node| {
+            if takes_only_lists && node.value.as_list().is_none() && !node.value.is_none() {
+                let mut help = format!("give the axis a list of lists, as in `{name} = [[...], [...]]`");
+                if name.key.has_items {
+                    help += &format!(", or sweep one item, such as `{name}.0`");
+                }
+                return Err(node.origin.error(format!("each value of the axis `{name}` must be a list"), help));
+            }
             let Value::Table(_) = node.value else { return name.accept(node).map(Part::One) };
             let span = Span::parse(node, !name.kind().takes_fractions())?;
             for end in span.ends {
@@ -141,7 +149,7 @@ impl Axis {
         self.len.ok_or_else(|| {
             let open = self.spans().find(|(span, _)| span.count.is_none()).map_or(&self.origin, |(_, origin)| origin);
             let help = "only the search methods random, sobol and tpe draw from open ranges, and never in a `zip`";
-            open.error("this range needs a `count` or a `step`", help)
+            open.error("this range needs a `count`, or if it is linear a `step`", help)
         })
     }
 
@@ -238,7 +246,7 @@ pub fn find_axis(label: &Node, axes: &[Axis]) -> Result<usize> {
     let text = label.value.label();
     axes.iter().position(|axis| axis.label == text).ok_or_else(|| {
         let help = match axes {
-            [] => "add it to [sweep]".into(),
+            [] => "the sweep has no axes: remove this, or add one to [sweep]".into(),
             _ => guess_or_list(&text, axes.iter().map(|axis| axis.label.as_str())),
         };
         label.origin.error(format!("`{text}` is not an axis of the sweep"), help)

@@ -8,7 +8,7 @@ use super::search::SearchTable;
 use crate::data;
 use crate::error::{Origin, Result};
 use crate::nn::Hyperparameter;
-use crate::setting::{Fields, Key, Name, Value, did_you_mean};
+use crate::setting::{Fields, Key, Name, Scope, Value, did_you_mean};
 
 pub const SECTIONS: [&str; 5] = ["data", "model", "train", "search", "output"];
 
@@ -40,15 +40,31 @@ pub fn parse_name(text: &str, origin: &Origin) -> Result<Name> {
     find_name(text).ok_or_else(|| origin.error(format!("there is no setting `{text}`"), remedy(text)))
 }
 
-fn remedy(unknown: &str) -> String {
-    if let Some(name) = unknown.rsplit_once('.').and_then(|(start, _)| find_name(start)) {
-        if name.key == &*train::SEEDS {
-            return "it takes a count, such as 10 for the seeds 0 to 9, or a list".into();
+/// For a setting that was taken to have parts.
+fn usage(name: Name) -> String {
+    if name.key == &*train::SEEDS {
+        return "it takes a count, such as 10 for the seeds 0 to 9, or a list".into();
+    }
+    let kind = name.kind();
+    let mut help = format!("`{name}` takes {}", kind.describe());
+    if name.key.has_items && name.item.is_none() {
+        help += &format!(". Its first item is `{name}.0`");
+    } else if kind.item().is_some() {
+        help += ". It is set as a whole";
+    }
+    if name.key.scope == Scope::Configuration {
+        help += ". To try several values, list them in [sweep]";
+        if kind.takes_numbers() {
+            help += ", or give a range there, with `linear` or `log` and a `count`";
         }
-        let range = "{ log = [1e-3, 1], count = 4 }";
-        return format!(
-            "`{name}` takes a value. To try several, write `{name} = [1, 2]` or `{name} = {range}` in [sweep]"
-        );
+    }
+    help
+}
+
+fn remedy(unknown: &str) -> String {
+    let mut starts = unknown.rmatch_indices('.').map(|(end, _)| &unknown[..end]);
+    if let Some(name) = starts.find_map(find_name) {
+        return usage(name);
     }
     let last_part = unknown.rsplit('.').next().unwrap_or(unknown).trim().to_lowercase();
     if let Some(key) = KEYS.iter().find(|key| key.aliases.contains(&last_part.as_str())) {

@@ -116,7 +116,9 @@ fn count_steps(node: &Node, [first, last]: [f64; 2], step: f64) -> Result<u64> {
     if (steps - steps.round()).abs() > 1e-6 || (steps < 0.5 && distance > 0.0) {
         let reached = round_to(first + (steps.floor() * step).copysign(last - first), distance, DIGITS);
         let message = format!("steps of {step} from {first} do not reach {last}, and a range includes both ends");
-        return Err(node.origin.error(message, format!("end it at {reached}, or give a `count`")));
+        return Err(node
+            .origin
+            .error(message, format!("end it at {reached}, or give a `count` in place of the `step`")));
     }
     Ok(steps.round() as u64)
 }

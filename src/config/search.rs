@@ -120,7 +120,7 @@ impl Search {
             (_, Some(trials)) => trials,
             (_, None) => {
                 let message = format!("the method {method} needs `{}`", SearchTable::trials());
-                return Err(written.error(SearchTable::method(), message, "add, say, trials = 100"));
+                return Err(written.error(SearchTable::method(), message, "add, say, `search.trials = 100`"));
             }
         };
         let halving = match (halving, min_epochs) {

@@ -106,11 +106,12 @@ impl Kind {
             (Value::List(nodes), Some(item)) => {
                 return nodes.iter().try_for_each(|node| item.check(&format!("an item of {name}"), node));
             }
-            (Value::Text(text), _) if text.parse().is_ok_and(|number| self.accepts(&Value::Number(number))) => {
-                Some("remove the quotes.".into())
-            }
-            (Value::Text(text), _) => did_you_mean(text, choices.copied()),
-            (value, Some(item)) if item.accepts(value) => Some(format!("write [{value}].")),
+            (Value::Text(text), _) => match text.parse().map(Value::Number) {
+                Ok(number) if self.accepts(&number) => Some(format!("remove the quotes, and write {number}.")),
+                _ => did_you_mean(text, choices.copied()),
+            },
+            // How many items it needs may depend on other settings.
+            (value, Some(item)) if item.accepts(value) => Some(format!("write a list, as in [{value}, ...].")),
             _ => None,
         };
         let help = hint.map_or_else(

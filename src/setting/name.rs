@@ -58,10 +58,10 @@ impl Name {
                 NoneMeans::Unset | NoneMeans::Itself => Ok(node.clone()),
             };
         }
-        let is_list_of_values = node.value.as_list().is_some()
+        let is_list_of_values = node.value.as_list().is_some_and(|list| !list.is_empty())
             && !kind.accepts(&node.value)
             && node.items().iter().all(|item| kind.accepts(&item.value));
-        if is_list_of_values && self.key.scope != Scope::Sweep {
+        if is_list_of_values && self.key.scope == Scope::Configuration {
             let list = node.value.brief();
             let help = format!("to try each, put `{self} = {list}` in [sweep], or use --set 'sweep.{self}=...'");
             return Err(node.origin.error(format!("`{self}` takes one value, not a list of them"), help));

@@ -25,7 +25,8 @@ impl Node {
             (source.text[start..].trim(), Origin { source: source.clone(), span: start..source.text.len() });
         match DeValue::parse(text) {
             Ok(value) => Self::convert(&value, source, source.text.len() - source.text[start..].trim_start().len()),
-            Err(error) if text.is_empty() || text.starts_with(['[', '{', '"']) => Err(origin.error(
+            Err(_) if text.is_empty() => Err(origin.error("the value is missing", "write it after the `=`")),
+            Err(error) if text.starts_with(['[', '{', '"']) => Err(origin.error(
                 format!("this is not a TOML value: {}", error.message()),
                 "text inside a list needs quotes: '[\"sgd\", \"adam\"]'",
             )),

@@ -17,6 +17,15 @@ const ELSEWHERE: &[(&str, &str)] = &[
     ("float64", "f64"),
 ];
 
+/// How alike two names must be for a guess.
+const NEAR: f64 = 0.65;
+/// The same for their last parts, where the guess leads to another section.
+const NEAR_ELSEWHERE: f64 = 0.75;
+
+fn section(name: &str) -> &str {
+    name.split_once('.').map_or("", |(section, _)| section)
+}
+
 fn last_part(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }
@@ -28,10 +37,17 @@ pub fn did_you_mean<'a>(written: &str, known: impl IntoIterator<Item = &'a str>)
     let likeness = |name: &str| {
         let of_parts = strsim::normalized_damerau_levenshtein(last_part(&written), last_part(name));
         let whole = strsim::normalized_damerau_levenshtein(&written, name);
-        if Some(name) == alias { 2.0 } else { of_parts + whole / 10.0 }
+        let is_elsewhere = strsim::normalized_damerau_levenshtein(section(&written), section(name)) < NEAR;
+        if Some(name) == alias {
+            2.0
+        } else if is_elsewhere && of_parts < NEAR_ELSEWHERE {
+            0.0
+        } else {
+            of_parts + whole / 10.0
+        }
     };
     let (likeness, best) = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (likeness >= 0.65).then(|| format!("did you mean `{best}`?"))
+    (likeness >= NEAR).then(|| format!("did you mean `{best}`?"))
 }
 
 /// A guess, or else all the choices.
