@@ -36,6 +36,15 @@ impl Background {
     pub fn start(sandbox: &Sandbox, line: &str) -> Self {
         let mut command = sandbox.command(line);
         command.env("GRADSWEEP_CHECKPOINT_SECONDS", "0").stdout(Stdio::null()).stderr(Stdio::null());
+        // Tests that a script starts with `&` have SIGINT ignored, and gradsweep would keep it so.
+        #[cfg(unix)]
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                nix::libc::signal(nix::libc::SIGINT, nix::libc::SIG_DFL);
+                Ok(())
+            });
+        }
         Self(command.spawn().unwrap())
     }
 
