@@ -48,10 +48,10 @@ impl Staged {
 
     /// Leaves an equal file alone: on a network file system, replacing it disturbs those who are reading it.
     /// Waits for the disk only where there is an old file to lose.
-    pub fn if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<Option<Self>> {
+    pub fn if_changed(path: &Path, durability: Durability, contents: impl AsRef<[u8]>) -> Result<Option<Self>> {
         let durability = match read_shared(path) {
             Ok(old) if old == contents.as_ref() => return Ok(None),
-            Ok(_) => Durability::OnDisk,
+            Ok(_) => durability,
             Err(_) => Durability::Accepted,
         };
         Self::write(path, durability, |file| file.write_all(contents.as_ref())).map(Some)
@@ -96,7 +96,7 @@ pub fn replace_file(path: &Path, durability: Durability, contents: &[u8]) -> Res
 }
 
 pub fn update_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    Staged::if_changed(path, contents)?.map_or(Ok(()), Staged::commit)
+    Staged::if_changed(path, Durability::OnDisk, contents)?.map_or(Ok(()), Staged::commit)
 }
 
 /// For a file that a shard on another machine may replace meanwhile, which NFS reports as a stale handle.

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 
 use serde::{Deserialize, Serialize};
 
-use super::atomic::{Staged, read_shared, remove_file, update_file};
+use super::atomic::{Durability, Staged, read_shared, remove_file, update_file};
 use super::folder::Folder;
 use super::manifest::Manifest;
 use super::paths::{FolderPaths, copy_warm_starts, experiment_text};
@@ -83,8 +83,13 @@ impl Folder {
         let paths = FolderPaths::new(&self.path, plan)?;
         let experiment = plan.experiment.to_toml(&|path| paths.spell(path));
         let files = [
-            Staged::if_changed(&self.path.join(PLAN), plan.to_json(&experiment, &|path| paths.spell(path)))?,
-            Staged::if_changed(&self.experiment_path(), experiment)?,
+            Staged::if_changed(
+                &self.path.join(PLAN),
+                Durability::Accepted,
+                plan.to_json(&experiment, &|path| paths.spell(path)),
+            )?,
+            // Running it writes the other two again.
+            Staged::if_changed(&self.experiment_path(), Durability::OnDisk, experiment)?,
             manifest.clone().for_plan(plan).stage(&self.path)?,
         ];
         Ok(files.into_iter().flatten().collect())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::atomic::{Staged, read_shared};
+use super::atomic::{Durability, Staged, read_shared};
 use crate::data::Facts;
 use crate::error::{Error, Result};
 use crate::math::Level;
@@ -109,6 +109,6 @@ impl Manifest {
     pub(super) fn stage(&self, folder: &Path) -> Result<Option<Staged>> {
         let path = folder.join(FILE_NAME);
         let json = serde_json::to_string_pretty(self).map_err(|error| Error::io("write", &path)(error.into()))?;
-        Staged::if_changed(&path, json + "\n")
+        Staged::if_changed(&path, Durability::Accepted, json + "\n")
     }
 }

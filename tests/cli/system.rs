@@ -64,7 +64,7 @@ fn an_error_at_close_leaves_the_old_tables_and_description() {
         ["close", "rank,"],
         ["close", ",epoch,"],
         ["close", "\"simd\": "],
-        ["sync", "\"simd\": "],
+        ["sync", "epochs = 5"],
     ] {
         under(&sandbox, fault, "run e.toml --out out --set train.epochs=5").exits(3).says("uota exceeded");
         assert!(contents() == before, "{fault:?}");
