@@ -140,11 +140,14 @@ fn preprocess(graph: &mut Graph, sources: &[Source], precision: Precision) -> St
         let columns = graph.constant(INT64, &shape, columns);
         given = graph.apply_with("Gather", &[&given, &columns], Some(("axis", 1)));
     }
-    let (fill, shift, factor) =
-        (each(graph, |source| source.fill), each(graph, |source| source.shift), each(graph, |source| source.factor));
+    // onnxruntime drops a `Sub` of a single number that is 0 as a float.
+    let has_tiny_shift = matches!(sources, [only] if only.shift != 0.0 && only.shift as f32 == 0.0);
+    let fill = each(graph, |source| source.fill);
+    let shift = if has_tiny_shift { each(graph, |source| -source.shift) } else { each(graph, |source| source.shift) };
+    let factor = each(graph, |source| source.factor);
     let is_missing = graph.apply("IsNaN", &[&given]);
     let filled = graph.apply("Where", &[&is_missing, &fill, &given]);
-    let shifted = graph.apply("Sub", &[&filled, &shift]);
+    let shifted = graph.apply(if has_tiny_shift { "Sum" } else { "Sub" }, &[&filled, &shift]);
     let mut inputs = graph.apply("Mul", &[&shifted, &factor]);
     if has_levels {
         let levels = each(graph, |source| source.level.unwrap_or(0.0));

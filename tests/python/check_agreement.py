@@ -24,7 +24,8 @@ Array = NDArray[np.float64]
 Value = float | bool | str | None
 Row = dict[str, Value]
 
-SEEDS = range(120)
+# The last has a lone feature whose mean is 0 as a float.
+SEEDS = [*range(120), 167]
 TOLERANCES = {"f32": 1e-4, "f64": 1e-9}
 CLASSES: list[list[Value]] = [[True, False], ["stays", "leaves"], ["a", "b, c", "é", "d"], [3.0, 10.0, 2.5]]
 
@@ -74,7 +75,7 @@ class Table:
 
     def write(self, rng: random.Random, path: Path, rows: list[Row]) -> None:
         """With its columns in a new order."""
-        gap, truths = rng.choice(["", "NA", "?"]), rng.choice([("no", "yes"), ("FALSE", "TRUE")])
+        gap, truths = rng.choice(["", "N/A", "?"]), rng.choice([("no", "yes"), ("FALSE", "TRUE")])
 
         def spell(value: Value) -> str:
             if isinstance(value, bool):
