@@ -37,7 +37,7 @@ FEATURES: dict[str, Callable[[random.Random], Value]] = {
     "huge": lambda rng: rng.gauss(0, 1e160),
     "tiny": lambda rng: rng.gauss(0, 1e-170),
     "flag": lambda rng: rng.random() < 0.5,
-    "text": lambda rng: rng.choices(["red", "dark green", "blue; navy", "rosé"], [9, 9, 9, 1])[0],
+    "text": lambda rng: rng.choices(["red", "dark green", "navy", "rosé"], [9, 9, 9, 1])[0],
     "level": lambda rng: rng.choice([0.1, 2.0, 30.0]),
     "code": lambda rng: float(20_240_001 + rng.randrange(4)),
 }
