@@ -5,10 +5,12 @@ use memchr::{memchr_iter, memrchr};
 
 use super::text::Text;
 use crate::data::error::{DataError, Result};
+use crate::data::table::spelling::{Notation, trim};
 
 const LONGEST_RECORD: usize = 64 << 20;
 
 pub struct Block {
+    file: String,
     /// Ends with a line end, unless empty.
     pub text: String,
     pub first_line: u64,
@@ -23,16 +25,50 @@ impl Block {
             builder.has_headers(false).flexible(true).delimiter(self.delimiter).from_reader(self.text.as_bytes());
         let mut record = StringRecord::new();
         let malformed = |error: csv::Error| DataError::in_file(error.to_string(), "save the file as CSV in UTF-8");
+        let mut start = reader.position().clone();
         while reader.read_record(&mut record).map_err(malformed)? {
+            let end = reader.position().clone();
+            // The reader counts from 1, and has passed the record's line end.
+            let line = self.first_line + end.line() - 2;
+            if end.line() > start.line() + 1 {
+                self.check_quotes(&self.text[start.byte() as usize..end.byte() as usize], &record, line)?;
+            }
+            start = end;
             if self.delimiter == b' ' {
                 record = record.iter().filter(|cell| !cell.is_empty()).collect();
             }
-            // The reader counts from 1, and has passed the record's line end.
-            if !visit(self.first_line + reader.position().line() - 2, &record)? {
+            if !visit(line, &record)? {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// A stray quote at the start of a cell would swallow all rows up to the next quote.
+    fn check_quotes(&self, written: &str, record: &StringRecord, last_line: u64) -> Result<()> {
+        let mut long_cells = record.iter().filter(|cell| cell.contains('\n')).peekable();
+        let is_well_quoted =
+            |cell: &str| written.contains(&format!("\"{}", cell.trim_end_matches(' ').replace('"', "\"\"")));
+        if long_cells.peek().is_none()
+            || (long_cells.all(is_well_quoted) && !self.looks_like_rows(written, record.len()))
+        {
+            return Ok(());
+        }
+        let line = last_line - record.as_slice().matches('\n').count() as u64;
+        let message = format!("{}, line {line}: a quote (\") makes one cell of all up to line {last_line}", self.file);
+        Err(DataError::in_file(message, "remove the quote, or put the cell in quotes and double those inside it"))
+    }
+
+    /// Every line has a row's cells. Prose has commas too, so those count only beside a column of numbers.
+    fn looks_like_rows(&self, written: &str, width: usize) -> bool {
+        let lines = written.lines().filter(|line| !line.is_empty());
+        let rows: Vec<Vec<&str>> = lines.map(|line| line.split(char::from(self.delimiter)).collect()).collect();
+        let is_number =
+            |cell: &str| [Notation::POINT, Notation::COMMA].iter().any(|it| it.number(trim(cell)).is_some());
+        let has_numbers = || (0..width).any(|column| rows.iter().all(|row| is_number(row[column])));
+        width > 1
+            && rows.iter().all(|row| row.len() == width)
+            && (self.delimiter == b'\t' || (rows.len() * width > 4 && has_numbers()))
     }
 }
 
@@ -63,7 +99,12 @@ impl Blocks {
                 let text = std::mem::replace(&mut self.pending, rest);
                 let first_line = self.line;
                 self.line += memchr_iter(b'\n', text.as_bytes()).count() as u64;
-                return Ok(Some(Block { text, first_line, delimiter: self.delimiter }));
+                return Ok(Some(Block {
+                    file: self.text.input.file.clone(),
+                    text,
+                    first_line,
+                    delimiter: self.delimiter,
+                }));
             }
             if self.is_at_end() {
                 return Ok(None);
