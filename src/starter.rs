@@ -1,9 +1,10 @@
 //! Writes a first experiment for a data file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::data::keys;
-use crate::data::{Column, ColumnSummary, Dialect, read_table};
+use crate::data::{Column, ColumnSummary, Dialect, read_table, without_totals};
 use crate::error::{Error, Result};
 use crate::setting::Value;
 
@@ -53,6 +54,7 @@ fn written_list<'a>(columns: impl IntoIterator<Item = &'a ColumnSummary>) -> Str
 /// `path` is how the experiment is to name `data`.
 pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String> {
     let (table, _) = read_table(data, &Dialect::default())?;
+    let table = without_totals(Arc::new(table), &mut Vec::new());
     let mut columns: Vec<_> = (0..table.header.width()).map(|position| ColumnSummary::new(&table, position)).collect();
     let Some(target) = target else {
         let help = format!("add --target with one of: {}", written_list(columns.iter().take(30)));
@@ -85,6 +87,11 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
             "drop = [{}]   # identifiers, dates or quantities with units, which a network cannot use as they are\n",
             written_list(dropped)
         );
+    }
+    let categorical = written_list(columns.iter().chain([&target]).filter(|summary| summary.must_be_categorical));
+    if !categorical.is_empty() {
+        text +=
+            &format!("categorical = [{categorical}]   # numbers beside yes and no; if they are slips, correct them\n");
     }
     Ok(text + &splits_and_sweep(table.rows(), inputs, target.distinct.min(MOST_CLASSES)))
 }

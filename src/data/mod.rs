@@ -42,5 +42,5 @@ pub use facts::Facts;
 pub use read::{decode, read_table};
 pub use settings::*;
 pub use split::Fold;
-pub use table::{Table, TableBuilder};
+pub use table::{Table, TableBuilder, without_totals};
 pub use warm_start::WarmStart;

@@ -81,7 +81,7 @@ impl FileSource {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Dialect {
-    /// The sheet of a workbook, in place of the first.
+    /// The sheet of a workbook, in place of the first visible one.
     pub sheet: Option<String>,
     /// The ASCII character between cells.
     pub delimiter: Option<char>,

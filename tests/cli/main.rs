@@ -22,4 +22,5 @@ mod shards;
 mod slurm;
 mod support;
 mod system;
+mod tables;
 mod training;

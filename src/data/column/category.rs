@@ -6,7 +6,7 @@ use std::fmt;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::data::table::spelling::{may_be_missing, number_text};
+use crate::data::table::spelling::{Notation, may_be_missing, number_text};
 
 /// One value of a column of categories.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,16 @@ impl Category {
         }
     }
 
+    /// Also of a number that is kept as it is spelt, such as `007` or `1.10`.
+    pub(super) fn value(&self) -> Option<f64> {
+        match self {
+            Self::Number(number) => Some(*number),
+            // Longer ones are not exact.
+            Self::Text(text) if text.trim_start_matches('0').len() <= 15 => Notation::POINT.number(text),
+            Self::Text(_) | Self::Missing => None,
+        }
+    }
+
     /// Numbers by value, then text. What may mean missing comes last, so that its spelling moves no input.
     fn order(&self, other: &Self) -> Ordering {
         let rank = |category: &Self| match category {
@@ -40,8 +50,9 @@ impl Category {
             Self::Text(text) => 1 + u8::from(may_be_missing(text)),
             Self::Missing => 3,
         };
-        rank(self).cmp(&rank(other)).then_with(|| match (self, other) {
-            (Self::Number(a), Self::Number(b)) => a.total_cmp(b),
+        let value = |category: &Self| category.value().unwrap_or(f64::INFINITY);
+        let by_value = value(self).total_cmp(&value(other));
+        by_value.then_with(|| rank(self).cmp(&rank(other))).then_with(|| match (self, other) {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             _ => Ordering::Equal,
         })

@@ -2,7 +2,7 @@
 
 use crate::data::error::DataError;
 use crate::data::table::RawTable;
-use crate::data::table::spelling::{Notation, is_date, is_quantity, truth};
+use crate::data::table::spelling::{Notation, folded, is_code, is_date, is_quantity, may_be_missing, truth};
 use crate::setting::Key;
 use crate::text::{list, quote};
 
@@ -14,6 +14,8 @@ pub enum ColumnType {
     Numbers,
     Booleans,
     Text,
+    /// Numbers, some with leading zeros, such as postcodes.
+    Codes,
     Empty,
     /// A different value in all or most rows.
     Identifiers,
@@ -34,52 +36,96 @@ pub fn column_type(table: &RawTable, column: usize) -> ColumnType {
     let distinct = words.clone().count();
     let texts = cells_where(|_| true);
     let numbers = present - texts;
+    let are_identifiers =
+        |distinct| (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present);
     if present == 0 {
         ColumnType::Empty
+    } else if texts == 0 && holds_codes(table, column) {
+        if are_identifiers(distinct_numbers(table, column)) { ColumnType::Identifiers } else { ColumnType::Codes }
     } else if texts == 0 {
         ColumnType::Numbers
     } else if numbers >= texts || (numbers > 0 && distinct_numbers(table, column) > distinct) {
         ColumnType::Mixed
-    } else if numbers == 0 && words.clone().all(|(word, _)| truth(word).is_some()) {
+    } else if words.clone().all(|(word, _)| truth(word).is_some()) && holds_booleans(table, column, numbers > 0) {
         ColumnType::Booleans
     } else if 2 * cells_where(is_date) > present {
         ColumnType::Dates
     } else if 2 * (numbers + cells_where(is_quantity)) > present {
         ColumnType::Quantities
-    } else if (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present) {
+    } else if are_identifiers(distinct) && are_identifiers(distinct_words(table, column)) {
         ColumnType::Identifiers
     } else {
         ColumnType::Text
     }
 }
 
+fn codes(table: &RawTable, column: usize) -> impl Iterator<Item = &str> {
+    table.real_words(column).map(|(word, _)| word).filter(|word| is_code(word))
+}
+
+/// Of a column of numbers. A stray `07` among many amounts, which have signs, fractions or fewer digits, is no code.
+fn holds_codes(table: &RawTable, column: usize) -> bool {
+    let Some(digits) = codes(table, column).map(str::len).min() else { return false };
+    let smallest = libm::exp10(digits as f64 - 1.0);
+    table.numbers(column).all(|number| number >= smallest && number.fract() == 0.0)
+        || (table.numbers(column).all(|number| number >= 0.0) && distinct_numbers(table, column) <= FEW)
+}
+
+fn has_both_truths(table: &RawTable, column: usize) -> bool {
+    [true, false].iter().all(|&value| table.real_words(column).any(|(word, _)| truth(word) == Some(value)))
+}
+
+/// Of a column whose words are all true or false. Beside `yes` alone, `none` or a number is the other answer.
+fn holds_booleans(table: &RawTable, column: usize, has_numbers: bool) -> bool {
+    let is_answer = |word: &str| may_be_missing(word) && !table.is_missing_text(word);
+    has_both_truths(table, column) || !(has_numbers || table.words[column].keys().any(|word| is_answer(word)))
+}
+
+/// Of numbers or booleans: one value and gaps, as of a box that is ticked or not. Imputing would make it constant.
+pub fn is_one_value_or_missing(table: &RawTable, column: usize) -> bool {
+    let words =
+        table.real_words(column).map(|(word, _)| truth(word).map(f64::from).or(table.header.notation.number(word)));
+    let mut values = words.flatten().chain(table.numbers(column));
+    table.words[column].keys().any(|word| may_be_missing(word))
+        && values.next().is_some_and(|first| values.all(|value| value == first))
+}
+
 /// Whole numbers that count the rows, or that all differ under a name such as `id`.
 pub fn numbers_identify_rows(table: &RawTable, column: usize) -> bool {
     let rows = table.rows();
-    if rows <= FEW || !table.header.named || !is_whole(table, column) {
+    if rows <= FEW || !table.header.named || !table.is_whole(column) {
         return false;
     }
     let name = table.header.name(column);
     let last_word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or_default().to_lowercase();
     if name.ends_with("Id") || name.ends_with("ID") || ["id", "index", "rowid"].contains(&last_word.as_str()) {
-        return distinct_numbers(table, column) + table.words[column].len() == rows;
+        return distinct_numbers(table, column) + table.words[column].keys().filter(|word| !is_code(word)).count()
+            == rows;
     }
     let first = table.matrix.get(0, column);
     column == 0 && first <= 1.0 && (0..rows).all(|row| table.matrix.get(row, column) == first + row as f64)
 }
 
-/// The column's numbers have no fractions.
-pub fn is_whole(table: &RawTable, column: usize) -> bool {
-    table.numbers(column).all(|number| number.fract() == 0.0)
-}
-
 /// Different numbers and words, without the missing ones.
 pub fn distinct_values(table: &RawTable, column: usize) -> usize {
-    distinct_numbers(table, column) + table.real_words(column).count()
+    distinct_numbers(table, column) + distinct_words(table, column)
+}
+
+fn distinct_words(table: &RawTable, column: usize) -> usize {
+    let words = table.real_words(column).filter(|(word, _)| !is_code(word));
+    words.map(|(word, _)| folded(word)).collect::<foldhash::HashSet<_>>().len()
 }
 
 fn distinct_numbers(table: &RawTable, column: usize) -> usize {
-    table.numbers(column).map(f64::to_bits).collect::<foldhash::HashSet<_>>().len()
+    table.numbers(column).map(f64::to_bits).collect::<foldhash::HashSet<_>>().len() + codes(table, column).count()
+}
+
+pub fn codes_notice(table: &RawTable, column: usize) -> String {
+    let example = quote(codes(table, column).next().unwrap_or_default());
+    format!(
+        "{} has leading zeros, as in {example}, so it is read as codes and not as amounts",
+        table.header.mention(column)
+    )
 }
 
 /// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as
@@ -111,9 +157,10 @@ pub fn identifiers_error(table: &RawTable, column: usize, key: &'static Key, hel
         "{}, {}: {} different texts in {} rows ({}, ...) look like identifiers",
         header.file,
         header.mention(column),
-        table.real_words(column).count(),
+        distinct_values(table, column),
         table.rows(),
         list(table.real_words(column).take(2).map(|(word, _)| word))
     );
-    DataError::new(key, message, help)
+    let unpadded = if table.has_text(column) { "" } else { "; if they are amounts, write them without leading zeros" };
+    DataError::new(key, message, format!("{help}{unpadded}"))
 }

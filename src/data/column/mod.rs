@@ -5,6 +5,7 @@ mod feature;
 mod infer;
 mod roles;
 mod summary;
+mod synonyms;
 mod target;
 mod typed;
 
@@ -12,5 +13,6 @@ pub use category::{Category, category_positions};
 pub use feature::{Feature, FeatureKind, locate_features, unseen_categories};
 pub use roles::{Role, Selection, kept_features, select_columns, with_role};
 pub use summary::ColumnSummary;
+pub use synonyms::{respelling_notice, usual_spellings};
 pub use target::{target_categories, target_columns};
 pub use typed::{TypedColumn, TypedColumns};

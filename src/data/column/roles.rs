@@ -3,10 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::feature::{Feature, FeatureKind};
-use super::infer::{ColumnType, column_type, identifiers_error, not_a_number_error, numbers_identify_rows};
+use super::infer::{
+    ColumnType, codes_notice, column_type, identifiers_error, is_one_value_or_missing, not_a_number_error,
+    numbers_identify_rows,
+};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{Column, DataSettings, FileSource};
+use crate::data::settings::{Column, DataSettings, FileSource, Missing};
 use crate::data::table::{Header, RawTable};
 use crate::data::warm_start::WarmStart;
 use crate::setting::Key;
@@ -104,7 +107,9 @@ pub fn select_columns(
     let features = match &settings.warm_start {
         Some(model) => model_features(header, model, &mut roles, &categorical, notices)?,
         None => {
-            let features = chosen.iter().map(|&column| feature(table, column, categorical.contains(&column), notices));
+            let features = chosen
+                .iter()
+                .map(|&column| feature(table, column, categorical.contains(&column), source.missing, notices));
             features.collect::<Result<_>>()?
         }
     };
@@ -165,7 +170,13 @@ fn model_features(
     Ok(features)
 }
 
-fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec<String>) -> Result<Feature> {
+fn feature(
+    table: &RawTable,
+    column: usize,
+    categorical: bool,
+    missing: Missing,
+    notices: &mut Vec<String>,
+) -> Result<Feature> {
     const ALTERNATIVE: &str = "list the column in `data.drop`, or in `data.categorical` if its values are categories";
     let header = &table.header;
     if header.has_name(column) {
@@ -175,6 +186,17 @@ fn feature(table: &RawTable, column: usize, categorical: bool, notices: &mut Vec
     let holds = if categorical { ColumnType::Text } else { column_type(table, column) };
     let kind = match holds {
         ColumnType::Text => FeatureKind::categorical(),
+        ColumnType::Codes => {
+            notices.push(codes_notice(table, column));
+            FeatureKind::categorical()
+        }
+        ColumnType::Booleans | ColumnType::Numbers
+            if missing == Missing::Impute && is_one_value_or_missing(table, column) =>
+        {
+            notices
+                .push(format!("{} has one value and gaps, which are read as two categories", header.mention(column)));
+            FeatureKind::categorical()
+        }
         ColumnType::Booleans => FeatureKind::Boolean,
         ColumnType::Numbers | ColumnType::Empty => FeatureKind::Number,
         ColumnType::Identifiers => return Err(identifiers_error(table, column, &keys::PATH, ALTERNATIVE)),

@@ -1,6 +1,6 @@
 //! A first look at a column, before it has a role.
 
-use super::infer::{ColumnType, column_type, distinct_values, is_whole, numbers_identify_rows};
+use super::infer::{ColumnType, column_type, distinct_values, numbers_identify_rows};
 use crate::data::settings::Column;
 use crate::data::table::RawTable;
 
@@ -10,20 +10,26 @@ pub struct ColumnSummary {
     pub column: Column,
     /// Different values, without the missing ones.
     pub distinct: usize,
+    /// Or codes.
     pub has_text: bool,
     /// Its numbers have no fractions.
     pub whole: bool,
     /// It belongs in `drop`: identifiers, dates and numbers that cannot be read. A few bad cells are not a reason.
     pub must_drop: bool,
+    /// It belongs in `categorical`: true and false, beside numbers that are neither.
+    pub must_be_categorical: bool,
 }
 
 impl ColumnSummary {
     pub fn new(table: &RawTable, position: usize) -> Self {
         let header = &table.header;
-        let is_unusable = match column_type(table, position) {
+        let holds = column_type(table, position);
+        let is_unusable = match holds {
             ColumnType::Numbers => numbers_identify_rows(table, position),
             ColumnType::Identifiers | ColumnType::Dates | ColumnType::Quantities => true,
-            ColumnType::Booleans | ColumnType::Text | ColumnType::Empty | ColumnType::Mixed => false,
+            ColumnType::Booleans | ColumnType::Text | ColumnType::Codes | ColumnType::Empty | ColumnType::Mixed => {
+                false
+            }
         };
         Self {
             column: if header.has_name(position) {
@@ -32,9 +38,11 @@ impl ColumnSummary {
                 Column::Position(position as i64)
             },
             distinct: distinct_values(table, position),
-            has_text: table.real_words(position).next().is_some(),
-            whole: is_whole(table, position),
+            has_text: holds == ColumnType::Codes || table.has_text(position),
+            whole: table.is_whole(position),
             must_drop: is_unusable && !header.is_index(position),
+            must_be_categorical: holds == ColumnType::Booleans
+                && table.numbers(position).any(|number| number != 0.0 && number != 1.0),
         }
     }
 }

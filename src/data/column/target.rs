@@ -2,7 +2,9 @@
 
 use super::category::Category;
 use super::feature::{Feature, FeatureKind};
-use super::infer::{ColumnType, FEW, column_type, distinct_values, identifiers_error, is_whole, not_a_number_error};
+use super::infer::{
+    ColumnType, FEW, codes_notice, column_type, distinct_values, identifiers_error, not_a_number_error,
+};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
 use crate::data::settings::{DataSettings, Task};
@@ -16,6 +18,7 @@ pub fn target_columns(
     columns: &[usize],
     is_categorical: bool,
     settings: &DataSettings,
+    notices: &mut Vec<String>,
 ) -> Result<(Task, Vec<Feature>)> {
     let header = &table.header;
     if columns.is_empty() {
@@ -34,8 +37,14 @@ pub fn target_columns(
             return Err(DataError::new(&keys::TARGET, message, "name the one column that holds the class"));
         }
     };
+    if task == Task::Classification && !is_categorical && column_type(table, columns[0]) == ColumnType::Codes {
+        notices.push(codes_notice(table, columns[0]));
+    }
     let target = |&position: &usize| {
         let kind = match (column_type(table, position), task) {
+            (ColumnType::Booleans, Task::Classification) if is_categorical && table.number_count(position) > 0 => {
+                FeatureKind::categorical()
+            }
             (ColumnType::Booleans, _) => FeatureKind::Boolean,
             (_, Task::Regression) => FeatureKind::Number,
             (_, Task::Classification) => FeatureKind::categorical(),
@@ -52,8 +61,8 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
     let distinct = || distinct_values(table, column);
     match column_type(table, column) {
         _ if is_categorical => Ok(Task::Classification),
-        ColumnType::Booleans | ColumnType::Text | ColumnType::Empty => Ok(Task::Classification),
-        ColumnType::Numbers if wants_classes && (is_whole(table, column) || distinct() <= FEW) => {
+        ColumnType::Booleans | ColumnType::Text | ColumnType::Codes | ColumnType::Empty => Ok(Task::Classification),
+        ColumnType::Numbers if wants_classes && (table.is_whole(column) || distinct() <= FEW) => {
             Ok(Task::Classification)
         }
         ColumnType::Numbers if wants_classes => {
@@ -61,7 +70,7 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
                 format!("{target} holds {} different numbers with fractions, which are no classes", distinct());
             Err(DataError::new(&keys::TASK, message, "set `data.task = \"regression\"`, with a loss to match"))
         }
-        ColumnType::Numbers if !settings.head_is_set && is_whole(table, column) && distinct() <= FEW => {
+        ColumnType::Numbers if !settings.head_is_set && table.is_whole(column) && distinct() <= FEW => {
             let message = format!(
                 "{target} holds {}, which could be classes or amounts",
                 count(distinct(), "different whole number")

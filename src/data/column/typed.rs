@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::category::{Category, add_categories, category_positions};
 use super::feature::{Feature, FeatureKind};
 use super::infer::not_a_number_error;
+use super::synonyms::{known_category, respelling_notice, usual_spellings};
 use crate::data::error::{DataError, Result};
 use crate::data::table::spelling::{may_be_missing, truth};
 use crate::data::table::{Cell, Matrix, RawTable};
@@ -15,15 +16,19 @@ pub struct TypedColumn<'a> {
     table: &'a RawTable,
     pub position: usize,
     of_word: Vec<f64>,
-    category_of_number: Option<HashMap<u64, f64>>,
+    /// By a number's bits and its trailing zeros.
+    category_of_number: Option<HashMap<(u64, u8), f64>>,
+    trailing_zeros: Vec<u8>,
     missing_category: Option<f64>,
+    /// Says which cells are read as another spelling.
+    pub notice: Option<String>,
 }
 
 impl<'a> TypedColumn<'a> {
     /// Categories that `kind` lacks are added to its end, in order.
     pub fn new(table: &'a RawTable, position: usize, kind: &mut FeatureKind) -> Result<Self> {
         if let FeatureKind::Categorical { categories } = kind {
-            return Ok(Self::of_categories(table, position, categories));
+            return Self::of_categories(table, position, categories);
         }
         let is_boolean = *kind == FeatureKind::Boolean;
         let mut of_word = Vec::new();
@@ -32,42 +37,58 @@ impl<'a> TypedColumn<'a> {
             of_word.push(match value {
                 Some(value) => value,
                 None if may_be_missing(word) => f64::NAN,
-                None if is_boolean => {
-                    let place = table.place(seen.first_row, position);
-                    let message = format!("{place}: {} is neither true nor false", quote(word));
-                    return Err(DataError::in_file(message, "write true or false, as in the training data"));
-                }
+                None if is_boolean => return Err(not_a_truth_error(table, seen.first_row, position)),
                 None => return Err(not_a_number_error(table, position, "")),
             });
         }
-        Ok(Self { table, position, of_word, category_of_number: None, missing_category: None })
-    }
-
-    fn of_categories(table: &'a RawTable, position: usize, categories: &mut Vec<Category>) -> Self {
-        let word_category = |word: &str| {
-            let text = Category::Text(word.to_owned());
-            if !may_be_missing(word) || categories.contains(&text) {
-                return text;
-            }
-            let is_among_numbers = table.real_words(position).next().is_none();
-            let is_after_training = !categories.is_empty();
-            if is_after_training || is_among_numbers || table.is_missing_text(word) { Category::Missing } else { text }
-        };
-        let words: Vec<Category> = table.words[position].keys().map(|word| word_category(word)).collect();
-        let numbers: HashSet<u64> =
-            table.numbers(position).take(table.number_count(position)).map(f64::to_bits).collect();
-        let number_category = |bits: &u64| Category::Number(f64::from_bits(*bits));
-        add_categories(categories, words.iter().cloned().chain(numbers.iter().map(number_category)));
-
-        let place_of = category_positions(categories);
-        let value = |category: &Category| place_of(category).map_or(f64::NAN, |place| place as f64);
-        Self {
+        let is_no_truth =
+            |&row: &usize| matches!(table.cell(row, position), Cell::Number(it) if it != 0.0 && it != 1.0);
+        if is_boolean
+            && table.number_count(position) > 0
+            && let Some(row) = (0..table.rows()).find(is_no_truth)
+        {
+            return Err(not_a_truth_error(table, row, position));
+        }
+        let trailing_zeros = Vec::new();
+        Ok(Self {
             table,
             position,
-            of_word: words.iter().map(value).collect(),
-            category_of_number: Some(numbers.iter().map(|bits| (*bits, value(&number_category(bits)))).collect()),
+            of_word,
+            category_of_number: None,
+            trailing_zeros,
+            missing_category: None,
+            notice: None,
+        })
+    }
+
+    fn of_categories(table: &'a RawTable, position: usize, categories: &mut Vec<Category>) -> Result<Self> {
+        let trailing_zeros = table.trailing_zeros(position)?;
+        let numbers = number_keys(table, position, &trailing_zeros);
+        let words = table.words[position].keys().map(|word| Category::Text(word.to_string()));
+        let written: Vec<Category> = words.chain(numbers.iter().map(spelt_number)).collect();
+        let read = match categories.as_slice() {
+            [] => first_categories(table, position, &numbers),
+            known => later_categories(&written, known),
+        };
+        let is_news = |(_, read): &(&Category, &Category)| match read {
+            Category::Text(_) => true,
+            Category::Number(_) => !categories.is_empty(),
+            Category::Missing => false,
+        };
+        let notice = respelling_notice(written.iter().zip(&read).filter(is_news));
+        add_categories(categories, read.iter().cloned());
+
+        let place_of = category_positions(categories);
+        let mut values = read.iter().map(|category| place_of(category).map_or(f64::NAN, |place| place as f64));
+        Ok(Self {
+            table,
+            position,
+            of_word: values.by_ref().take(table.words[position].len()).collect(),
+            category_of_number: Some(numbers.into_iter().zip(values).collect()),
+            trailing_zeros,
             missing_category: place_of(&Category::Missing).map(|place| place as f64),
-        }
+            notice: notice.map(|notice| format!("{}, {}: {notice}", table.header.file, table.header.mention(position))),
+        })
     }
 
     #[inline]
@@ -75,7 +96,7 @@ impl<'a> TypedColumn<'a> {
         match (self.table.cell(row, self.position), &self.category_of_number) {
             (Cell::Word(index), _) => self.of_word[index],
             (Cell::Number(number), None) => number,
-            (Cell::Number(number), Some(categories)) => categories[&number.to_bits()],
+            (Cell::Number(number), Some(categories)) => categories[&number_key(number, &self.trailing_zeros, row)],
         }
     }
 
@@ -92,6 +113,59 @@ impl<'a> TypedColumn<'a> {
         let searched_rows = if any { self.table.rows() } else { 0 };
         (0..searched_rows).filter(|&row| self.means_missing(self.value(row)))
     }
+}
+
+fn not_a_truth_error(table: &RawTable, row: usize, column: usize) -> DataError {
+    let message = format!("{}: {} is neither true nor false", table.place(row, column), quote(table.text(row, column)));
+    DataError::in_file(message, "write true or false; to train on other values, list the column in `data.categorical`")
+}
+
+#[inline]
+fn number_key(number: f64, trailing_zeros: &[u8], row: usize) -> (u64, u8) {
+    (number.to_bits(), trailing_zeros.get(row).copied().unwrap_or(0))
+}
+
+/// The different numbers of a column, in order.
+fn number_keys(table: &RawTable, column: usize, trailing_zeros: &[u8]) -> Vec<(u64, u8)> {
+    let keys = (0..table.rows()).filter_map(|row| match table.cell(row, column) {
+        Cell::Number(number) => Some(number_key(number, trailing_zeros, row)),
+        Cell::Word(_) => None,
+    });
+    let mut keys = Vec::from_iter(keys.take(table.number_count(column)).collect::<HashSet<_>>());
+    keys.sort_unstable();
+    keys
+}
+
+fn spelt_number(&(bits, zeros): &(u64, u8)) -> Category {
+    let number = f64::from_bits(bits);
+    if zeros == 0 { Category::Number(number) } else { Category::Text(format!("{number}{}", "0".repeat(zeros.into()))) }
+}
+
+/// What the words and then the `numbers` of the training file mean.
+fn first_categories(table: &RawTable, column: usize, numbers: &[(u64, u8)]) -> Vec<Category> {
+    let is_among_numbers = !table.has_text(column);
+    let is_missing = |word: &str| may_be_missing(word) && (is_among_numbers || table.is_missing_text(word));
+    let words = table.words[column].iter().map(|(word, seen)| (if is_missing(word) { "" } else { word }, seen.count));
+    let spellings = usual_spellings(&words.collect::<Vec<_>>());
+    let word_category = |word: &str| if word.is_empty() { Category::Missing } else { Category::Text(word.to_owned()) };
+
+    // Zeros that only fill up to a fixed number of decimals, as in `0.25` and `0.50`, are no part of a name.
+    let decimals = |&(bits, zeros): &(u64, u8)| {
+        f64::from_bits(bits).to_string().split_once('.').map(|(_, decimals)| decimals.len() + usize::from(zeros))
+    };
+    let is_filled_up = numbers.iter().filter_map(decimals).collect::<HashSet<_>>().len() == 1;
+    let number_category = |&(bits, zeros): &(u64, u8)| spelt_number(&(bits, if is_filled_up { 0 } else { zeros }));
+    spellings.into_iter().map(word_category).chain(numbers.iter().map(number_category)).collect()
+}
+
+/// What the cells that are `written` in a test file or in new rows mean.
+fn later_categories(written: &[Category], known: &[Category]) -> Vec<Category> {
+    let find = known_category(known);
+    let unknown = |category: &Category| match category {
+        Category::Text(word) if may_be_missing(word) => Category::Missing,
+        _ => category.clone(),
+    };
+    written.iter().map(|category| find(category).unwrap_or_else(|| unknown(category))).collect()
 }
 
 /// Columns of one table, each with the way to read it.
@@ -114,6 +188,10 @@ impl<'a> TypedColumns<'a> {
     pub fn in_place(table: &'a RawTable, features: &mut [Feature]) -> Result<Self> {
         let positions: Vec<usize> = features.iter().map(|feature| feature.position).collect();
         Self::new(table, &positions, features)
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.columns.iter().filter_map(|column| column.notice.clone())
     }
 
     /// Writes the values of `rows`, one row after the other.

@@ -79,17 +79,23 @@ struct NewRows<'a> {
     /// The encoding's features, with the first few categories that it does not know.
     seen: Vec<Feature>,
     imputed: usize,
+    /// For each feature, the first notice of cells that are read as another spelling.
+    respelt: Vec<Option<String>>,
 }
 
 impl<'a> NewRows<'a> {
     fn new(encoding: &'a Encoding, header: &Header) -> Result<Self> {
         let positions = locate_features(header, &encoding.features, encoding.named, encoding.file_width)?;
-        Ok(Self { encoding, positions, seen: encoding.features.clone(), imputed: 0 })
+        let respelt = vec![None; positions.len()];
+        Ok(Self { encoding, positions, respelt, seen: encoding.features.clone(), imputed: 0 })
     }
 
     fn batches<'t>(&mut self, table: &'t RawTable) -> Result<impl Iterator<Item = Array2<f64>> + use<'t>> {
         let columns = TypedColumns::new(table, &self.positions, &mut self.seen)?;
         self.imputed += columns.columns.iter().map(|column| column.missing_rows().count()).sum::<usize>();
+        for (first, column) in self.respelt.iter_mut().zip(&columns.columns) {
+            *first = first.take().or_else(|| column.notice.clone());
+        }
         let encoder = Encoder::new(self.encoding.clone(), &self.seen);
         for (seen, known) in self.seen.iter_mut().zip(&self.encoding.features) {
             if let FeatureKind::Categorical { categories } = &mut seen.kind {
@@ -121,6 +127,7 @@ impl<'a> NewRows<'a> {
                 "{file}: line {line} holds no row of its own, so the predictions follow the rows and not the lines"
             ));
         }
+        notices.extend(self.respelt.iter().flatten().cloned());
         notices.extend(unseen_categories(&self.seen, &self.encoding.features));
         notices
     }

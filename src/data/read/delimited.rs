@@ -14,7 +14,7 @@ use super::text::Text;
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
 use crate::data::settings::Dialect;
-use crate::data::table::spelling::trim;
+use crate::data::table::spelling::{Notation, trailing_zeros, trim};
 use crate::data::table::{RawTable, RawTableBuilder};
 use crate::sync::lock;
 use crate::text::{count, quote};
@@ -31,7 +31,7 @@ pub struct Delimited {
 }
 
 impl Delimited {
-    pub fn open(mut text: Text, dialect: &Dialect, notice: Option<String>) -> Result<Self> {
+    pub fn open(mut text: Text, dialect: &Dialect, notices: Vec<String>) -> Result<Self> {
         let mut start = String::new();
         while !text.ended && start.len() < LONGEST_START && start.matches('\n').nth(SAMPLE_LINES).is_none() {
             start.push_str(&text.next_piece()?);
@@ -44,7 +44,7 @@ impl Delimited {
         let delimiter = delimiter(&start, dialect)?;
         let mut blocks = Blocks::new(text, start, delimiter);
         let first = blocks.next_block()?;
-        let layout = Layout::find(&file, first.as_ref(), dialect, notice)?;
+        let layout = Layout::find(&file, first.as_ref(), dialect, notices)?;
         Ok(Self { layout, blocks, first })
     }
 
@@ -143,14 +143,37 @@ fn delimiter(start: &str, dialect: &Dialect) -> Result<u8> {
         }
         None => {
             let end: usize = start.split_inclusive('\n').take(SAMPLE_LINES).map(str::len).sum();
-            let sample = &start.as_bytes()[..end.min(SAMPLE_BYTES)];
-            // The sniffer takes 8 ms to start, longer than many sweeps, so it is asked only if there is a choice.
-            if sample.contains(&b',') && memchr::memchr3(b';', b'\t', b'|', sample).is_none() {
-                return Ok(b',');
-            }
-            let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample);
-            Ok(sniffed.map_or(b',', |metadata| metadata.dialect.delimiter))
+            let sample = &start[..start.floor_char_boundary(end.min(SAMPLE_BYTES))];
+            Ok(guess_delimiter(sample, dialect.decimal))
         }
+    }
+}
+
+fn sniff(sample: &str) -> u8 {
+    // The sniffer takes 8 ms to start, longer than many sweeps, so it is asked only if there is a choice.
+    if sample.contains(',') && !sample.contains([';', '\t', '|']) {
+        return b',';
+    }
+    csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map_or(b',', |metadata| metadata.dialect.delimiter)
+}
+
+/// Where a comma is the decimal mark, commas separate cells only if most rows have others, as in `"1,5","2,5"`.
+fn guess_delimiter(sample: &str, decimal: Option<char>) -> u8 {
+    let notation = Notation { decimal_comma: true, grouped: true };
+    let is_number = |piece: &str| notation.number(trim(piece)).is_some();
+    let has_other_commas = |row: &&str| row.split([';', '\t', '|', ' ']).any(|it| it.contains(',') && !is_number(it));
+    let rows = || sample.lines().filter(|line| !line.trim().is_empty());
+    let may_be_commas = match decimal {
+        Some(',') => 2 * rows().filter(has_other_commas).count() > rows().count(),
+        Some(_) => true,
+        None => rows().any(|row| !row.contains([';', '\t']) || has_other_commas(&row)),
+    };
+    if may_be_commas {
+        return sniff(sample);
+    }
+    match sniff(&sample.replace(',', ".")) {
+        b',' => b';',
+        other => other,
     }
 }
 
@@ -165,6 +188,12 @@ impl Layout {
             record.iter().take(self.header.width()).for_each(|cell| table.push_text(trim(cell)));
         })?;
         Ok(table)
+    }
+
+    pub fn trailing_zeros(&self, block: &Block, column: usize) -> Result<Vec<u8>> {
+        let mut zeros = Vec::new();
+        self.rows(block, |_, record| zeros.push(trailing_zeros(trim(&record[column]), self.header.notation)))?;
+        Ok(zeros)
     }
 
     /// Visits the rows of data, each with at least the header's width.

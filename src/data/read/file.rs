@@ -33,7 +33,7 @@ impl TableFile {
         if signature.starts_with(XLSX_SIGNATURE) {
             let sheet = read_sheet(&mut input, dialect)?;
             let dialect = Dialect { delimiter: Some('\t'), ..dialect.clone() };
-            return Self::of_text(Text::new(input, Some(sheet.text)), &dialect, sheet.notice);
+            return Self::of_text(Text::new(input, Some(sheet.text)), &dialect, sheet.notices);
         }
         if signature.starts_with(OLD_EXCEL_SIGNATURE) {
             let message = format!("{} is an .xls workbook, or one with a password", input.file);
@@ -45,13 +45,13 @@ impl TableFile {
             read_idx(&mut input)?
         } else {
             let notice = dialect.sheet.as_ref().map(|_| format!("{} is no workbook, so it has no sheets", input.file));
-            return Self::of_text(Text::new(input, None), dialect, notice);
+            return Self::of_text(Text::new(input, None), dialect, Vec::from_iter(notice));
         };
         Ok(Self { header: table.header.clone(), content: Content::Array { table: Some(table), hash: input.hash() } })
     }
 
-    fn of_text(text: Text, dialect: &Dialect, notice: Option<String>) -> Result<Self> {
-        let delimited = Delimited::open(text, dialect, notice)?;
+    fn of_text(text: Text, dialect: &Dialect, notices: Vec<String>) -> Result<Self> {
+        let delimited = Delimited::open(text, dialect, notices)?;
         Ok(Self { header: delimited.layout.header.clone(), content: Content::Delimited(Box::new(delimited)) })
     }
 
@@ -71,7 +71,8 @@ impl TableFile {
                         texts.extend(verbatim.iter().map(|&column| trim(&record[column]).to_owned()));
                     })?;
                 }
-                delimited.layout.parse(&block)?.finish()
+                let layout = delimited.layout.clone();
+                layout.parse(&block)?.finish().with_trailing_zeros(move |column| layout.trailing_zeros(&block, column))
             }
         };
         Ok(Some((table, texts)))
@@ -88,12 +89,34 @@ pub fn read_table(path: &Path, dialect: &Dialect) -> Result<(RawTable, String)> 
     }
     let (table, hash) = on_own_threads(&file, metadata.len(), || match TableFile::open(path, dialect)?.content {
         Content::Array { table, hash } => Ok((table, hash)),
-        Content::Delimited(mut delimited) => Ok((Some(delimited.read_all()?), delimited.blocks.text.input.hash())),
+        Content::Delimited(mut delimited) => {
+            let table = delimited.read_all()?;
+            let hash = delimited.blocks.text.input.hash();
+            let (path, dialect, expected) = (path.to_owned(), dialect.clone(), hash.clone());
+            let zeros = move |column| read_trailing_zeros(&path, &dialect, &expected, column);
+            Ok((Some(table.with_trailing_zeros(zeros)), hash))
+        }
     })?;
     match table {
         Some(table) if table.rows() > 0 => Ok((table, hash)),
         _ => Err(DataError::in_file(format!("{file} has a header and no rows"), "save the table with its rows")),
     }
+}
+
+/// Reads the text file with this `hash` again.
+fn read_trailing_zeros(path: &Path, dialect: &Dialect, hash: &str, column: usize) -> Result<Vec<u8>> {
+    if let Content::Delimited(mut delimited) = TableFile::open(path, dialect)?.content
+        && column < delimited.layout.header.width()
+    {
+        let mut zeros = Vec::new();
+        while let Some(block) = delimited.next_block()? {
+            zeros.extend(delimited.layout.trailing_zeros(&block, column)?);
+        }
+        if delimited.blocks.text.input.hash() == hash {
+            return Ok(zeros);
+        }
+    }
+    Err(DataError::in_file(format!("{} changed while it was read", path.display()), "try again"))
 }
 
 /// A rayon worker that waits takes up other work, which could ask for this very file and wait for it forever.

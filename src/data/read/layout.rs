@@ -11,7 +11,7 @@ use crate::data::error::{DataError, Result};
 use crate::data::keys;
 use crate::data::settings::Dialect;
 use crate::data::table::Header;
-use crate::data::table::spelling::{Notation, canonical, is_grouped, is_quantity, may_be_missing, trim};
+use crate::data::table::spelling::{Notation, canonical, is_digits, is_grouped, is_quantity, may_be_missing, trim};
 use crate::text::{count, quote};
 
 const SAMPLE_ROWS: usize = 100;
@@ -66,7 +66,7 @@ impl Row {
 }
 
 impl Layout {
-    pub fn find(file: &str, block: Option<&Block>, dialect: &Dialect, notice: Option<String>) -> Result<Self> {
+    pub fn find(file: &str, block: Option<&Block>, dialect: &Dialect, notices: Vec<String>) -> Result<Self> {
         let sample = block.map_or(Ok(Vec::new()), |block| first_rows(file, block))?;
         let Some(fields) = commonest_length(&sample) else {
             return Err(DataError::in_file(format!("{file} is empty"), "save the table again"));
@@ -78,7 +78,7 @@ impl Layout {
         let width = used_width(body, fields).max(names.as_ref().map_or(0, Vec::len));
 
         let mut header = Header::new(file.to_owned(), width, names, notation(body, dialect)?);
-        header.notices.extend(notice);
+        header.notices = notices;
         if let Some(title) = titles.first() {
             let (lines, text) = (count(titles.len(), "line"), quote(title.cells.join(" ").trim()));
             header.notices.push(format!("{file}: skipped {lines} above the table, starting with {text}"));
@@ -168,7 +168,7 @@ fn column_names(header: &Row, body: &[Row], fields: usize) -> Vec<String> {
     labels.dedup();
     if header.cells.len() + 1 == fields
         && labels.len() == body.len()
-        && labels.iter().all(|label| !is_number(label) || label.bytes().all(|byte| byte.is_ascii_digit()))
+        && labels.iter().all(|label| !is_number(label) || is_digits(label))
         && body.iter().any(|row| row.used() == fields)
     {
         names.insert(0, String::new());

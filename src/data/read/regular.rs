@@ -14,7 +14,7 @@
 use super::blocks::Block;
 use super::layout::Layout;
 use crate::data::table::RawTableBuilder;
-use crate::data::table::spelling::trim;
+use crate::data::table::spelling::{has_leading_zero, trim};
 
 const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 /// Times a byte: that byte in every place.
@@ -84,6 +84,9 @@ fn cell_ends(chunk: &[u8], delimiter: u8) -> u64 {
 /// So few digits are an exact float, and one division by an exact power of ten rounds correctly.
 #[inline]
 fn short_decimal(text: &[u8], start: usize, end: usize, mark: u8) -> Option<f64> {
+    if has_leading_zero(&text[start..]) {
+        return None;
+    }
     let negative = text[start] == b'-';
     let length = (end - start).wrapping_sub(usize::from(negative));
     let (digits, decimals) = match length {
@@ -149,7 +152,8 @@ mod tests {
             let digits: String = (0..stream.below(17)).map(|_| alphabet[stream.below(alphabet.len())]).collect();
             let cell = format!("{}{digits}", ["", "-"][stream.below(2)]);
             let text = format!("1.345678,{cell}\n");
-            let is_short = cell.trim_start_matches('-').len() <= 15;
+            let is_padded = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]);
+            let is_short = cell.trim_start_matches('-').len() <= 15 && !is_padded;
             let expected = cell.parse::<f64>().ok().filter(|_| is_short).map(|number| (number + 0.0).to_bits());
             assert_eq!(short_decimal(text.as_bytes(), 9, text.len() - 1, b'.').map(f64::to_bits), expected, "{cell}");
         }

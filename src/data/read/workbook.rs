@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Cursor;
 
-use calamine::{DataRef, Reader, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::input::{Input, require_memory_for};
 use crate::data::error::{DataError, Result};
@@ -13,11 +13,12 @@ use crate::data::table::spelling::{canonical, number_text};
 use crate::text::{list, quote};
 
 pub const XLSX_SIGNATURE: &[u8] = b"PK\x03\x04";
+const RECALCULATE: &str = "open the workbook in a spreadsheet program, recalculate it and save it";
 
 pub struct Sheet {
     /// A line for each of the sheet's rows, so that line numbers are row numbers.
     pub text: String,
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
 }
 
 pub fn read_sheet(input: &mut Input, dialect: &Dialect) -> Result<Sheet> {
@@ -35,26 +36,58 @@ pub fn read_sheet(input: &mut Input, dialect: &Dialect) -> Result<Sheet> {
     require_memory_for(file, 2.0 * archive.decompressed_size().unwrap_or(0) as f64)?;
 
     let mut workbook = Xlsx::new(Cursor::new(&bytes)).map_err(|error| unreadable(&error))?;
-    let names = workbook.sheet_names();
-    let wanted =
-        |name: &&String| dialect.sheet.as_ref().is_none_or(|sheet| sheet.to_lowercase() == name.to_lowercase());
-    let name = names.iter().find(wanted).ok_or_else(|| {
-        let message = format!("{file} has no sheet {}", quote(dialect.sheet.as_deref().unwrap_or_default()));
-        DataError::new(&keys::SHEET, message, format!("its sheets are {}", list(&names)))
-    })?;
-    let notice = (dialect.sheet.is_none() && names.len() > 1)
-        .then(|| format!("{file}: read the first of the sheets {}; `data.sheet` picks another", list(&names)));
+    let mut notices = Vec::new();
+    let name = choose_sheet(file, workbook.sheets_metadata(), dialect.sheet.as_deref(), &mut notices)?;
 
-    let mut reader = workbook.worksheet_cells_reader(name).map_err(|error| unreadable(&error))?;
+    let mut reader = workbook.worksheet_cells_reader(&name).map_err(|error| unreadable(&error))?;
     let mut cells = Vec::new();
-    while let Some(cell) = reader.next_cell().map_err(|error| unreadable(&error))? {
-        let text = cell_text(cell.get_value(), dialect.decimal.unwrap_or('.'));
+    let (mut formulas, mut zeros) = (0, 0);
+    while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(|error| unreadable(&error))? {
+        if cell.formula.is_some() {
+            if cell.value == DataRef::Empty {
+                let row = u64::from(cell.pos.0) + 1;
+                let message = format!("{file}, sheet {}, row {row}: a formula has no stored value", quote(&name));
+                return Err(DataError::in_file(message, RECALCULATE));
+            }
+            formulas += 1;
+            zeros += usize::from(cell.value == DataRef::Float(0.0));
+        }
+        let text = cell_text(&cell.value, dialect.decimal.unwrap_or('.'));
         if !text.is_empty() {
-            cells.push((cell.get_position(), text));
+            cells.push((cell.pos, text));
         }
     }
+    // XlsxWriter stores 0 for whatever it has not calculated.
+    if formulas > 1 && zeros == formulas {
+        notices.push(format!("{file}: all formulas have the stored value 0; if that is wrong, {RECALCULATE}"));
+    }
     cells.sort_by_key(|(position, _)| *position);
-    Ok(Sheet { text: join(file, &cells)?, notice })
+    Ok(Sheet { text: join(file, &cells)?, notices })
+}
+
+/// The worksheet that is `wanted`, or else the first that a user sees.
+fn choose_sheet(
+    file: &str,
+    sheets: &[calamine::Sheet],
+    wanted: Option<&str>,
+    notices: &mut Vec<String>,
+) -> Result<String> {
+    let worksheets = || sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+    let names = list(worksheets().map(|sheet| &sheet.name));
+    let chosen = match wanted {
+        Some(wanted) => worksheets().find(|sheet| sheet.name.to_lowercase() == wanted.to_lowercase()),
+        None => worksheets().find(|sheet| sheet.visible == SheetVisible::Visible),
+    };
+    let Some(chosen) = chosen else {
+        let what = wanted.map_or("visible worksheet".to_owned(), |wanted| format!("worksheet {}", quote(wanted)));
+        let help =
+            if names.is_empty() { "save the table in one".to_owned() } else { format!("its sheets are {names}") };
+        return Err(DataError::new(&keys::SHEET, format!("{file} has no {what}"), help));
+    };
+    if wanted.is_none() && worksheets().count() > 1 {
+        notices.push(format!("{file}: read {} of the sheets {names}; `data.sheet` picks another", quote(&chosen.name)));
+    }
+    Ok(chosen.name.clone())
 }
 
 fn cell_text(value: &DataRef, decimal: char) -> String {

@@ -1,5 +1,7 @@
 //! The usable rows of the training file or of the test file.
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use crate::data::column::{TypedColumn, TypedColumns};
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::keys;
@@ -30,6 +32,7 @@ impl<'a> Examples<'a> {
             let message = format!("{file} has {}, and {target_file} has {target_rows}", count(rows, "row"));
             return Err(DataError::in_file(message, "give one target for each row, and at most 2 billion rows"));
         }
+        notices.extend(features.notices().chain(targets.notices()));
         let mut examples = Self { features, targets, rows: (0..rows).collect() };
         let unlabelled = examples.targets.incomplete_rows();
         examples.drop_rows(|row| unlabelled[row], "with no target", notices)?;
@@ -42,6 +45,22 @@ impl<'a> Examples<'a> {
             }
         }
         Ok(examples)
+    }
+
+    /// In any order. The first column in which they differ ends the comparison.
+    pub fn has_the_rows_of(&self, other: &Self) -> bool {
+        self.rows.len() == other.rows.len() && self.fingerprints().eq(other.fingerprints())
+    }
+
+    /// For each column, the sum of the rows' hashes up to it.
+    fn fingerprints(&self) -> impl Iterator<Item = u64> {
+        let mut hashes = vec![0; self.rows.len()];
+        self.targets.columns.iter().chain(&self.features.columns).map(move |column| {
+            for (hash, &row) in hashes.iter_mut().zip(&self.rows) {
+                *hash = xxh3_64_with_seed(&column.value(row).to_le_bytes(), *hash);
+            }
+            hashes.iter().copied().fold(0, u64::wrapping_add)
+        })
     }
 
     /// An output for a class that only the test file has would let that file change the training.

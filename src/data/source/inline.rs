@@ -1,8 +1,10 @@
 //! Rows that are written in the experiment file.
 
+use std::collections::BTreeMap;
+
 use ndarray::{Array2, s};
 
-use crate::data::column::kept_features;
+use crate::data::column::{kept_features, respelling_notice, usual_spellings};
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
@@ -11,22 +13,30 @@ use crate::data::table::spelling::number_text;
 
 pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {
     let width = kept_features(inline.x.ncols(), settings.inputs)?;
+    let mut notices = Vec::new();
     let targets = match (&inline.y, settings.task) {
         (InlineTargets::Labels(_), Some(Task::Regression)) => {
             let message = "regression needs numbers, and `y` holds labels";
             return Err(DataError::new(&keys::Y, message, "remove `data.task`"));
         }
-        (InlineTargets::Labels(labels), _) => {
-            let mut names = labels.clone();
-            names.sort_unstable();
-            names.dedup();
-            let of_row = labels.iter().map(|label| names.partition_point(|name| name < label) as u32).collect();
-            TargetValues::classes(of_row, names)?
-        }
+        (InlineTargets::Labels(labels), _) => named_classes(labels, &mut notices)?,
         (InlineTargets::Numbers(numbers), Some(Task::Classification)) => numbered_classes(numbers)?,
         (InlineTargets::Numbers(numbers), _) => TargetValues::Numbers(numbers.as_standard_layout().into_owned()),
     };
-    Ok(Dataset::of_numbers(width, inline.x.slice(s![.., ..width]).iter().copied().collect(), targets))
+    let values = inline.x.slice(s![.., ..width]).iter().copied().collect();
+    Ok(Dataset { notices, ..Dataset::of_numbers(width, values, targets) })
+}
+
+fn named_classes(labels: &[String], notices: &mut Vec<String>) -> Result<TargetValues> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    labels.iter().for_each(|label| *counts.entry(label).or_default() += 1);
+    let mut names = usual_spellings(&Vec::from_iter(counts.clone()));
+    let usual: BTreeMap<&str, &str> = counts.into_keys().zip(names.clone()).collect();
+    notices.extend(respelling_notice(usual.iter()).map(|notice| format!("`data.y`: {notice}")));
+    names.sort_unstable();
+    names.dedup();
+    let class = |label: &String| names.partition_point(|name| *name < usual[label.as_str()]) as u32;
+    TargetValues::classes(labels.iter().map(class).collect(), names.iter().map(|&name| name.to_owned()).collect())
 }
 
 fn numbered_classes(numbers: &Array2<f64>) -> Result<TargetValues> {

@@ -18,9 +18,9 @@ use crate::data::settings::{DataSettings, FileSource, Task};
 use crate::data::table::{Header, RawTable};
 
 pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTable) -> Result<Dataset> {
-    let tables = Tables::read(source, read)?;
+    let mut notices = Vec::new();
+    let tables = Tables::read(source, read, &mut notices)?;
     let table = &*tables.train;
-    let mut notices = tables.notices();
     let Selection { roles, mut features, targets, target_is_categorical, group } =
         select_columns(table, source, settings, &mut notices)?;
 
@@ -32,7 +32,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
         Some(table) => table.header.find_all(&source.target, &keys::TARGET)?,
     };
     let (task, mut targets) =
-        target_columns(target_table, &targets, target_is_categorical, settings).map_err(for_targets)?;
+        target_columns(target_table, &targets, target_is_categorical, settings, &mut notices).map_err(for_targets)?;
     let classifier =
         settings.warm_start.as_ref().filter(|model| task == Task::Classification && !model.classes.is_empty());
     if let Some(model) = classifier {
@@ -56,6 +56,15 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
             None => columns_in(test_table, &mut targets, &target_table.header).map_err(for_test)?,
         };
         let mut test = Examples::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
+        if test.has_the_rows_of(&sets[0]) {
+            let message =
+                format!("the test rows of {} are the training rows of {}", test_table.header.file, table.header.file);
+            return Err(DataError::new(
+                &keys::TEST_PATH,
+                message,
+                "name a file of other rows, or hold some out with `data.test`",
+            ));
+        }
         if task == Task::Classification {
             let given = classifier.map_or(0, |model| model.classes.len());
             test.drop_classes_unknown_to(&sets[0], given, &mut notices).map_err(for_test)?;
@@ -75,7 +84,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
     Ok(Dataset {
         columns: explain_columns(&table.header, &roles, &features, target_values.class_names()),
         matrix: stack_features(&sets)?,
-        groups: group.map(|column| groups(table, column, &sets[0].rows)).transpose()?,
+        groups: group.map(|column| groups(table, column, &sets[0].rows, &mut notices)).transpose()?,
         own_rows: sets[0].rows.len(),
         named: table.header.named,
         file_width: table.header.width(),
@@ -94,12 +103,13 @@ fn columns_in<'a>(table: &'a RawTable, features: &mut [Feature], trained_on: &He
 }
 
 /// Numbers the groups as they appear.
-fn groups(table: &RawTable, position: usize, rows: &[usize]) -> Result<Vec<u32>> {
+fn groups(table: &RawTable, position: usize, rows: &[usize], notices: &mut Vec<String>) -> Result<Vec<u32>> {
     let column = TypedColumn::new(table, position, &mut FeatureKind::categorical())?;
     if let Some(row) = column.missing_rows().find(|row| rows.binary_search(row).is_ok()) {
         let message = format!("{}: the row has no group", table.place(row, position));
         return Err(DataError::new(&keys::GROUP, message, "give every row a group"));
     }
+    notices.extend(column.notice.clone());
     let mut numbers = HashMap::new();
     let number = |&row: &usize| {
         let next = numbers.len() as u32;

@@ -8,7 +8,7 @@ use ndarray::ArrayView2;
 
 use super::header::Header;
 use super::raw::{RawTable, RawTableBuilder};
-use super::spelling::{Notation, canonical, trim};
+use super::spelling::{Notation, canonical, trailing_zeros, trim};
 use crate::data::error::{Result, require_memory};
 use crate::data::keys;
 use crate::error::Error;
@@ -168,15 +168,23 @@ impl<'a> TableBuilder<'a> {
 
         let mut table = RawTableBuilder::new(new_header(columns.len(), Some(&names))?);
         table.reserve(rows * columns.len());
-        for _ in 0..rows {
-            for column in &mut columns {
+        let mut zeros = vec![Vec::new(); columns.len()];
+        for row in 0..rows {
+            for (column, zeros) in columns.iter_mut().zip(&mut zeros) {
                 match column {
                     GivenColumn::Numbers(cells) => table.push_any_number(cells.next().flatten().unwrap_or(f64::NAN)),
-                    GivenColumn::Text(cells) => table.push_text(trim(cells.next().flatten().unwrap_or(""))),
+                    GivenColumn::Text(cells) => {
+                        let text = trim(cells.next().flatten().unwrap_or(""));
+                        table.push_text(text);
+                        if let count @ 1.. = trailing_zeros(text, Notation::POINT) {
+                            zeros.resize(rows, 0);
+                            zeros[row] = count;
+                        }
+                    }
                 }
             }
         }
-        let table = table.finish();
+        let table = table.finish().with_trailing_zeros(move |column| Ok(zeros[column].clone()));
         for (position, column) in columns.iter().enumerate() {
             if let GivenColumn::Numbers(_) = column {
                 check_finite(&table, position)?;

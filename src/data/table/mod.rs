@@ -5,8 +5,10 @@ mod in_memory;
 mod matrix;
 mod raw;
 pub mod spelling;
+mod totals;
 
 pub use header::Header;
 pub use in_memory::{Table, TableBuilder};
 pub use matrix::{Cells, Matrix, Shape};
 pub use raw::{Cell, RawTable, RawTableBuilder};
+pub use totals::without_totals;

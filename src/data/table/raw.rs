@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 
 use super::header::Header;
 use super::matrix::Matrix;
-use super::spelling::{LARGEST, canonical, is_missing, may_be_missing, number_text};
+use super::spelling::{LARGEST, canonical, is_code, is_missing, may_be_missing, number_text};
+use crate::data::error::Result;
 
 /// A cell that is no number is stored as a NaN, whose low bits index its column's words.
 const WORD_TAG: u64 = 0x7ff8 << 48;
@@ -38,7 +39,10 @@ fn pack_word(index: usize) -> f64 {
     f64::from_bits(WORD_TAG | index as u64)
 }
 
-#[derive(Debug)]
+/// Gives each row's `spelling::trailing_zeros` in a column, or nothing if there are none.
+type TrailingZeros = dyn Fn(usize) -> Result<Vec<u8>> + Send + Sync;
+
+#[derive(Clone)]
 pub struct RawTable {
     pub header: Arc<Header>,
     pub matrix: Matrix,
@@ -47,6 +51,7 @@ pub struct RawTable {
     /// Each row's line in the file. Empty for arrays, and for a table from memory.
     lines: Vec<u64>,
     missing_among_numbers: OnceLock<Vec<Box<str>>>,
+    trailing_zeros: Option<Arc<TrailingZeros>>,
 }
 
 impl RawTable {
@@ -62,6 +67,35 @@ impl RawTable {
             *number = builder.number_cell(index, *number);
         }
         RawTableBuilder { values: numbers, ..builder }.finish()
+    }
+
+    /// Only categories tell `1.10` from `1.1`, so the text is asked again for them, and other columns pay nothing.
+    pub fn with_trailing_zeros(self, find: impl Fn(usize) -> Result<Vec<u8>> + Send + Sync + 'static) -> Self {
+        Self { trailing_zeros: Some(Arc::new(find)), ..self }
+    }
+
+    /// For each row. Empty if the column has none.
+    pub fn trailing_zeros(&self, column: usize) -> Result<Vec<u8>> {
+        match &self.trailing_zeros {
+            Some(find) if self.number_count(column) > 0 && !self.is_whole(column) => find(column),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Keeps the first `rows`.
+    pub fn truncate(&mut self, rows: usize) {
+        for (column, words) in self.words.iter_mut().enumerate() {
+            for row in rows..self.matrix.rows() {
+                if let Cell::Word(index) = Cell::unpack(self.matrix.get(row, column)) {
+                    words[index].count -= 1;
+                }
+            }
+            // Those that came last, so no index moves.
+            words.retain(|_, seen| seen.count > 0);
+        }
+        self.matrix.shape.rows = rows;
+        self.lines.truncate(rows);
+        self.missing_among_numbers.take();
     }
 
     pub fn rows(&self) -> usize {
@@ -85,6 +119,11 @@ impl RawTable {
         (0..self.rows()).map(move |row| self.matrix.get(row, column)).filter(|value| !value.is_nan())
     }
 
+    /// The column's numbers have no fractions.
+    pub fn is_whole(&self, column: usize) -> bool {
+        self.numbers(column).all(|number| number.fract() == 0.0)
+    }
+
     pub fn number_count(&self, column: usize) -> usize {
         self.rows() - self.words[column].values().map(|seen| seen.count).sum::<usize>()
     }
@@ -94,12 +133,21 @@ impl RawTable {
         self.words[column].iter().map(|(word, seen)| (&**word, *seen)).filter(|(word, _)| !may_be_missing(word))
     }
 
+    /// The column holds more than numbers, codes and missing cells.
+    pub fn has_text(&self, column: usize) -> bool {
+        self.real_words(column).any(|(word, _)| !is_code(word))
+    }
+
     /// Among text, a doubtful spelling such as `NA` is a missing cell only if the file uses it so among numbers.
     pub fn is_missing_text(&self, word: &str) -> bool {
         let used = self.missing_among_numbers.get_or_init(|| {
-            let numeric = |&column: &usize| self.real_words(column).next().is_none();
-            let mut used: Vec<_> =
-                (0..self.words.len()).filter(numeric).flat_map(|column| self.words[column].keys().cloned()).collect();
+            let numeric = |&column: &usize| !self.has_text(column);
+            let mut used: Vec<_> = (0..self.words.len())
+                .filter(numeric)
+                .flat_map(|column| self.words[column].keys())
+                .filter(|word| may_be_missing(word))
+                .cloned()
+                .collect();
             used.sort_unstable();
             used.dedup();
             used
@@ -111,10 +159,15 @@ impl RawTable {
         &self.lines
     }
 
+    /// "penguins.csv, line 7"
+    pub fn row_place(&self, row: usize) -> String {
+        let row = self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"));
+        format!("{}, {row}", self.header.file)
+    }
+
     /// "penguins.csv, line 7, column `sex`"
     pub fn place(&self, row: usize, column: usize) -> String {
-        let row = self.lines.get(row).map_or_else(|| format!("row {row}"), |line| format!("line {line}"));
-        format!("{}, {row}, {}", self.header.file, self.header.mention(column))
+        format!("{}, {}", self.row_place(row), self.header.mention(column))
     }
 
     pub fn bytes(&self) -> usize {
@@ -206,7 +259,7 @@ impl RawTableBuilder {
     pub fn finish(self) -> RawTable {
         let Self { header, values, words, lines } = self;
         let matrix = Matrix::of_numbers(header.width(), values);
-        RawTable { header, matrix, words, lines, missing_among_numbers: OnceLock::new() }
+        RawTable { header, matrix, words, lines, missing_among_numbers: OnceLock::new(), trailing_zeros: None }
     }
 }
 

@@ -27,10 +27,10 @@ impl Notation {
         plain.or_else(|| self.respelled(text)).filter(|number| number.abs() <= LARGEST).map(|number| number + 0.0)
     }
 
-    /// Leaves out whole numbers too long for a float, which as identifiers or categories must stay apart.
+    /// Leaves out codes and whole numbers too long for a float, which as identifiers or categories must stay apart.
     #[inline]
     pub fn exact_number(self, text: &str) -> Option<f64> {
-        self.number(text).filter(|number| *number < FIRST_INEXACT || !text.bytes().all(|byte| byte.is_ascii_digit()))
+        self.number(text).filter(|number| (*number < FIRST_INEXACT || !is_digits(text)) && !is_code(text))
     }
 
     fn respelled(self, text: &str) -> Option<f64> {
@@ -56,16 +56,39 @@ impl Notation {
     }
 }
 
+pub fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// One comparison, since a branch on the first digit alone could not be predicted.
+#[inline]
+pub fn has_leading_zero(text: &[u8]) -> bool {
+    text.first_chunk().is_some_and(|&two| u16::from_be_bytes(two).wrapping_sub(u16::from_be_bytes(*b"00")) < 10)
+}
+
+/// A whole number with a leading zero, such as `007`.
+#[inline]
+pub fn is_code(text: &str) -> bool {
+    has_leading_zero(text.as_bytes()) && is_digits(text)
+}
+
+/// The zeros that end a fraction: one for `1.10`, and none for `1.0` or `10`.
+pub fn trailing_zeros(text: &str, notation: Notation) -> u8 {
+    let zeros = text.len() - text.trim_end_matches('0').len();
+    let is_fraction =
+        || !text.contains(['e', 'E']) && notation.number(text).is_some_and(|number| number.fract() != 0.0);
+    if zeros > 0 && is_fraction() { u8::try_from(zeros).unwrap_or(u8::MAX) } else { 0 }
+}
+
 /// Whether `text` is digits in groups of three, such as `12,345`.
 pub fn is_grouped(text: &str, separators: &[char]) -> bool {
-    let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
     let Some((first, rest)) = text.trim_start_matches(['-', '+', '\u{2212}']).split_once(separators) else {
         return false;
     };
     (1..=3).contains(&first.len())
-        && digits(first)
+        && is_digits(first)
         && !first.starts_with('0')
-        && rest.split(separators).all(|group| group.len() == 3 && digits(group))
+        && rest.split(separators).all(|group| group.len() == 3 && is_digits(group))
 }
 
 fn is_one_of(text: &str, spellings: &[&str]) -> bool {
@@ -84,10 +107,10 @@ pub fn may_be_missing(text: &str) -> bool {
 }
 
 pub fn truth(text: &str) -> Option<bool> {
-    if is_one_of(text, &["true", "yes", "t", "y"]) {
+    if is_one_of(text, &["true", "yes", "t", "y", "true.", "yes."]) {
         return Some(true);
     }
-    is_one_of(text, &["false", "no", "f", "n"]).then_some(false)
+    is_one_of(text, &["false", "no", "f", "n", "false.", "no."]).then_some(false)
 }
 
 /// `12%`, `$5`, `1,234`, `3 kg`, `EUR 1.50`: a number with something around it.
@@ -103,7 +126,7 @@ fn starts_with_digit(text: &str) -> bool {
 /// `2024-01-31`, `31.1.24`, `Jan 31, 2024`, `12:30`
 pub fn is_date(text: &str) -> bool {
     const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-    let digits = |part: &&str| (1..=4).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    let digits = |part: &&str| (1..=4).contains(&part.len()) && is_digits(part);
     let start = text.split([' ', 'T']).next().unwrap_or(text);
     let numbers_around = |separator| start.split(separator).take_while(digits).count();
     let words = || text.split([' ', '-', '/', ',']);
@@ -137,6 +160,27 @@ pub fn canonical(text: &str) -> Cow<'_, str> {
 /// Equal for texts that differ only in letter case, letter width or the `ignored` characters.
 pub fn loose(text: &str, ignored: &[char]) -> String {
     text.nfkc().flat_map(char::to_lowercase).filter(|c| !ignored.contains(c)).collect()
+}
+
+/// Equal for the spellings of one value: `female`, `FEMALE` and `female.`. A short code is left as it is, because
+/// `Aa` and `aa` are two genotypes, and `mW` and `MW` two units.
+pub fn folded(text: &str) -> Cow<'_, str> {
+    const SHORTEST_WORD: usize = 3;
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(char::is_numeric);
+        let is_genotype = letters.as_bytes().chunks(2).all(|pair| matches!(pair, [a, b] if a.eq_ignore_ascii_case(b)));
+        let is_long = letters.chars().count() >= SHORTEST_WORD || letters.eq_ignore_ascii_case("no");
+        is_long && letters.chars().all(char::is_alphabetic) && !is_genotype
+    };
+    let bare = text.strip_suffix('.').unwrap_or(text);
+    if bare.split(|c: char| !c.is_alphanumeric()).any(is_word) {
+        // By way of capitals, so that `STRASSE` meets `Straße`.
+        if bare.is_ascii() { bare.to_ascii_lowercase().into() } else { loose(&bare.to_uppercase(), &[]).into() }
+    } else if bare.chars().count() >= SHORTEST_WORD {
+        bare.into()
+    } else {
+        text.into()
+    }
 }
 
 /// The shortest text that reads back exactly, with no `.0`.

@@ -73,11 +73,14 @@ fn encodings_and_gzip_are_recognised() {
     }
 }
 
-fn workbook(rows: &str) -> Vec<u8> {
+/// The `rows` are on the second sheet. The first is empty, and has a `state` and a `kind`.
+fn workbook(state: &str, kind: &str, rows: &str) -> Vec<u8> {
     const OFFICE: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link =
         |id: &str, kind: &str, to: &str| format!(r#"<Relationship Id="{id}" Type="{OFFICE}/{kind}" Target="{to}"/>"#);
-    let sheets = r#"<sheet name="Notes" sheetId="1" r:id="a"/><sheet name="Data" sheetId="2" r:id="b"/>"#;
+    let sheets = format!(
+        r#"<sheet name="Notes" sheetId="1" state="{state}" r:id="a"/><sheet name="Data" sheetId="2" r:id="b"/>"#
+    );
     let files = [
         ("_rels/.rels", format!("<Relationships>{}</Relationships>", link("w", "officeDocument", "xl/workbook.xml"))),
         ("xl/workbook.xml", format!(r#"<workbook xmlns:r="{OFFICE}"><sheets>{sheets}</sheets></workbook>"#)),
@@ -85,11 +88,11 @@ fn workbook(rows: &str) -> Vec<u8> {
             "xl/_rels/workbook.xml.rels",
             format!(
                 "<Relationships>{}{}</Relationships>",
-                link("a", "worksheet", "worksheets/a.xml"),
+                link("a", kind, &format!("{kind}s/a.xml")),
                 link("b", "worksheet", "worksheets/b.xml")
             ),
         ),
-        ("xl/worksheets/a.xml", "<worksheet><sheetData></sheetData></worksheet>".to_owned()),
+        (&format!("xl/{kind}s/a.xml"), "<worksheet><sheetData></sheetData></worksheet>".to_owned()),
         ("xl/worksheets/b.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
     ];
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -100,8 +103,7 @@ fn workbook(rows: &str) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
-#[test]
-fn a_sheet_is_read_wherever_its_table_stands() {
+fn clean_sheet() -> String {
     let row = |(line, row): (&str, usize)| {
         let cell = |(text, column): (&str, char)| match text.parse::<f64>() {
             Ok(_) => format!(r#"<c r="{column}{row}"><v>{text}</v></c>"#),
@@ -109,7 +111,29 @@ fn a_sheet_is_read_wherever_its_table_stands() {
         };
         format!(r#"<row r="{row}">{}</row>"#, line.split(',').zip('C'..).map(cell).collect::<String>())
     };
-    let bytes = workbook(&format!("Title\n{CLEAN}").lines().zip(3..).map(row).collect::<String>());
+    format!("Title\n{CLEAN}").lines().zip(3..).map(row).collect()
+}
+
+#[test]
+fn the_first_visible_worksheet_is_read() {
+    for (state, kind) in [("hidden", "worksheet"), ("veryHidden", "worksheet"), ("visible", "chartsheet")] {
+        assert_clean(workbook(state, kind, &clean_sheet()), |_| ());
+    }
+}
+
+#[test]
+fn a_formula_needs_a_stored_value() {
+    let with = |cell: &str| workbook("hidden", "worksheet", &clean_sheet().replace("<v>30</v>", cell));
+    assert_clean(with("<f>5*6</f><v>30</v>"), |_| ());
+    for cell in ["<f>5*6</f>", "<f>5*6</f><v></v>"] {
+        let error = refusal(&Folder::new().settings(with(cell), |_| ()));
+        assert!(error.message.contains("row 7: a formula has no stored value"), "{error}");
+    }
+}
+
+#[test]
+fn a_sheet_is_read_wherever_its_table_stands() {
+    let bytes = workbook("visible", "worksheet", &clean_sheet());
     assert_clean(&bytes, |source| source.dialect.sheet = Some("data".into()));
     let error = refusal(&Folder::new().settings(&bytes, |source| source.dialect.sheet = Some("Results".into())));
     assert_eq!((error.key, error.help.as_str()), (&keys::SHEET.key, "its sheets are `Notes`, `Data`"));

@@ -53,6 +53,20 @@ fn assert_same_as_file(table: Table, file: DataSettings) {
 }
 
 #[test]
+fn spellings_and_totals_are_read_as_in_a_file() {
+    let table = Table::builder()
+        .text("sex", ["male", "MALE", "female", "male.", "Total"])
+        .numbers("mass", [1.0, 2.0, 3.0, 4.0, 10.0])
+        .text("label", ["1.1", "1.10", "07", "7", "all"]);
+    let folder = Folder::new();
+    let csv = "sex,mass,label\nmale,1,1.1\nMALE,2,1.10\nfemale,3,07\nmale.,4,7\nTotal,10,all\n";
+    let file = folder.settings(csv, |source| source.categorical = named(&["label"]));
+    assert_eq!(facts(&file).classes, ["1.1", "1.10", "7", "07"]);
+    assert_eq!(inputs_of(&file, 0), [[0.0, 1.0, 1.0], [0.0, 1.0, 2.0], [1.0, 0.0, 3.0], [0.0, 1.0, 4.0]]);
+    assert_same_as_file(table.build().unwrap(), file);
+}
+
+#[test]
 fn a_messy_table_gives_what_its_csv_gives() {
     let edits: [fn(&mut FileSource); 5] = [
         |_| (),
