@@ -227,6 +227,17 @@ fn models_predict_the_same() {
 }
 
 #[test]
+fn a_table_that_is_now_read_otherwise_keeps_its_results_and_models_and_is_trained_anew() {
+    let sandbox = released();
+    assert_shows(&sandbox, "folders/spellings", "spellings");
+    sandbox.ok("report folders/spellings");
+    sandbox.assert_same_tables("untouched/spellings", "folders/spellings");
+    let predicted = sandbox.ok("predict answers/spellings/best.safetensors data/spellings.csv").stdout;
+    assert_eq!(predicted, sandbox.read("answers/spellings/predictions.csv"));
+    sandbox.ok("run spellings.toml --out folders/spellings").says("Trained 2 runs and reused 0");
+}
+
+#[test]
 fn models_start_the_same_runs() {
     let sandbox = released();
     for model in MODELS {
