@@ -31,14 +31,19 @@ fn wording(expectation: &Expectation) -> String {
     }
 }
 
-pub fn judge(check: &Check, observations: Vec<Observation>) -> Result<Verdict> {
+/// As written, or else a description.
+pub fn name(check: &Check) -> String {
     let epoch = check.epoch.map_or_else(String::new, |epoch| format!(" at epoch {epoch}"));
     let of = if check.of == Aggregate::Every { String::new() } else { format!("{} ", check.of) };
     let selection = check.selection.as_ref().map_or_else(String::new, |rule| format!(" where {}", rule.node.value));
     let described = format!("{of}{}{epoch} is {}{selection}", check.metric.value.label(), wording(&check.expectation));
+    check.name.clone().unwrap_or(described)
+}
+
+pub fn judge(check: &Check, observations: Vec<Observation>) -> Result<Verdict> {
     let (summary, failures) =
         if check.of == Aggregate::Every { every(check, &observations)? } else { aggregated(check, &observations) };
-    let (name, place) = (check.name.clone().unwrap_or(described), check.metric.origin.to_string());
+    let (name, place) = (name(check), check.metric.origin.to_string());
     Ok(Verdict { name, place, source: check.source.clone(), summary, failures, notices: Vec::new() })
 }
 

@@ -7,10 +7,14 @@ mod observe;
 #[cfg(feature = "report")]
 mod output;
 mod paired;
+#[cfg(feature = "report")]
+mod review;
 mod verdict;
 
 #[cfg(feature = "report")]
 pub use output::CheckReport;
+#[cfg(feature = "report")]
+pub use review::{Review, review};
 pub use verdict::Verdict;
 
 use crate::error::Result;

@@ -54,13 +54,13 @@ pub fn observe_all<'a>(results: &'a Results, runner: &Runner) -> Result<Vec<Vec<
     Ok(observations)
 }
 
-fn replay_epoch(check: &Check, outcome: Outcome) -> Option<u32> {
+pub fn replay_epoch(check: &Check, outcome: Outcome) -> Option<u32> {
     let earlier = check.epoch.filter(|&epoch| epoch < outcome.epochs);
     earlier.or(check.quantity.is_array().then_some(if outcome.is_final { u32::MAX } else { outcome.epochs }))
 }
 
 /// For `best`, the selected runs of the best selected configuration in each group.
-fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) -> Result<Vec<(Run<'a>, Outcome)>> {
+pub fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) -> Result<Vec<(Run<'a>, Outcome)>> {
     let selected = selection.runs(&results.plan);
     let mut runs: Vec<_> =
         selected.filter_map(|run| Some((run, results.stored.outcomes.outcome(run.index)?))).collect();
@@ -78,7 +78,7 @@ fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) -> Res
     Ok(runs)
 }
 
-fn observation<'a>(
+pub fn observation<'a>(
     results: &Results,
     check: &Check,
     run: Run<'a>,
@@ -90,7 +90,7 @@ fn observation<'a>(
         // It was only looked at early.
         outcome.status = Status::Done;
     }
-    let spec = run.config.spec()?;
+    let architecture = &run.config.family().shape.architecture;
     let parameters = || replayed.and_then(|evaluation| evaluation.parameters.as_deref()).expect("arrays are replayed");
     let value = match check.quantity {
         _ if outcome.has_diverged() => Observed::Nothing,
@@ -103,11 +103,11 @@ fn observation<'a>(
         Quantity::Epochs => Observed::Number(outcome.epochs_needed(run.config.family().stops_at_loss())),
         Quantity::Steps => Observed::Number(outcome.steps() as f64),
         Quantity::BestEpoch => Observed::Number(outcome.best_epoch().map_or(f64::NAN, f64::from)),
-        Quantity::Weights => Observed::Array(entries_named(WEIGHT, &spec.recipe.architecture, parameters())),
-        Quantity::Biases => Observed::Array(entries_named(BIAS, &spec.recipe.architecture, parameters())),
+        Quantity::Weights => Observed::Array(entries_named(WEIGHT, architecture, parameters())),
+        Quantity::Biases => Observed::Array(entries_named(BIAS, architecture, parameters())),
         Quantity::Predictions => {
             let fold = run.data()?;
-            let outputs = spec.recipe.predict(parameters(), &fold, fold.inputs_of(&fold.rows[0]).view());
+            let outputs = run.config.spec()?.recipe.predict(parameters(), &fold, fold.inputs_of(&fold.rows[0]).view());
             Observed::Array(outputs.indexed_iter().map(|((row, output), &value)| (vec![row, output], value)).collect())
         }
     };
