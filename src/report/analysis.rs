@@ -1,10 +1,16 @@
 //! What the figures and the page have in common, worked out once.
 
+use std::collections::BTreeSet;
+
 use super::factor::{Factor, factors};
 use super::influence::{Influence, influence};
 use super::measure::Measure;
+use crate::check::Review;
 use crate::config::Method;
 use crate::store::Results;
+
+/// Of the values that share a group, its label names so many.
+const MOST_NAMES: usize = 3;
 
 pub struct Analysis<'a> {
     pub results: &'a Results,
@@ -12,17 +18,30 @@ pub struct Analysis<'a> {
     pub factors: Vec<Factor>,
     pub measure: Measure,
     pub influence: Option<Influence>,
-    /// Ascending, and at most one for each value of the `per` axes.
+    /// Ascending, and at most one for each group.
     pub winners: Vec<u32>,
+    /// By configuration, the place of its group.
+    groups: Vec<u32>,
+    /// One for each of the experiment's checks.
+    pub reviews: Vec<Review>,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(results: &'a Results) -> Self {
-        let (factors, measure) = rayon::join(|| factors(&results.plan), || Measure::new(results));
+    pub fn new(results: &'a Results, reviews: Vec<Review>) -> Self {
+        let (factors, measure) = rayon::join(|| factors(results), || Measure::new(results));
         let influence = if factors.is_empty() { None } else { influence(results, &measure, &factors) };
         let mut winners: Vec<u32> = results.winners().map(|config| config.index).collect();
         winners.sort_unstable();
-        Self { results, factors, measure, influence, winners }
+        let mut groups = vec![0; results.plan.config_count()];
+        for (place, group) in (0..).zip(results.groups()).skip(1) {
+            group.iter().for_each(|standing| groups[standing.config as usize] = place);
+        }
+        Self { results, factors, measure, influence, winners, groups, reviews }
+    }
+
+    /// The place of its group among `Results::groups`.
+    pub fn group(&self, config: u32) -> usize {
+        self.groups[config as usize] as usize
     }
 
     /// Whether configurations were drawn instead of crossed.
@@ -54,13 +73,9 @@ impl<'a> Analysis<'a> {
         // The ranking has finer rules than `badness`, and the two must agree on the winners.
         for &winner in &self.winners {
             let cell = &mut cells[cell_of(winner)];
-            *cell = cell.map(|best| if self.are_rivals(best, winner) { winner } else { best });
+            *cell = cell.map(|best| if self.group(best) == self.group(winner) { winner } else { best });
         }
         cells
-    }
-
-    fn are_rivals(&self, first: u32, second: u32) -> bool {
-        self.factors.iter().all(|factor| !factor.is_per || factor.level(first) == factor.level(second))
     }
 
     pub fn wins(&self, config: u32) -> bool {
@@ -76,7 +91,21 @@ impl<'a> Analysis<'a> {
 
     /// Names the group in which the configuration is ranked; empty if there is only one.
     pub fn per_label(&self, config: u32) -> String {
-        self.label(config, |factor| factor.is_per)
+        let name = |factor: &Factor| {
+            let mut levels = BTreeSet::from([factor.level(config)]);
+            if factor.is_ranked {
+                let rivals = self.results.groups().nth(self.group(config)).unwrap_or_default();
+                levels.extend(rivals.iter().map(|rival| factor.level(rival.config)));
+            }
+            let names: Vec<_> = levels.iter().take(MOST_NAMES).map(|&level| factor.name(level)).collect();
+            format!(
+                "{} = {}{}",
+                factor.label,
+                names.join(" or "),
+                if levels.len() > MOST_NAMES { " or others" } else { "" }
+            )
+        };
+        self.factors.iter().filter(|factor| factor.is_per).map(name).collect::<Vec<_>>().join(", ")
     }
 
     /// What a configuration is and how it did, for the pointer.
@@ -84,6 +113,8 @@ impl<'a> Analysis<'a> {
         let summary = self.results.summary(config);
         let pruned =
             if summary.reach == u32::MAX { String::new() } else { format!(", pruned at epoch {}", summary.reach) };
-        format!("{}: {} {}{pruned}", self.label(config, |_| true), self.measure.label(), self.measure.describe(summary))
+        let name = self.measure.name(summary.runs > 1 && summary.diverged == 0);
+        let words = format!("{name} {}{pruned}", self.measure.describe(summary));
+        if self.factors.is_empty() { words } else { format!("{}: {words}", self.label(config, |_| true)) }
     }
 }

@@ -8,6 +8,7 @@ use super::wording::distinct_labels;
 use crate::config::Method;
 use crate::plan::{Config, Plan};
 use crate::setting::Value;
+use crate::store::Results;
 use crate::text::with_digits;
 
 /// Up to so many values get a tick or a line each.
@@ -23,15 +24,22 @@ pub struct Factor {
     /// The other levels, as written.
     names: Vec<String>,
     pub is_log: bool,
-    /// Configurations are ranked within each of its values.
+    /// It tells groups apart, each of which has its own ranking.
     pub is_per: bool,
+    /// Some group has several of its values.
+    pub is_ranked: bool,
     /// By configuration.
     levels: Vec<u32>,
 }
 
-pub fn factors(plan: &Plan) -> Vec<Factor> {
-    let all = plan.experiment.dimensions.par_iter().map(|axes| Factor::new(plan, axes));
-    all.filter(|factor| factor.len() > 1).collect()
+pub fn factors(results: &Results) -> Vec<Factor> {
+    let all = results.plan.experiment.dimensions.par_iter().map(|axes| Factor::new(&results.plan, axes));
+    let mut factors: Vec<_> = all.filter(|factor| factor.len() > 1).collect();
+    for factor in factors.iter_mut().filter(|factor| factor.is_per) {
+        let mut rivals = results.groups().flat_map(|group| group.windows(2));
+        factor.is_ranked = rivals.any(|pair| factor.level(pair[0].config) != factor.level(pair[1].config));
+    }
+    factors
 }
 
 fn distinct_numbers(values: impl Iterator<Item = f64>) -> Vec<f64> {
@@ -130,6 +138,7 @@ impl Factor {
             axes: axes.into(),
             is_log: is_log && numbers.first().is_some_and(|&least| least >= 0.0),
             is_per: axes.iter().any(|axis| plan.per.contains(axis)),
+            is_ranked: true,
             numbers,
             names: named.names,
             levels,
@@ -169,6 +178,18 @@ impl Factor {
     /// On `axis`; NaN for a name among many numbers.
     pub fn position(&self, level: usize) -> f64 {
         if self.is_continuous() { self.numbers.get(level).copied().unwrap_or(f64::NAN) } else { level as f64 }
+    }
+
+    pub fn has_names(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    pub fn applies_to(&self, config: Config) -> bool {
+        self.axes.iter().any(|&axis| config.row(axis).is_some())
+    }
+
+    pub fn has_position(&self, config: u32) -> bool {
+        !self.position(self.level(config)).is_nan()
     }
 
     pub fn axis(&self) -> Axis {

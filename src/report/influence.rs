@@ -58,9 +58,11 @@ pub fn influence(results: &Results, measure: &Measure, factors: &[Factor]) -> Op
     let bins = if is_drawn { ((sums.len() / groups).isqrt() / 2).clamp(2, MOST_BINS) } else { MOST_BINS };
     let share = |factor: &Factor| {
         let bins = if factor.is_continuous() { bins.min(factor.len()) } else { factor.len() };
-        // Other axes are judged within each value of the `per` axes, where they are ranked.
+        // Other axes are judged within each group, where they are ranked.
         let mut cells = vec![Sums::default(); bins * if factor.is_per { 1 } else { groups }];
-        for (standing, sums) in standings.iter().zip(&sums) {
+        // Where it does not apply, the difference is due to the setting that it depends on.
+        let applies = |config: u32| !factor.has_names() || factor.applies_to(results.plan.config(config));
+        for (standing, sums) in standings.iter().zip(&sums).filter(|(standing, _)| applies(standing.config)) {
             let group = if factor.is_per { 0 } else { standing.group as usize };
             let cell = &mut cells[group * bins + factor.bin(standing.config, bins)];
             *cell = cell.plus(*sums);

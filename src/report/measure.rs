@@ -84,6 +84,11 @@ impl Measure {
         if self.objective == Objective::Epochs { "epochs to converge".into() } else { self.objective.to_string() }
     }
 
+    /// Its label, which for several runs says what stands for them.
+    pub fn name(&self, has_repeats: bool) -> String {
+        if has_repeats { format!("{} {}", self.statistics()[0], self.label()) } else { self.label() }
+    }
+
     /// What `ConfigStatus::Undefined` means here.
     pub fn undefined_label(&self) -> &'static str {
         if self.objective == Objective::Epochs { "not converged" } else { "undefined" }

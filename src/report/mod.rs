@@ -19,13 +19,15 @@ use rayon::prelude::*;
 pub use terminal::terminal_curve;
 
 use self::analysis::Analysis;
+use crate::check::review;
 use crate::error::Result;
 use crate::runner::Runner;
 use crate::store::{REPORT_PAGE, ReportFiles, Results, experiment_text};
 
-/// Replaces the folder's report, and gives the number of figures. `runner` replays winners that are short.
+/// Replaces the folder's report, and gives the number of figures. `runner` replays short runs, for winners and checks.
 pub fn write_report(folder: &Path, results: &Results, runner: &Runner, with_png: bool) -> Result<usize> {
-    let analysis = Analysis::new(results);
+    let runner = &Runner { events: &|_| {}, trace: None, ..*runner };
+    let analysis = Analysis::new(results, review(results, runner)?);
     let (sections, table) = rayon::join(|| figures::sections(&analysis, runner), || page::RunTable::new(&analysis));
     let sections = sections?;
     let figures: Vec<_> = sections.iter().flat_map(|section| &section.figures).collect();

@@ -4,7 +4,7 @@ use super::chart::{Point, Scale};
 use super::measure::quantile;
 use crate::error::Result;
 use crate::plan::Run;
-use crate::store::Results;
+use crate::store::{RecordReader, Results};
 use crate::train::{CurveColumns, Score};
 
 /// Longer curves get a logarithmic axis, on which their start is still visible.
@@ -32,25 +32,31 @@ impl Column {
 }
 
 /// Keeps both ends, and the lowest and the highest point of each bucket of epochs, so no spike is lost.
-#[derive(Clone, Default)]
-struct Downsampler {
-    kept: Series,
+#[derive(Clone)]
+struct Downsampler<const N: usize> {
+    /// Which number of a point is compared. The first is its epoch.
+    key: usize,
+    kept: Vec<[f64; N]>,
     bucket: u32,
-    extremes: Option<[Point; 2]>,
-    last: Option<Point>,
+    extremes: Option<[[f64; N]; 2]>,
+    last: Option<[f64; N]>,
 }
 
-impl Downsampler {
-    fn push(&mut self, bucket: u32, point: Point) {
+impl<const N: usize> Downsampler<N> {
+    fn new(key: usize) -> Self {
+        Self { key, kept: Vec::new(), bucket: 0, extremes: None, last: None }
+    }
+
+    fn push(&mut self, bucket: u32, point: [f64; N]) {
         if std::mem::replace(&mut self.bucket, bucket) != bucket {
             self.close_bucket();
         }
         if self.last.replace(point).is_none() {
             return self.kept.push(point);
         }
-        let [low, high] = self.extremes.unwrap_or([point; 2]);
+        let ([low, high], key) = (self.extremes.unwrap_or([point; 2]), self.key);
         self.extremes =
-            Some([if point[1] < low[1] { point } else { low }, if point[1] > high[1] { point } else { high }]);
+            Some([if point[key] < low[key] { point } else { low }, if point[key] > high[key] { point } else { high }]);
     }
 
     fn close_bucket(&mut self) {
@@ -59,34 +65,119 @@ impl Downsampler {
         }
     }
 
-    fn finish(mut self) -> Series {
+    fn finish(mut self) -> Vec<[f64; N]> {
         self.close_bucket();
         self.kept.extend(self.last);
-        self.kept.dedup();
+        self.kept.dedup_by_key(|point| point[0]);
         self.kept
     }
 }
 
-/// For each of `runs` a series for each column, of at most about twice `buckets` points; empty where not recorded.
-pub fn read(results: &Results, runs: &[Run], columns: &[Column], buckets: usize) -> Result<Vec<Vec<Series>>> {
-    let mut reader = results.stored.reader();
-    let read_run = |&run: &Run| {
-        let last = results.stored.outcomes.outcome(run.index).map_or(1.0, |outcome| f64::from(outcome.epochs.max(1)));
-        // As fine on a linear axis as on a logarithmic one, near enough.
-        let bucket = |epoch: f64| ((epoch / last + (epoch / last).sqrt().sqrt()) * buckets as f64 / 2.0) as u32;
-        let mut downsamplers = vec![Downsampler::default(); columns.len()];
-        reader.curve(run, results.plan.recording.points, |curve| {
-            for (downsampler, column) in downsamplers.iter_mut().zip(columns) {
+/// Reads one run's curve after another.
+pub struct SeriesReader<'a> {
+    results: &'a Results,
+    records: RecordReader<'a>,
+}
+
+impl<'a> SeriesReader<'a> {
+    pub fn new(results: &'a Results) -> Self {
+        Self { results, records: results.stored.reader() }
+    }
+
+    fn last_epoch(&self, run: Run) -> f64 {
+        self.results.stored.outcomes.outcome(run.index).map_or(0.0, |outcome| outcome.epochs.into())
+    }
+
+    /// An epoch's bucket. They are as fine on a linear axis as on a logarithmic one, near enough.
+    fn bucket_of(&self, run: Run, buckets: usize) -> impl Fn(f64) -> u32 + use<> {
+        let last = self.last_epoch(run).max(1.0);
+        move |epoch| ((epoch / last + (epoch / last).sqrt().sqrt()) * buckets as f64 / 2.0) as u32
+    }
+
+    /// Visits the points of each recorded column in order, with the column's place in `columns`.
+    fn visit(&mut self, run: Run, columns: &[Column], mut visit: impl FnMut(usize, Point)) -> Result<()> {
+        self.records.curve(run, self.results.plan.recording.points, |curve| {
+            for (index, column) in columns.iter().enumerate() {
                 let Some(place) = column.place(curve.columns) else { continue };
                 for (epoch, values) in curve.points() {
-                    let value = if values[place].is_nan() { f64::INFINITY } else { values[place] };
-                    downsampler.push(bucket(epoch.into()), [epoch.into(), value]);
+                    visit(index, [epoch.into(), if values[place].is_nan() { f64::INFINITY } else { values[place] }]);
                 }
             }
-        })?;
+        })
+    }
+
+    /// A series for each column, of at most about twice `buckets` points; empty where not recorded.
+    pub fn thinned(&mut self, run: Run, columns: &[Column], buckets: usize) -> Result<Vec<Series>> {
+        let (bucket, mut downsamplers) = (self.bucket_of(run, buckets), vec![Downsampler::new(1); columns.len()]);
+        self.visit(run, columns, |column, point| downsamplers[column].push(bucket(point[0]), point))?;
         Ok(downsamplers.into_iter().map(Downsampler::finish).collect())
-    };
-    runs.iter().map(read_run).collect()
+    }
+
+    /// Each epoch that the thinning of either score keeps, with both; NaN where one is undefined.
+    pub fn thinned_together(&mut self, run: Run, scores: [Score; 2], buckets: usize) -> Result<Vec<[f64; 3]>> {
+        let (bucket, mut downsamplers) = (self.bucket_of(run, buckets), [1, 2].map(Downsampler::new));
+        self.records.curve(run, self.results.plan.recording.points, |curve| {
+            let places = scores.map(|score| curve.columns.scores.position(score));
+            for (epoch, values) in curve.points() {
+                let [first, second] = places.map(|place| place.map_or(f64::NAN, |place| values[place]));
+                let (bucket, point) = (bucket(epoch.into()), [epoch.into(), first, second]);
+                downsamplers.iter_mut().for_each(|downsampler| downsampler.push(bucket, point));
+            }
+        })?;
+        let mut points = downsamplers.map(Downsampler::finish).concat();
+        points.sort_by(|first, second| first[0].total_cmp(&second[0]));
+        points.dedup_by_key(|point| point[0]);
+        Ok(points)
+    }
+
+    /// For each column, the first point from each of its `epochs` on, and the last point.
+    fn at(&mut self, run: Run, columns: &[Column], epochs: &[Vec<f64>]) -> Result<Vec<Series>> {
+        let last = self.last_epoch(run);
+        let (mut all, mut passed) = (vec![Series::new(); columns.len()], vec![0; columns.len()]);
+        self.visit(run, columns, |column, point| {
+            let reached = epochs[column][passed[column]..].iter().take_while(|&&epoch| epoch <= point[0]).count();
+            passed[column] += reached;
+            if reached > 0 || point[0] == last {
+                all[column].push(point);
+            }
+        })?;
+        Ok(all)
+    }
+
+    /// For each column. All runs are read at the epochs that thinning keeps of the longest.
+    pub fn medians(&mut self, runs: &[Run], columns: &[Column], buckets: usize) -> Result<Vec<MedianCurve>> {
+        let mut runs = runs.to_vec();
+        runs.sort_by(|&first, &second| self.last_epoch(first).total_cmp(&self.last_epoch(second)));
+        let Some(longest) = runs.pop() else { return Ok(columns.iter().map(|_| MedianCurve::default()).collect()) };
+        let thinned = self.thinned(longest, columns, buckets)?;
+        if runs.is_empty() {
+            return Ok(thinned
+                .iter()
+                .map(|series| MedianCurve::new([series].into_iter(), &epochs_of(series)))
+                .collect());
+        }
+        runs.push(longest);
+        let [median_end, band_end] = ends(runs.len()).map(|place| self.last_epoch(runs[place]));
+        let mut epochs: Vec<Vec<f64>> = thinned.iter().map(epochs_of).collect();
+        for epochs in &mut epochs {
+            epochs.retain(|&epoch| epoch < band_end);
+            epochs.extend([median_end, band_end]);
+            epochs.sort_by(f64::total_cmp);
+            epochs.dedup();
+        }
+        let all: Vec<_> = runs.iter().map(|&run| self.at(run, columns, &epochs)).collect::<Result<_>>()?;
+        let median = |column: usize| MedianCurve::new(all.iter().map(|run| &run[column]), &epochs[column]);
+        Ok((0..columns.len()).map(median).collect())
+    }
+}
+
+fn epochs_of(series: &Series) -> Vec<f64> {
+    series.iter().map(|point| point[0]).collect()
+}
+
+/// Among runs from the shortest to the longest, those with which the median and the quartiles end.
+fn ends(runs: usize) -> [usize; 2] {
+    [runs / 2, runs * 3 / 4]
 }
 
 pub fn epoch_scale(last: f64) -> Scale {
@@ -98,39 +189,40 @@ pub fn epoch_scale(last: f64) -> Scale {
 pub struct MedianCurve {
     /// Until half of the runs have ended.
     pub median: Series,
-    /// Until three quarters have. Empty for one run.
+    /// For each point of the median, whether every run has that epoch stored or has ended. Else it is interpolated.
+    pub is_exact: Vec<bool>,
+    /// Until three quarters have ended. Empty for one run.
     pub quartiles: Vec<[f64; 3]>,
+    pub runs: usize,
 }
 
-/// A series that has ended keeps its last value.
-fn value_at(series: &[Point], epoch: f64) -> f64 {
+/// With whether it is exact. A series that has ended keeps its last value.
+fn value_at(series: &[Point], epoch: f64) -> (f64, bool) {
     let place = series.partition_point(|point| point[0] < epoch);
     match (series[place.saturating_sub(1)], series.get(place)) {
-        ([_, last], None) => last,
-        (_, Some(&[next, value])) if next == epoch || place == 0 => value,
+        ([_, last], None) => (last, true),
+        (_, Some(&[next, value])) if next == epoch || place == 0 => (value, next == epoch),
         ([previous, from], Some(&[next, to])) => {
             let share = (epoch - previous) / (next - previous);
-            from * (1.0 - share) + to * share
+            (from * (1.0 - share) + to * share, false)
         }
     }
 }
 
 impl MedianCurve {
-    pub fn new<'a>(all: impl Iterator<Item = &'a Series>) -> Self {
-        let mut all: Vec<(f64, &Series)> = all.filter_map(|series| Some((series.last()?[0], series))).collect();
-        all.sort_by(|first, second| first.0.total_cmp(&second.0));
-        let Some((_, longest)) = all.last() else { return Self::default() };
-        let [median_end, band_end] = [all.len() / 2, all.len() * 3 / 4].map(|place| all[place].0);
-        let mut epochs: Vec<f64> = longest.iter().map(|point| point[0]).filter(|&epoch| epoch < band_end).collect();
-        epochs.extend([median_end, band_end]);
-        epochs.sort_by(f64::total_cmp);
-        epochs.dedup();
-        let mut curve = Self::default();
-        for epoch in epochs {
-            let mut values: Vec<f64> = all.iter().map(|(_, series)| value_at(series, epoch)).collect();
+    /// `all` are from the shortest to the longest.
+    fn new<'a>(all: impl Iterator<Item = &'a Series>, epochs: &[f64]) -> Self {
+        let all: Vec<&Series> = all.filter(|series| !series.is_empty()).collect();
+        let Some(middle) = all.get(ends(all.len())[0]) else { return Self::default() };
+        let median_end = middle[middle.len() - 1][0];
+        let mut curve = Self { runs: all.len(), ..Self::default() };
+        for &epoch in epochs {
+            let (mut values, are_exact): (Vec<f64>, Vec<bool>) =
+                all.iter().map(|series| value_at(series, epoch)).unzip();
             values.sort_unstable_by(f64::total_cmp);
             if epoch <= median_end {
                 curve.median.push([epoch, quantile(&values, 0.5)]);
+                curve.is_exact.push(!are_exact.contains(&false));
             }
             if all.len() > 1 {
                 curve.quartiles.push([epoch, quantile(&values, 0.25), quantile(&values, 0.75)]);
@@ -154,7 +246,7 @@ mod tests {
 
     #[test]
     fn thinning_keeps_a_spike_a_dip_and_both_ends() {
-        let mut downsampler = Downsampler::default();
+        let mut downsampler = Downsampler::new(1);
         for epoch in 0..=100_000 {
             let value = match epoch {
                 54_321 => 9.0,
@@ -178,6 +270,6 @@ mod tests {
             vec![[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]],
             vec![[0.0, 6.0], [1.0, 2.0], [2.0, 1.0]],
         ];
-        assert_eq!(MedianCurve::new(all.iter()).median, [[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]]);
+        assert_eq!(MedianCurve::new(all.iter(), &[0.0, 1.0, 2.0]).median, [[0.0, 5.0], [1.0, 3.0], [2.0, 2.0]]);
     }
 }

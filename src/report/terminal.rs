@@ -1,7 +1,7 @@
 //! A run's losses, drawn in Braille letters of 2 by 4 dots.
 
 use super::chart::{Point, Scale};
-use super::series::{self, Column, Series, epoch_scale};
+use super::series::{Column, Series, SeriesReader, epoch_scale};
 use crate::error::Result;
 use crate::plan::Run;
 use crate::store::Results;
@@ -16,7 +16,7 @@ const BRAILLE_BLANK: u32 = 0x2800;
 /// A chart for each loss that the run has. Empty if it has no curve to draw.
 pub fn terminal_curve(results: &Results, run: Run) -> Result<String> {
     let losses = [Score::TRAIN_LOSS, Score::VAL_LOSS];
-    let mut all = series::read(results, &[run], &losses.map(Column::Score), 4 * COLUMNS)?.concat();
+    let mut all = SeriesReader::new(results).thinned(run, &losses.map(Column::Score), 4 * COLUMNS)?;
     all.iter_mut().for_each(|series| series.retain(|point| point[1].is_finite()));
     let y = Scale::log(all.iter().flatten().map(|point| point[1]));
     let drawn = losses.iter().zip(&all).filter(|(_, series)| series.len() > 1);

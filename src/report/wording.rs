@@ -1,8 +1,31 @@
 //! Numbers and settings as a reader wants them.
 
+use strum::Display;
+
+use crate::check::Review;
 use crate::rank::Summary;
 use crate::text::{self, significant, with_digits};
 use crate::train::Score;
+
+/// How a check came out, from the most to the least pressing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Judgement {
+    Fails,
+    #[strum(serialize = "not judged")]
+    NotJudged,
+    Passes,
+}
+
+impl Judgement {
+    pub fn of(review: &Review) -> Self {
+        match &review.verdict {
+            Ok(verdict) if verdict.passed() => Self::Passes,
+            Ok(_) => Self::Fails,
+            Err(_) => Self::NotJudged,
+        }
+    }
+}
 
 pub fn spread(summary: Summary, score: Score) -> String {
     let (mean, deviation) = summary.mean_and_sd(score);

@@ -15,6 +15,7 @@ mod released;
 mod remedies;
 mod repeatable;
 mod report;
+mod report_claims;
 mod resume;
 mod scale;
 mod search;

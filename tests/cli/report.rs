@@ -16,7 +16,7 @@ const MOONS: &str = r#"
     train = { optimizer = "sgd", epochs = 9, seeds = 3 }
 "#;
 
-fn run(base: &str, rest: &str) -> Sandbox {
+pub fn run(base: &str, rest: &str) -> Sandbox {
     let sandbox = Sandbox::with(&format!("{base}\n{rest}"));
     sandbox.ok("run e.toml --out out");
     sandbox
@@ -31,27 +31,31 @@ fn names(sandbox: &Sandbox) -> String {
     figures(sandbox, "out").into_keys().collect::<Vec<_>>().join(" ")
 }
 
-struct Figure(String);
+pub struct Figure(String);
 
 impl Figure {
-    fn read(sandbox: &Sandbox, name: &str) -> Self {
+    pub fn read(sandbox: &Sandbox, name: &str) -> Self {
         Self(sandbox.read(&format!("out/figures/{name}.svg")))
     }
 
-    fn document(&self) -> roxmltree::Document<'_> {
+    pub fn document(&self) -> roxmltree::Document<'_> {
         roxmltree::Document::parse(&self.0).unwrap()
     }
 
-    #[track_caller]
-    fn assert_shows(&self, wanted: &[&str]) {
+    pub fn texts(&self) -> Vec<String> {
         let document = self.document();
-        let texts: Vec<_> =
-            document.descendants().filter(|node| node.has_tag_name("text")).filter_map(|node| node.text()).collect();
-        wanted.iter().for_each(|text| assert!(texts.contains(text), "no {text:?} in {texts:?}"));
+        let texts = document.descendants().filter(|node| node.has_tag_name("text")).filter_map(|node| node.text());
+        texts.map(String::from).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_shows(&self, wanted: &[&str]) {
+        let texts = self.texts();
+        wanted.iter().for_each(|&text| assert!(texts.contains(&text.into()), "no {text:?} in {texts:?}"));
     }
 
     /// Those of the first panel, with their points as shares of its width and height from the bottom left.
-    fn lines(&self) -> Vec<Vec<[f64; 2]>> {
+    pub fn lines(&self) -> Vec<Vec<[f64; 2]>> {
         let document = self.document();
         let panel = document.descendants().filter(|node| node.has_tag_name("svg")).nth(1).unwrap();
         let [width, height] = ["width", "height"].map(|side| panel.attribute(side).unwrap().parse::<f64>().unwrap());
@@ -238,8 +242,8 @@ fn documented_values_and_targets_are_marked() {
                 [[check]]\nname = 'soon small'\nmetric = 'train_loss'\nepoch = 10\nmax = 0.9\n\
                 [[check]]\nname = 'on its way'\nmetric = 'predictions'\nequals = [[0.45]]";
     let sandbox = run(NEURON, rest);
-    Figure::read(&sandbox, "curves").assert_shows(&["check 1: soon small"]);
-    Figure::read(&sandbox, "predictions").assert_shows(&["check 2: on its way", "target"]);
+    Figure::read(&sandbox, "curves").assert_shows(&["check 1 passes: soon small"]);
+    Figure::read(&sandbox, "predictions").assert_shows(&["check 2 fails: on its way", "target"]);
 }
 
 #[test]

@@ -55,8 +55,8 @@ pub type Point = [f64; 2];
 
 /// An infinite coordinate stands for the panel's edge. A `tip` appears under the pointer.
 pub enum Mark {
-    /// Broken where a point is NaN.
-    Line { points: Vec<Point>, stroke: Stroke, tip: String },
+    /// Broken where a point is NaN. The pointer shows the values of points that are data, and none between them.
+    Line { points: Vec<Point>, is_data: Vec<bool>, stroke: Stroke, tip: String },
     /// An x with its low and high y.
     Band { spans: Vec<[f64; 3]>, colour: Colour },
     /// Held at the panel's edge if it lies beyond.
@@ -67,6 +67,13 @@ pub enum Mark {
     Cell { at: Point, colour: Colour, text: String, is_outlined: bool, tip: String },
     /// Fills the panel.
     Image(Bitmap),
+}
+
+impl Mark {
+    /// A line with no values to read.
+    pub fn guide(points: Vec<Point>, stroke: Stroke, tip: String) -> Self {
+        Self::Line { points, is_data: Vec::new(), stroke, tip }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -33,7 +33,7 @@ impl Legend {
                 (x, y) = (0.0, y + ROW_HEIGHT);
             }
             parts.push(match *symbol {
-                Symbol::Line(stroke) => marks::line(&format!("M{} {}h20", px(left + x), px(y)), stroke, ""),
+                Symbol::Line(stroke) => marks::line(&format!("M{} {}h20", px(left + x), px(y)), None, stroke, ""),
                 Symbol::Dot(shape, colour) => marks::dot([left + x + 8.0, y], shape, colour, ""),
             });
             parts.push(text::write(&label, [left + x + symbol_width, y], SMALL, Anchor::Start));

@@ -8,6 +8,7 @@ use super::colour::{Colour, Stroke};
 use super::figure::{Mark, Panel, Point, Shape};
 use super::raster::Bitmap;
 use super::text::{self, Anchor, SMALL, printable, px};
+use crate::text::rounded;
 
 /// How many panels away a point may lie. Further out, viewers draw lines wrongly or not at all.
 const REACH: f64 = 20.0;
@@ -45,16 +46,29 @@ impl Canvas<'_> {
         ([left, top], [px(right - left), px(bottom - top)])
     }
 
-    fn path(&self, points: impl Iterator<Item = Point>) -> String {
-        let (mut path, mut last) = (String::new(), None);
-        for point in points.map(|point| self.place(point, REACH)) {
+    /// With the indices of the points that it goes through: of those in one place, the first.
+    fn path(&self, points: impl Iterator<Item = Point>) -> (String, Vec<usize>) {
+        let (mut path, mut drawn, mut last) = (String::new(), Vec::new(), None);
+        for (index, point) in points.map(|point| self.place(point, REACH)).enumerate() {
             let point = Some(point).filter(|[x, y]| !(x + y).is_nan());
             if let Some([x, y]) = point.filter(|_| point != last) {
                 let _ = write!(path, "{}{x} {y}", if last.is_some() { 'L' } else { 'M' });
+                drawn.push(index);
             }
             last = point;
         }
-        path
+        (path, drawn)
+    }
+
+    /// For the page's script, it lists `x,y` for each point of the path that is data, and `-` for the others.
+    fn line(&self, points: &[Point], is_data: &[bool], stroke: Stroke, tip: &str) -> Markup {
+        let (path, drawn) = self.path(points.iter().copied());
+        let values = |index: usize| match points[index] {
+            [x, y] if is_data[index] && (x + y).is_finite() => format!("{},{}", reading(x), reading(y)),
+            _ => "-".into(),
+        };
+        let values = (!is_data.is_empty()).then(|| drawn.into_iter().map(values).collect::<Vec<_>>().join(" "));
+        line(&path, values, stroke, tip)
     }
 
     fn labels(&self) -> Markup {
@@ -95,10 +109,10 @@ impl Canvas<'_> {
 
     fn mark(&self, mark: &Mark) -> Markup {
         match mark {
-            Mark::Line { points, stroke, tip } => line(&self.path(points.iter().copied()), *stroke, tip),
+            Mark::Line { points, is_data, stroke, tip } => self.line(points, is_data, *stroke, tip),
             Mark::Band { spans, colour } => {
                 let (lows, highs) = (spans.iter().map(|&[x, y, _]| [x, y]), spans.iter().map(|&[x, _, y]| [x, y]));
-                html! { path d=(self.path(lows.chain(highs.rev()))) fill=(colour) fill-opacity="0.16" {} }
+                html! { path d=(self.path(lows.chain(highs.rev())).0) fill=(colour) fill-opacity="0.16" {} }
             }
             Mark::Dot { at, .. } if at.iter().any(|coordinate| coordinate.is_nan()) => Markup::default(),
             Mark::Dot { at, shape, colour, tip } => dot(self.place(*at, 0.0), *shape, *colour, tip),
@@ -127,6 +141,15 @@ impl Canvas<'_> {
     }
 }
 
+/// Epochs and other whole numbers keep all their digits.
+fn reading(number: f64) -> String {
+    if number.fract() == 0.0 && number.abs() <= f64::from(u32::MAX) {
+        (number + 0.0).to_string()
+    } else {
+        rounded(number)
+    }
+}
+
 fn title(tip: &str) -> Markup {
     html! { @if !tip.is_empty() { title { (printable(tip)) } } }
 }
@@ -140,9 +163,9 @@ pub fn image(bitmap: &Bitmap, [width, height]: [f64; 2]) -> Markup {
     }
 }
 
-pub fn line(path: &str, Stroke { colour, width, dashes }: Stroke, tip: &str) -> Markup {
+pub fn line(path: &str, values: Option<String>, Stroke { colour, width, dashes }: Stroke, tip: &str) -> Markup {
     html! {
-        path.line d=(path) fill="none" stroke=(colour) stroke-width=(width) stroke-linejoin="round"
+        path.line d=(path) data-values=[values] fill="none" stroke=(colour) stroke-width=(width) stroke-linejoin="round"
             stroke-dasharray=[Some(dashes).filter(|&dashes| dashes != "none")] { (title(tip)) }
     }
 }

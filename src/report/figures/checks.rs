@@ -1,30 +1,33 @@
-//! Marks the documented values of `[[check]]` on figures.
+//! Marks the documented values of `[[check]]` on figures, with how each check came out.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
+use crate::check::Review;
 use crate::config::{Check, Expectation, Quantity};
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Colour, Legend, Mark, Point, Shape, Symbol};
+use crate::report::wording::Judgement;
 use crate::setting::Node;
 
 const MOST_CHECKS: usize = 8;
+const RED: Colour = Colour::hex(0xe8202a);
 
 /// A check that is about what a figure shows.
 pub struct PlottedCheck<'a> {
     check: &'a Check,
     /// From 1, in the experiment's list.
     number: usize,
-    configs: HashSet<u32>,
+    review: &'a Review,
 }
 
-pub fn checks_of<'a>(analysis: &Analysis<'a>, quantity: Quantity) -> Vec<PlottedCheck<'a>> {
-    let plan = &analysis.results.plan;
-    let checks = (1..).zip(&plan.experiment.checks).filter(|(_, check)| check.quantity == quantity);
-    let select = |(number, check): (usize, &'a Check)| {
-        let configs = plan.select([check.selection.as_ref()])[0].runs(plan).map(|run| run.config.index).collect();
-        PlottedCheck { check, number, configs }
-    };
-    checks.take(MOST_CHECKS).map(select).collect()
+/// Of too many, those that fail come first.
+pub fn checks_of<'a>(analysis: &'a Analysis, quantity: Quantity) -> Vec<PlottedCheck<'a>> {
+    let all = (1..).zip(&analysis.results.plan.experiment.checks).zip(&analysis.reviews);
+    let mut checks: Vec<_> = all.map(|((number, check), review)| PlottedCheck { check, number, review }).collect();
+    checks.retain(|plotted| plotted.check.quantity == quantity);
+    checks.sort_by_key(|plotted| Judgement::of(plotted.review));
+    checks.truncate(MOST_CHECKS);
+    checks
 }
 
 fn leaves(node: &Node) -> Vec<f64> {
@@ -35,7 +38,14 @@ fn leaves(node: &Node) -> Vec<f64> {
 
 impl PlottedCheck<'_> {
     pub fn is_about(&self, config: u32) -> bool {
-        self.configs.contains(&config)
+        self.review.epochs.contains_key(&config)
+    }
+
+    /// Where it judges a configuration's middle run, which is how far a median line goes.
+    fn epoch(&self, config: u32) -> Option<u32> {
+        let mut epochs = self.review.epochs.get(&config)?.clone();
+        epochs.sort_unstable();
+        Some(epochs[epochs.len() / 2])
     }
 
     /// Its values: a diamond for one that is expected, and a triangle that points to where a bound passes.
@@ -48,17 +58,6 @@ impl PlottedCheck<'_> {
             Expectation::Status(_) => Vec::new(),
         }
     }
-
-    fn key(&self) -> String {
-        let bounds = || match self.check.expectation {
-            Expectation::Between(low, high) if low.is_infinite() => format!("at most {high}"),
-            Expectation::Between(low, high) if high.is_infinite() => format!("at least {low}"),
-            Expectation::Between(low, high) => format!("from {low} to {high}"),
-            _ => "as expected".into(),
-        };
-        let unnamed = || format!("{} {}", self.check.metric.value.label(), bounds());
-        format!("check {}: {}", self.number, self.check.name.clone().unwrap_or_else(unnamed))
-    }
 }
 
 /// The documented values of one panel.
@@ -68,23 +67,42 @@ pub struct CheckMarks(Vec<CheckMark>);
 struct CheckMark {
     at: Point,
     shape: Shape,
+    colour: Colour,
     key: String,
-    number: usize,
+    label: String,
 }
 
 impl CheckMarks {
-    /// For the curves of `configs`, which end at the epoch `last`.
-    pub fn on_curves(checks: &[PlottedCheck], configs: &[u32], last: f64) -> Self {
+    /// For the curves of `configs`.
+    pub fn on_curves(checks: &[PlottedCheck], configs: &[u32]) -> Self {
         let mut check_marks = Self::default();
-        for plotted in checks.iter().filter(|check| configs.iter().any(|&config| check.is_about(config))) {
-            let epoch = plotted.check.epoch.map_or(last, |epoch| last.min(epoch.into()));
-            plotted.values().into_iter().for_each(|(value, shape)| check_marks.add(plotted, [epoch, value], shape));
+        for plotted in checks {
+            let epochs: BTreeSet<u32> = configs.iter().filter_map(|&config| plotted.epoch(config)).collect();
+            for epoch in epochs.into_iter().map(f64::from) {
+                plotted.values().into_iter().for_each(|(value, shape)| check_marks.add(plotted, [epoch, value], shape));
+            }
         }
         check_marks
     }
 
-    pub fn add(&mut self, plotted: &PlottedCheck, at: Point, shape: Shape) {
-        self.0.push(CheckMark { at, shape, key: plotted.key(), number: plotted.number });
+    pub fn add(&mut self, &PlottedCheck { number, review, .. }: &PlottedCheck, at: Point, shape: Shape) {
+        let judgement = Judgement::of(review);
+        let (colour, label) = match judgement {
+            Judgement::Fails => (RED, format!("{number} fails")),
+            Judgement::NotJudged => (Colour::GREY, format!("{number}?")),
+            Judgement::Passes => (Colour::INK, number.to_string()),
+        };
+        self.0.push(CheckMark {
+            at,
+            shape,
+            colour,
+            key: format!("check {number} {judgement}: {}", review.name),
+            label,
+        });
+    }
+
+    pub fn epochs(&self) -> impl Iterator<Item = f64> {
+        self.0.iter().map(|mark| mark.at[0])
     }
 
     pub fn values(&self) -> impl Iterator<Item = f64> {
@@ -92,12 +110,9 @@ impl CheckMarks {
     }
 
     pub fn marks(&self, legend: &mut Legend) -> Vec<Mark> {
-        let marks = |&CheckMark { at, shape, ref key, number }: &CheckMark| {
-            legend.add(Symbol::Dot(shape, Colour::INK), key);
-            [
-                Mark::Dot { at, shape, colour: Colour::INK, tip: key.clone() },
-                Mark::Label { at, text: number.to_string() },
-            ]
+        let marks = |&CheckMark { at, shape, colour, ref key, ref label }: &CheckMark| {
+            legend.add(Symbol::Dot(shape, colour), key);
+            [Mark::Dot { at, shape, colour, tip: key.clone() }, Mark::Label { at, text: label.clone() }]
         };
         self.0.iter().flat_map(marks).collect()
     }

@@ -5,7 +5,7 @@ use super::facets::{Facet, Facets, Line};
 use crate::config::Quantity;
 use crate::error::Result;
 use crate::report::analysis::Analysis;
-use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape};
+use crate::report::chart::{Axis, Figure, Mark, Panel, Point, Scale, Shape, Stroke};
 use crate::report::sample::evenly_spaced;
 
 pub const LEAST_RUNS: u32 = 5;
@@ -16,7 +16,9 @@ pub fn shares(values: impl Iterator<Item = f64>, runs: u32) -> Vec<Point> {
     let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
     values.sort_unstable_by(f64::total_cmp);
     let share = |(count, value): (u32, f64)| [value, 100.0 * f64::from(count) / f64::from(runs)];
-    evenly_spaced(&(1..).zip(values).map(share).collect::<Vec<_>>(), MOST_STEPS)
+    let points: Vec<Point> = (1..).zip(values).map(share).collect();
+    let steps = points.chunk_by(|first, second| first[0] == second[0]).map(|ties| ties[ties.len() - 1]);
+    evenly_spaced(&steps.collect::<Vec<_>>(), MOST_STEPS)
 }
 
 fn converged_shares(analysis: &Analysis, config: u32) -> Vec<Point> {
@@ -31,12 +33,14 @@ fn share_at(shares: &[Point], epoch: f64) -> f64 {
     shares.iter().rfind(|point| point[0] <= epoch).map_or(0.0, |point| point[1])
 }
 
-pub fn staircase(shares: &[Point]) -> Vec<Point> {
+pub fn staircase(shares: &[Point], stroke: Stroke, tip: String) -> Mark {
     let mut points = vec![[f64::NEG_INFINITY, 0.0]];
     for &[epoch, share] in shares.iter().chain(&[[f64::INFINITY, share_at(shares, f64::INFINITY)]]) {
         points.extend([[epoch, points[points.len() - 1][1]], [epoch, share]]);
     }
-    points
+    // The foot of a step is only a corner.
+    let is_data = (0..points.len()).map(|place| place % 2 == 0).collect();
+    Mark::Line { points, is_data, stroke, tip }
 }
 
 pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
@@ -65,7 +69,7 @@ pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
                     check_marks.add(check, [epoch, share_at(&shares, epoch)], Shape::Diamond);
                 }
             }
-            marks.push(Mark::Line { points: staircase(&shares), stroke: line.stroke, tip: analysis.tip(line.config) });
+            marks.push(staircase(&shares, line.stroke, analysis.tip(line.config)));
         }
         marks.extend(check_marks.marks(&mut figure.legend));
         let y = Axis::new("runs that have converged, %", Scale::linear([0.0, 100.0]));
@@ -73,6 +77,9 @@ pub fn figure(analysis: &Analysis, facets: &Facets) -> Result<Option<Figure>> {
             figure.panels.push(Panel { title: title.clone(), x: x.clone(), y, marks });
         }
     }
-    figure.caption.push("A line ends below 100% if some of its runs never converged.".into());
+    figure.caption.push("A line ends below 100% if some of its runs did not converge.".into());
+    if !facets.lines().all(is_drawn) {
+        figure.caption.push(format!("Configurations with under {LEAST_RUNS} runs or no stop_at_loss have no line."));
+    }
     Ok(Some(figure))
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Axis, Colour, Figure, Legend, Mark, Panel, Scale, Shape, Stroke, Symbol};
 use crate::report::measure::ConfigStatus;
-use crate::report::series::{self, Column, MedianCurve, epoch_scale};
+use crate::report::series::{Column, MedianCurve, SeriesReader, epoch_scale};
 use crate::train::Score;
 
 const BUCKETS: usize = 500;
@@ -19,8 +19,7 @@ const MOST_BANDS: usize = 6;
 
 /// For each column, the median curve of a configuration's runs.
 pub fn median_curves(analysis: &Analysis, config: u32, columns: &[Column]) -> Result<Vec<MedianCurve>> {
-    let runs = series::read(analysis.results, &runs_in_line(analysis, config), columns, BUCKETS)?;
-    Ok((0..columns.len()).map(|column| MedianCurve::new(runs.iter().map(|run| &run[column]))).collect())
+    SeriesReader::new(analysis.results).medians(&runs_in_line(analysis, config), columns, BUCKETS)
 }
 
 impl MedianCurve {
@@ -37,7 +36,22 @@ impl MedianCurve {
     pub fn line(&self, stroke: Stroke, tip: String) -> Mark {
         match self.median[..] {
             [at] => Mark::Dot { at, shape: Shape::Disc, colour: stroke.colour, tip },
-            _ => Mark::Line { points: self.median.clone(), stroke, tip },
+            _ => self.line_through(self.median.len(), stroke, tip),
+        }
+    }
+
+    /// Through its first `count` points.
+    pub fn line_through(&self, count: usize, stroke: Stroke, name: String) -> Mark {
+        let tip = match self.runs {
+            1 => name,
+            runs if name.is_empty() => format!("the median of {runs} runs"),
+            runs => format!("{name}: the median of {runs} runs"),
+        };
+        Mark::Line {
+            points: self.median.iter().take(count).copied().collect(),
+            is_data: self.is_exact.clone(),
+            stroke,
+            tip,
         }
     }
 }
@@ -116,7 +130,8 @@ impl LossPanel<'_> {
             Some(inside) if inside + 1 < curve.median.len() => curve.median[inside + 1][0],
             _ => curve.last_epoch(),
         };
-        let x = Axis::new("epoch", epoch_scale(self.lines.iter().map(last_seen).fold(0.0, f64::max)));
+        let last = self.lines.iter().map(last_seen).chain(self.check_marks.epochs()).fold(0.0, f64::max);
+        let x = Axis::new("epoch", epoch_scale(last));
         Panel { title: self.title.clone(), x, y: Axis::new(&self.label, y), marks }
     }
 }
@@ -159,7 +174,7 @@ fn loss_panels<'a>(
         let last_epoch = lines.iter().map(|(_, curve)| curve.last_epoch()).fold(0.0, f64::max);
         if last_epoch > 0.0 {
             let configs: Vec<_> = lines.iter().map(|(line, _)| line.config).collect();
-            let check_marks = CheckMarks::on_curves(&checks, &configs, last_epoch);
+            let check_marks = CheckMarks::on_curves(&checks, &configs);
             panels.push(LossPanel { title: facet.title.clone(), label: LOSSES[loss].to_string(), lines, check_marks });
         }
     }

@@ -4,7 +4,7 @@ use super::metric_plot::MetricPlot;
 use crate::report::analysis::Analysis;
 use crate::report::chart::{Figure, Mark, Shape, Stroke, Symbol};
 use crate::report::factor::{FEW_LEVELS, Factor};
-use crate::text::grouped;
+use crate::text::{counted, grouped};
 
 const MOST_POINTS: usize = 256;
 /// Longer lines have no dots and no error bars.
@@ -25,7 +25,8 @@ pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
     let (second, measure) = (second(analysis, factor), &analysis.measure);
     let (points, lines) = (factor.len().min(MOST_POINTS), second.map_or(1, Factor::len));
     let cell = |config| second.map_or(0, |second| second.level(config)) * points + factor.bin(config, points);
-    let cells = analysis.best_in_cells(lines * points, cell);
+    let mut cells = analysis.best_in_cells(lines * points, cell);
+    cells.iter_mut().for_each(|cell| *cell = cell.filter(|&config| factor.has_position(config)));
     let has_dots = points <= MOST_DOTS || !factor.is_continuous();
     let mut plot = MetricPlot::new(analysis, &cells.iter().flatten().copied().collect::<Vec<_>>(), has_dots);
     let mut figure = Figure::new(file_name(factor), format!("{} against {}", measure.label(), factor.label));
@@ -43,7 +44,7 @@ pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
         }
         if factor.is_continuous() {
             let points = placed().map(|(x, config)| plot.point(x, config)).collect();
-            plot.marks.push(Mark::Line { points, stroke, tip: name });
+            plot.marks.push(Mark::Line { points, is_data: vec![true; placed().count()], stroke, tip: name });
         }
         for (x, config) in placed() {
             plot.add(x, config, stroke.colour, has_dots.then_some(Shape::Disc));
@@ -57,6 +58,7 @@ pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
     figure
         .caption
         .extend(best_over(analysis, &[Some(factor), second]).map(|others| format!("Each point is {others}.")));
+    figure.caption.extend(left_out(analysis, factor));
     if points < factor.len() {
         figure
             .caption
@@ -68,6 +70,30 @@ pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
         figure.caption.push(format!("The {centre} of a configuration's runs{bars}."));
     }
     figure
+}
+
+/// Says which configurations have no place along `factor`, where it has a name among many numbers.
+pub fn left_out(analysis: &Analysis, factor: &Factor) -> Option<String> {
+    let plan = &analysis.results.plan;
+    if !factor.has_names() {
+        return None;
+    }
+    let configs: Vec<_> = plan.configs().filter(|config| !factor.has_position(config.index)).collect();
+    if configs.is_empty() {
+        return None;
+    }
+    let all = counted(plan.config_count(), if analysis.is_search() { "trial" } else { "configuration" });
+    let winners = match configs.iter().filter(|config| analysis.wins(config.index)).count() {
+        0 => String::new(),
+        1 if analysis.winners.len() == 1 => ", the winner among them".into(),
+        winners => format!(", {} among them", counted(winners, "winner")),
+    };
+    let why = if configs.iter().all(|&config| !factor.applies_to(config)) {
+        format!("{} does not apply to them", factor.label)
+    } else {
+        format!("they have no number for {}", factor.label)
+    };
+    Some(format!("It leaves out {} of {all}{winners}: {why}.", grouped(configs.len())))
 }
 
 /// Such as "the best over train.momentum", if there are factors besides those `shown`.

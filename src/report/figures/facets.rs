@@ -11,7 +11,7 @@ use crate::text::{counted, grouped};
 pub const MOST_PANELS: usize = 6;
 const MOST_LINES: usize = 13;
 const BEST_TRIALS: usize = 5;
-const MOST_RUNS_IN_A_LINE: usize = 200;
+pub const MOST_RUNS_IN_A_LINE: usize = 200;
 
 pub struct Line {
     pub config: u32,
@@ -42,11 +42,19 @@ pub fn runs_in_line<'a>(analysis: &Analysis<'a>, config: u32) -> Vec<Run<'a>> {
     outcomes.take(MOST_RUNS_IN_A_LINE).map(|(run, _)| analysis.results.plan.run(run)).collect()
 }
 
+/// Where each group has a panel, and there are too many.
+fn groups_shown(analysis: &Analysis) -> String {
+    let groups = analysis.results.groups().count();
+    if groups > MOST_PANELS { format!(", in {MOST_PANELS} of the {} groups", grouped(groups)) } else { String::new() }
+}
+
 impl Facets {
     pub fn new(analysis: &Analysis) -> Self {
         let count = analysis.results.standings.len();
         let mut facets = match analysis.by_influence().into_iter().find(|factor| !factor.is_per) {
-            Some(_) if analysis.is_search() => Self::best_trials(analysis),
+            _ if analysis.is_search() && analysis.factors.iter().any(|factor| factor.is_ranked) => {
+                Self::best_trials(analysis)
+            }
             Some(lead) if count > MOST_LINES || count > FEW_LEVELS && analysis.factors.len() > 1 => {
                 Self::slices(analysis, lead)
             }
@@ -91,7 +99,8 @@ impl Facets {
             Facet { title: analysis.per_label(group[0].config), lines }
         };
         let panels = evenly_spaced(&groups, MOST_PANELS).into_iter().map(panel).collect();
-        Self { panels, legend_title: "rank".into(), choice: "the best".into(), caption: None }
+        let choice = format!("the best{}", groups_shown(analysis));
+        Self { panels, legend_title: "rank".into(), choice, caption: None }
     }
 
     /// In each panel, the configurations that differ from its best one only in `lead`.
@@ -127,11 +136,16 @@ impl Facets {
             Facet { title: analysis.label(anchor, is_titled), lines }
         };
         let held = |factor: &Factor| factor.axes != lead.axes && !is_titled(factor);
-        let choice = match anchors[..] {
-            _ if !analysis.factors.iter().any(held) => "evenly spaced ones, and the best".into(),
-            [anchor] => format!("those with the best one's {}", analysis.label(anchor, held)),
-            _ => "the other settings are those of each panel's best".into(),
-        };
+        let mut rules = Vec::new();
+        if levels.len() < lead.len() {
+            rules.push(format!("evenly spaced values of {}, and the best", lead.label));
+        }
+        match anchors[..] {
+            _ if !analysis.factors.iter().any(held) => {}
+            [anchor] => rules.push(format!("those with the best one's {}", analysis.label(anchor, held))),
+            _ => rules.push("the other settings are those of each panel's best".into()),
+        }
+        let choice = if rules.is_empty() { "all".into() } else { rules.join("; ") } + &groups_shown(analysis);
         Self { panels: anchors.iter().map(panel).collect(), legend_title: lead.label.clone(), choice, caption: None }
     }
 
@@ -159,6 +173,11 @@ impl Facets {
             (least, most) if least == most => grouped(most),
             _ => "each configuration's".into(),
         };
-        Some(format!("Lines are medians and bands quartiles, over {runs} runs."))
+        let ends_apart = |line: &Line| {
+            let mut epochs = analysis.results.summary(line.config).outcomes().map(|(_, outcome)| outcome.epochs);
+            epochs.next().is_some_and(|first| epochs.any(|other| other != first))
+        };
+        let ended = if self.lines().any(ends_apart) { " A run that has ended keeps its last value." } else { "" };
+        Some(format!("Lines are medians and bands quartiles, over {runs} runs.{ended}"))
     }
 }

@@ -99,7 +99,7 @@ impl Fit<'_> {
             }
         }
         let (scale, stroke) = (Scale::linear(values), Stroke::guide(Colour::GREY));
-        marks.push(Mark::Line { points: scale.limits().map(|end| [end; 2]).into(), stroke, tip: String::new() });
+        marks.push(Mark::guide(scale.limits().map(|end| [end; 2]).into(), stroke, String::new()));
         figure.legend.add(Symbol::Line(stroke), "predicted = actual");
         let axis = |kind: &str| {
             Axis::new(if outputs == 1 { format!("{kind} {}", names[0]) } else { kind.into() }, scale.clone())

@@ -61,7 +61,7 @@ impl<'a> MetricPlot<'a> {
             ConfigStatus::Pruned => (measurement.value, Some(Shape::Ring), "pruned, at its last epoch"),
             ConfigStatus::Measured => (measurement.value, usual, ""),
         };
-        if analysis.wins(config) && analysis.factors.iter().any(|factor| !factor.is_per) {
+        if analysis.wins(config) && analysis.factors.iter().any(|factor| factor.is_ranked) {
             self.stars.push(Mark::Dot { at: [x, y], shape: Shape::Star, colour: GOLD, tip: analysis.tip(config) });
         } else if let Some(shape) = shape {
             self.keys.push((Symbol::Dot(shape, Colour::INK), key));
@@ -73,7 +73,7 @@ impl<'a> MetricPlot<'a> {
         let interval = self.analysis.measure.interval(self.analysis.results, config);
         if let Some(ends) = interval.filter(|_| self.analysis.measure.is_ordinary(config)) {
             let points = ends.map(|end| [x, end]).into();
-            self.marks.push(Mark::Line { points, stroke: Stroke::thin(colour), tip: String::new() });
+            self.marks.push(Mark::guide(points, Stroke::thin(colour), String::new()));
         }
     }
 

@@ -4,7 +4,7 @@ use super::checks::{CheckMarks, PlottedCheck, checks_of};
 use super::curves::median_curves;
 use super::facets::{Facets, Line, MOST_PANELS, runs_in_line};
 use crate::config::Quantity;
-use crate::data::TargetValues;
+use crate::data::{DataSeed, TargetValues};
 use crate::error::Result;
 use crate::nn::Entry;
 use crate::plan::Run;
@@ -36,7 +36,17 @@ pub fn figures(analysis: &Analysis, facets: &Facets) -> Result<Vec<Figure>> {
     if recording.has(Extra::Predictions) {
         let checks = checks_of(analysis, Quantity::Predictions);
         let subject = Subject { title: "Predictions", noun: "prediction", columns: predictions, checks };
-        figures.push(figure(analysis, facets, &subject)?);
+        let mut figure = figure(analysis, facets, &subject)?;
+        if facets
+            .lines()
+            .flat_map(|line| analysis.results.plan.config(line.config).runs().next())
+            .any(has_rows_of_its_own)
+        {
+            figure
+                .caption
+                .push("Runs train on different rows, so a row's number stands for another row in each.".into());
+        }
+        figures.push(figure);
     }
     if recording.has(Extra::Weights) {
         let mut checks = checks_of(analysis, Quantity::Weights);
@@ -48,9 +58,15 @@ pub fn figures(analysis: &Analysis, facets: &Facets) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-/// One more than is drawn, if there are more. Without the data files they lack their targets.
+/// Whether the other runs of its configuration train on other rows.
+fn has_rows_of_its_own(run: Run) -> bool {
+    let follows_seed = run.config.spec().is_ok_and(|spec| spec.data.seed == DataSeed::Run);
+    run.config.family().shape.folds.len() > 1 || follows_seed && run.config.seeds().count() > 1
+}
+
+/// One more than is drawn, if there are more. They have targets if the data is there, and the same for all runs.
 fn predictions(run: Run) -> Vec<RecordedColumn> {
-    let (family, fold) = (run.config.family(), run.data().ok());
+    let (family, fold) = (run.config.family(), run.data().ok().filter(|_| !has_rows_of_its_own(run)));
     let outputs = family.shape.architecture.outputs();
     let column = |place: usize| {
         let (row, output) = (place / outputs, place % outputs);
@@ -152,7 +168,8 @@ fn panel(
         return None;
     }
     let configs: Vec<_> = trajectories.iter().map(|trajectory| trajectory.config).collect();
-    let check_marks = CheckMarks::on_curves(checks, &configs, last);
+    let check_marks = CheckMarks::on_curves(checks, &configs);
+    let last = check_marks.epochs().fold(last, f64::max);
     let mut marks = Vec::new();
     let mut values: Vec<f64> = check_marks.values().collect();
     for Trajectory { config, stroke, tip, target, curve } in trajectories {
@@ -160,7 +177,7 @@ fn panel(
             let points = vec![[f64::NEG_INFINITY, target], [f64::INFINITY, target]];
             let stroke = Stroke::guide(Colour::GREY);
             legend.add(Symbol::Line(stroke), "target");
-            marks.insert(0, Mark::Line { points, stroke, tip: format!("target {target}") });
+            marks.insert(0, Mark::guide(points, stroke, format!("target {target}")));
         }
         values.extend(*target);
         if analysis.measure.has_blown_up(*config) {
@@ -168,8 +185,7 @@ fn panel(
             let size = curve.values().take(1).chain(*target).fold(1.0, |size: f64, value| size.max(value.abs()));
             let inside = curve.median.iter().take_while(|point| point[1].abs() <= 10.0 * size).count();
             values.extend(curve.median[..inside].iter().map(|point| point[1]));
-            let points = curve.median.iter().take(inside + 1).copied().collect();
-            marks.push(Mark::Line { points, stroke: *stroke, tip: tip.clone() });
+            marks.push(curve.line_through(inside + 1, *stroke, tip.clone()));
         } else {
             values.extend(curve.values());
             marks.extend(curve.band(stroke.colour));

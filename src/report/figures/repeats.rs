@@ -3,7 +3,7 @@
 use super::convergence::{LEAST_RUNS, shares, staircase};
 use crate::config::Objective;
 use crate::report::analysis::Analysis;
-use crate::report::chart::{Axis, Colour, Figure, Mark, Panel, Scale, Stroke};
+use crate::report::chart::{Axis, Colour, Figure, Panel, Scale, Stroke};
 use crate::text::grouped;
 
 pub fn figure(analysis: &Analysis) -> Option<Figure> {
@@ -13,8 +13,7 @@ pub fn figure(analysis: &Analysis) -> Option<Figure> {
     let shares = shares(measure.run_values(results, only.config), runs);
     let (least, greatest) = (shares.first()?[0], shares.last().filter(|_| runs >= LEAST_RUNS)?[0]);
     let scale = Scale::fitted(shares.iter().map(|point| point[0]), measure.is_cost && greatest > 4.0 * least);
-    let line =
-        Mark::Line { points: staircase(&shares), stroke: Stroke::solid(Colour::distinct(0)), tip: score.to_string() };
+    let line = staircase(&shares, Stroke::solid(Colour::distinct(0)), String::new());
     let y = Axis::new("runs at or below, %", Scale::linear([0.0, 100.0]));
     let mut figure = Figure::new("distribution", format!("{score} over {} runs", grouped(runs as usize)));
     figure.panels.push(Panel::new(Axis::new(score.to_string(), scale), y, vec![line]));

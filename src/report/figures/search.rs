@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::curves::{end_mark, loss_scale, median_curves};
-use super::effect::file_name;
+use super::effect::{file_name, left_out};
+use super::facets::MOST_RUNS_IN_A_LINE;
 use super::heat_map::{chosen_pair, colour_scale};
 use super::metric_plot::{GOLD, MetricPlot};
 use crate::config::Objective;
@@ -24,29 +25,37 @@ const MOST_HALVED_LINES: usize = 100;
 /// The configurations that get a dot.
 struct Trials {
     configs: Vec<u32>,
-    /// By configuration, the place of its group.
-    groups: Vec<usize>,
     /// The keys of the groups, if they are few enough to have a colour each.
     keys: Vec<String>,
+    /// Says which are left out.
+    caption: Vec<String>,
 }
 
 impl Trials {
-    fn new(analysis: &Analysis) -> Self {
+    /// Of those that have a place along all of `axes`.
+    fn new(analysis: &Analysis, axes: &[&Factor]) -> Self {
         let (results, count) = (analysis.results, analysis.results.plan.config_count());
-        let mut configs = evenly_spaced(&(0..count as u32).collect::<Vec<_>>(), MOST_DOTS - MOST_BEST_DOTS);
-        let (mut groups, group_count) = (vec![0; count], results.groups().count());
-        for (place, group) in results.groups().enumerate() {
-            group.iter().for_each(|standing| groups[standing.config as usize] = place);
-            configs.extend(group.iter().take(MOST_BEST_DOTS / group_count).map(|standing| standing.config));
+        let has_place = |config: &u32| axes.iter().all(|factor| factor.has_position(*config));
+        let placed: Vec<u32> = (0..count as u32).filter(has_place).collect();
+        let mut configs = evenly_spaced(&placed, MOST_DOTS - MOST_BEST_DOTS);
+        let group_count = results.groups().count();
+        for group in results.groups() {
+            let best = group.iter().map(|standing| standing.config).filter(has_place);
+            configs.extend(best.take(MOST_BEST_DOTS.div_ceil(group_count)));
         }
         configs.sort_unstable();
         configs.dedup();
         let keyed = results.groups().take_while(|_| group_count <= FEW_LEVELS);
-        Self { configs, groups, keys: keyed.map(|group| analysis.per_label(group[0].config)).collect() }
+        let mut caption: Vec<_> = axes.iter().filter_map(|factor| left_out(analysis, factor)).collect();
+        if configs.len() < placed.len() {
+            let (shown, all) = (grouped(configs.len()), counted(placed.len(), "trial"));
+            caption.push(format!("{shown} of {all}: the best, and an even sample."));
+        }
+        Self { configs, keys: keyed.map(|group| analysis.per_label(group[0].config)).collect(), caption }
     }
 
-    fn colour(&self, config: u32) -> Colour {
-        Colour::distinct(if self.keys.is_empty() { 0 } else { self.groups[config as usize] })
+    fn colour(&self, analysis: &Analysis, config: u32) -> Colour {
+        Colour::distinct(if self.keys.is_empty() { 0 } else { analysis.group(config) })
     }
 
     fn shape(&self) -> Shape {
@@ -54,17 +63,14 @@ impl Trials {
     }
 
     fn figure(&self, analysis: &Analysis, name: &str, title: String) -> Figure {
-        let (mut figure, count) = (Figure::new(name, title), analysis.results.plan.config_count());
+        let mut figure = Figure::new(name, title);
         let each = if analysis.has_repeats() {
             format!(": the {} of its runs", analysis.measure.statistics()[0])
         } else {
             String::new()
         };
         figure.caption.push(format!("A dot is a trial{each}."));
-        if self.configs.len() < count {
-            let shown = grouped(self.configs.len());
-            figure.caption.push(format!("{shown} of {}: the best, and an even sample.", counted(count, "trial")));
-        }
+        figure.caption.extend(self.caption.clone());
         figure
     }
 
@@ -74,7 +80,9 @@ impl Trials {
             figure.legend.add(Symbol::Dot(Shape::Disc, Colour::distinct(place)), key);
         }
         let mut plot = MetricPlot::new(analysis, &self.configs, false);
-        self.configs.iter().for_each(|&config| plot.add(x(config), config, self.colour(config), Some(self.shape())));
+        self.configs
+            .iter()
+            .for_each(|&config| plot.add(x(config), config, self.colour(analysis, config), Some(self.shape())));
         plot
     }
 }
@@ -89,16 +97,21 @@ fn position(factor: &Factor, config: u32) -> f64 {
 /// The best so far, against the trials.
 pub fn progress(analysis: &Analysis) -> Figure {
     let (trials, measure, count) =
-        (Trials::new(analysis), &analysis.measure, analysis.results.plan.config_count() as u32);
+        (Trials::new(analysis, &[]), &analysis.measure, analysis.results.plan.config_count() as u32);
     let method = analysis.results.plan.experiment.search.method;
     let mut figure =
         trials.figure(analysis, "search", format!("The best {} so far, by {method} search", measure.label()));
     let mut plot = trials.plot(analysis, &mut figure, |config| f64::from(config + 1));
+    if trials.keys.is_empty() {
+        figure.caption.push("There are too many groups to draw the best so far of each.".into());
+    } else if analysis.results.plan.experiment.search.halving.is_some() {
+        figure.caption.push("The best so far is of those that were not pruned.".into());
+    }
     let mut records: Vec<Vec<u32>> = vec![Vec::new(); trials.keys.len()];
     for config in
         (0..count).filter(|&config| measure.of(config).status == ConfigStatus::Measured && measure.is_ordinary(config))
     {
-        let Some(records) = records.get_mut(trials.groups[config as usize]) else { break };
+        let Some(records) = records.get_mut(analysis.group(config)) else { break };
         if records.last().is_none_or(|&best| measure.badness(config) < measure.badness(best)) {
             records.push(config);
         }
@@ -109,10 +122,13 @@ pub fn progress(analysis: &Analysis) -> Figure {
             .iter()
             .zip(ends)
             .flat_map(|(&best, end)| [best + 1, end].map(|trial| plot.point(trial.into(), best)));
-        let colour =
-            records.first().filter(|_| trials.keys.len() > 1).map_or(Colour::INK, |&first| trials.colour(first));
-        let points = steps.collect();
-        plot.marks.push(Mark::Line { points, stroke: Stroke::solid(colour), tip: "best so far".into() });
+        let colour = records
+            .first()
+            .filter(|_| trials.keys.len() > 1)
+            .map_or(Colour::INK, |&first| trials.colour(analysis, first));
+        // A step's far end is at the trial that beats it.
+        let (points, is_data) = (steps.collect(), [true, false].repeat(records.len()));
+        plot.marks.push(Mark::Line { points, is_data, stroke: Stroke::solid(colour), tip: "best so far".into() });
         figure.legend.add(Symbol::Line(Stroke::solid(Colour::INK)), "best so far");
     }
     figure.panels.push(plot.panel(Axis::new("trial", Scale::whole([1.0, count.into()])), &mut figure.legend));
@@ -120,7 +136,7 @@ pub fn progress(analysis: &Analysis) -> Figure {
 }
 
 pub fn against(analysis: &Analysis, factor: &Factor) -> Figure {
-    let trials = Trials::new(analysis);
+    let trials = Trials::new(analysis, &[factor]);
     let mut figure =
         trials.figure(analysis, &file_name(factor), format!("{} against {}", analysis.measure.label(), factor.label));
     let plot = trials.plot(analysis, &mut figure, |config| position(factor, config));
@@ -130,7 +146,8 @@ pub fn against(analysis: &Analysis, factor: &Factor) -> Figure {
 
 /// The trials over the two axes that matter most.
 pub fn pair(analysis: &Analysis) -> Option<Figure> {
-    let (trials, measure, [across, up]) = (Trials::new(analysis), &analysis.measure, chosen_pair(analysis)?);
+    let (measure, [across, up]) = (&analysis.measure, chosen_pair(analysis)?);
+    let trials = Trials::new(analysis, &[across, up]);
     let mut figure =
         trials.figure(analysis, "scatter", format!("{} over {} and {}", measure.label(), across.label, up.label));
     let values: Vec<f64> =
@@ -186,17 +203,26 @@ pub fn halving(analysis: &Analysis) -> Result<Option<Figure>> {
             _ => (Stroke::thin(Colour::GREY), ""),
         };
         figure.legend.add(Symbol::Line(stroke), key);
-        marks.push(curve.line(stroke, analysis.tip(config)));
+        marks.push(curve.line(stroke, analysis.label(config, |_| true)));
         marks.extend(end_mark(analysis, config, curve, &y, Colour::GREY, &mut figure.legend));
     }
     let rounds = [0].into_iter().chain(halving.rounds(last as u32)).chain([last as u32]);
     let ticks = rounds.map(|epoch| (epoch.into(), grouped(epoch as usize))).collect();
     let x = Axis::new("epoch", Scale::log([0.0, 1.0, last]).with_ticks(ticks));
     figure.panels.push(Panel { title: analysis.per_label(configs[0]), x, y: Axis::new(score.to_string(), y), marks });
-    let each = if analysis.has_repeats() { ": the median of its runs" } else { "" };
-    figure.caption.push(format!("A line is a configuration{each}. They are compared at the marked epochs."));
+    let each = match configs.iter().map(|&config| analysis.results.summary(config).runs as usize).max() {
+        None | Some(1) => String::new(),
+        Some(..=MOST_RUNS_IN_A_LINE) => ": the median of its runs".into(),
+        Some(_) => format!(": the median of its first {MOST_RUNS_IN_A_LINE} runs"),
+    };
+    let goes_by_mean = analysis.has_repeats() && plan.objective != Objective::Epochs;
+    let by = if goes_by_mean { ", and go by the mean" } else { "" };
+    figure.caption.push(format!("A line is a configuration{each}. Rounds end at the marked epochs{by}."));
     if configs.len() < plan.config_count() {
-        figure.caption.push(format!("{} of {}.", configs.len(), counted(plan.config_count(), "configuration")));
+        let all = counted(plan.config_count(), "configuration");
+        let spaced = if configs.len() < group.len() { ", evenly spaced by rank" } else { "" };
+        let first = if group.len() < plan.config_count() { ", from the first group" } else { "" };
+        figure.caption.push(format!("{} of {all}{first}{spaced}.", configs.len()));
     }
     Ok(Some(figure))
 }

@@ -16,7 +16,6 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
     let (results, is_several) = (analysis.results, analysis.winners.len() > 1);
     let mut section =
         Section::new(if is_several { "What the winners have learnt" } else { "What the winner has learnt" });
-    let quiet = Runner { events: &|_| {}, ..*runner };
     let firsts = analysis.winners.iter().filter_map(|&winner| results.plan.config(winner).runs().next());
     let runs: Vec<Run> = firsts.filter(|run| run.config.family().facts.rows[0] >= LEAST_ROWS).collect();
     for (place, &run) in runs.iter().enumerate().take(MOST_WINNERS) {
@@ -26,7 +25,7 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
         };
         let parameters = match run.config.family().shape.is_long {
             true => results.stored.reader().parameters(run.index),
-            false => quiet.parameters(results, run),
+            false => runner.parameters(results, run),
         };
         let Some(parameters) = parameters? else {
             section.notes.push(format!("The run {} is not drawn: its weights were not stored.", run.id()));
@@ -53,7 +52,7 @@ pub fn section(analysis: &Analysis, runner: &Runner) -> Result<Section> {
 }
 
 fn provenance(analysis: &Analysis, run: Run) -> String {
-    let settings = analysis.label(run.config.index, |factor| !factor.is_per);
+    let settings = analysis.label(run.config.index, |factor| factor.is_ranked);
     let settings = if settings.is_empty() { settings } else { format!(" ({settings})") };
     let which = if run.config.runs().len() > 1 { "the winner's first run," } else { "the run" };
     format!("From {which} {}{settings}.", run.id())

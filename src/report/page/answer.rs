@@ -23,8 +23,6 @@ pub fn answer(analysis: &Analysis) -> Markup {
     let statuses =
         statuses.chain([(plan.run_count() - outcomes.finished(), "not finished")]).filter(|status| status.0 > 0);
     let (groups, winners) = (results.groups().count(), analysis.winners.len());
-    let per: Vec<_> =
-        analysis.factors.iter().filter(|factor| factor.is_per).map(|factor| factor.label.as_str()).collect();
     html! {
         p #counts {
             (counted(plan.run_count(), "run")) " of " (counted(plan.config_count(), "configuration")) ": "
@@ -32,15 +30,7 @@ pub fn answer(analysis: &Analysis) -> Markup {
         }
         h2 { @if plan.config_count() == 1 { "Result" } @else if winners > 1 { "Winners" } @else { "Winner" } }
         @if !won.is_empty() {
-            @if plan.config_count() > 1 {
-                p {
-                    "Ranked by " (analysis.measure.label())
-                    @if !per.is_empty() { ", for each " (per.join(" and ")) } ". "
-                    @if analysis.has_repeats() {
-                        "Metrics are the mean ± the standard deviation of a configuration's runs."
-                    }
-                }
-            }
+            p { (explanation(analysis)) }
             (winners_table(analysis, &won))
         }
         @if winners > won.len() { p.note { "summary.csv has the other " (grouped(winners - won.len())) " winners." } }
@@ -52,6 +42,33 @@ pub fn answer(analysis: &Analysis) -> Markup {
         }
         @for warning in analysis.factors.iter().filter_map(|factor| edge_warning(analysis, factor)) {
             p.warning { (warning) }
+        }
+    }
+}
+
+/// How configurations are ranked, and what the numbers in the table are.
+fn explanation(analysis: &Analysis) -> Markup {
+    let (plan, has_repeats) = (&analysis.results.plan, analysis.has_repeats());
+    let is_by_epochs = plan.objective == Objective::Epochs;
+    let per: Vec<_> =
+        analysis.factors.iter().filter(|factor| factor.is_per).map(|factor| factor.label.as_str()).collect();
+    html! {
+        @if plan.config_count() > 1 {
+            "Ranked by " @if is_by_epochs && has_repeats { "the share of runs that converge, then by " }
+            (analysis.measure.name(has_repeats))
+            @if analysis.factors.iter().any(|factor| factor.is_per && factor.is_ranked) {
+                ", apart for those values of " (per.join(" and ")) " that do not compare"
+            } @else if !per.is_empty() {
+                ", for each " (per.join(" and "))
+            }
+            ". "
+        }
+        @if has_repeats {
+            @if is_by_epochs { "Epochs are the median of a configuration's runs, and other metrics their mean ± standard deviation. " }
+            @else { "Metrics are the mean ± the standard deviation of a configuration's runs. " }
+        }
+        @if plan.families().any(|family| family.shape.has_patience) {
+            "Under patience, a run's metrics are those of its best epoch."
         }
     }
 }
@@ -70,7 +87,7 @@ fn winners_table(analysis: &Analysis, groups: &[&[Standing]]) -> Markup {
         div.scroll tabindex="0" { table #winners {
             thead { tr {
                 @for axis in plan.experiment.axes() { th { (axis.label) } }
-                th { (measure.label()) }
+                th { (measure.name(analysis.has_repeats() && plan.objective == Objective::Epochs)) }
                 @for score in &scores { th { (score) } }
             } }
             tbody { @for group in groups {
@@ -146,11 +163,19 @@ pub fn influence(analysis: &Analysis) -> Markup {
     if analysis.has_repeats() {
         shares.push(("seeds and folds", influence.of_repeats.max(0.0)));
     }
+    let configs = || analysis.results.plan.configs();
+    let is_conditional =
+        analysis.factors.iter().any(|factor| factor.has_names() && configs().any(|config| !factor.applies_to(config)));
     html! {
         h2 { "Which axes matter" }
         p {
             "Shares of the variance of " @if analysis.measure.is_cost { "the logarithm of " } (analysis.measure.label())
-            " over all runs. Runs that failed count as a little worse than the worst configuration. "
+            " over all runs" @if analysis.is_search() { ", less what chance would explain" } ". "
+            "Runs that failed or blew up count as a little worse than the worst other configuration. "
+            @if analysis.results.groups().count() > 1 && analysis.factors.iter().any(|factor| !factor.is_per) {
+                "Axes within a ranking are judged there. "
+            }
+            @if is_conditional { "An axis counts only where it applies. " }
             @if analysis.results.plan.experiment.search.halving.is_some() {
                 "Pruned runs count as they stood at their last epoch."
             }

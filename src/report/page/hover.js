@@ -3,6 +3,10 @@
 {
   const tip = document.getElementById("tip");
   const REACH = 12;
+  // Marks the point of a line whose values are shown.
+  const ring = document.createElementNS("http://www.w3.org/2000/svg", "circle");
+  ring.id = "ring";
+  ring.setAttribute("r", 4);
 
   // The browser would show these too, late and without the values.
   for (const title of document.querySelectorAll("figure title")) {
@@ -16,13 +20,14 @@
     const position = Number(low) + share * (high - low);
     const value = kind !== "log" ? position : position < Number(zero) + 0.01 * (high - low) ? 0 : 10 ** position;
     const label = panel.querySelector(`.${axis}`).textContent;
-    return `${label} ≈ ${["epoch", "trial"].includes(label) ? Math.round(value) : rounded(Number(value.toPrecision(3)))}`;
+    return `${label} ≈ ${rounded(Number(value.toPrecision(3)))}`;
   }
 
-  /** The point of a line that is nearest to `[x, y]`. */
+  /** How far `[x, y]` is from a line, and the nearest of its points that hold values, with those. */
   function nearestOnLine(line, [x, y]) {
     const parts = [...line.getAttribute("d").matchAll(/([ML])(\S+) ([^ML]+)/g)];
-    let nearest = { distance: Infinity };
+    const values = line.dataset.values?.split(" ") ?? [];
+    const nearest = { line, distance: Infinity, pointDistance: Infinity };
     for (const [place, [, verb, ...end]] of parts.entries()) {
       const [toX, toY] = end.map(Number);
       const [fromX, fromY] = verb === "L" ? parts[place - 1].slice(2).map(Number) : [toX, toY];
@@ -31,9 +36,11 @@
         1,
         Math.max(0, ((x - fromX) * across + (y - fromY) * down) / (across ** 2 + down ** 2) || 0),
       );
-      const at = [fromX + along * across, fromY + along * down];
-      const distance = Math.hypot(at[0] - x, at[1] - y);
-      if (distance < nearest.distance) nearest = { distance, at, line };
+      nearest.distance = Math.min(nearest.distance, Math.hypot(fromX + along * across - x, fromY + along * down - y));
+      const pointDistance = Math.hypot(toX - x, toY - y);
+      if (values[place]?.includes(",") && pointDistance < nearest.pointDistance) {
+        Object.assign(nearest, { pointDistance, at: [toX, toY], values: values[place].split(",") });
+      }
     }
     return nearest;
   }
@@ -71,24 +78,34 @@
     return `${bar.lastElementChild.textContent} ≈ ${rounded(Number(value.toPrecision(2)))}`;
   }
 
+  /** A bitmap holds no numbers, so these are read off its axes and its colours. */
+  function describeBitmap(panel, frame, [x, y]) {
+    const shares = [x / frame.width.baseVal.value, y / frame.height.baseVal.value];
+    if (shares.some((share) => share < 0 || share >= 1)) return [];
+    return [axisValue(panel, "x", shares[0]), axisValue(panel, "y", 1 - shares[1]), bitmapValue(panel, shares)];
+  }
+
+  function describeLine(panel, pointer) {
+    const all = panel.querySelectorAll(".line[data-tip], .line[data-values]");
+    const lines = [...all].map((line) => nearestOnLine(line, pointer));
+    const [nearest] = lines.filter(({ distance }) => distance < REACH).sort((a, b) => a.distance - b.distance);
+    if (!nearest?.values) return [nearest?.line.dataset.tip];
+    ring.setAttribute("transform", `translate(${nearest.at})`);
+    nearest.line.after(ring);
+    const labels = [".x", ".y"].map((axis) => panel.querySelector(axis).textContent);
+    return [nearest.line.dataset.tip, ...labels.map((label, axis) => `${label} = ${nearest.values[axis]}`)];
+  }
+
   function describe(event) {
+    ring.remove();
     const mark = event.target.closest("[data-tip]:not(.line)");
     if (mark) return mark.dataset.tip;
     const panel = event.target.closest(".panel");
     if (!panel) return "";
     const frame = panel.querySelector(".frame");
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(frame.getScreenCTM().inverse());
-    const lines = [...panel.querySelectorAll(".line[data-tip]")].map((line) => nearestOnLine(line, [x, y]));
-    const [nearest] = lines.filter(({ distance }) => distance < REACH).sort((a, b) => a.distance - b.distance);
-    const [left, top] = nearest?.at ?? [x, y];
-    const shares = [left / frame.width.baseVal.value, top / frame.height.baseVal.value];
-    if (shares.some((share) => share < 0 || share >= 1)) return "";
-    const readings = [
-      axisValue(panel, "x", shares[0]),
-      axisValue(panel, "y", 1 - shares[1]),
-      bitmapValue(panel, shares),
-    ];
-    return [nearest?.line.dataset.tip, ...readings].filter(Boolean).join("\n");
+    const parts = panel.querySelector("image") ? describeBitmap(panel, frame, [x, y]) : describeLine(panel, [x, y]);
+    return parts.filter(Boolean).join("\n");
   }
 
   function show(event) {

@@ -1,6 +1,7 @@
 //! `report.html`: one file that needs nothing else.
 
 mod answer;
+mod checks;
 mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -49,6 +50,7 @@ pub fn page(
                 main {
                     h1 { (title) }
                     (answer::answer(analysis))
+                    (checks::checks(analysis))
                     (answer::influence(analysis))
                     (gallery(sections, drawings))
                     (table.markup())

@@ -55,24 +55,20 @@
   }
 
   /** It plots the losses' logarithms, since uPlot's own log scale has no place for 0. */
-  function plot(curves, holder) {
-    const positive = curves.flatMap((curve) => curve.filter((loss, place) => place % 2 && loss > 0));
+  function plot([epochs, ...curves], holder) {
+    const positive = curves.flat().filter((loss) => loss > 0);
     const zero = positive.length ? Math.floor(Math.log10(Math.min(...positive))) - 1 : 0;
-    const hasZero = curves.some((curve) => curve.some((loss, place) => place % 2 && loss === 0));
+    const hasZero = curves.flat().includes(0);
     const position = (loss) => (typeof loss !== "number" ? null : loss > 0 ? Math.log10(loss) : zero);
-    const label = (at) => (at == null ? "–" : !hasZero || at > zero ? rounded(10 ** at) : at === zero ? "0" : "");
-    const tables = curves.map((curve) => [
-      curve.filter((_, place) => place % 2 === 0),
-      curve.filter((_, place) => place % 2).map(position),
-    ]);
+    const label = (at) => (!hasZero || at > zero ? rounded(10 ** at) : at === zero ? "0" : "");
     const colour = (name) => () => getComputedStyle(holder).getPropertyValue(name);
     const axis = { stroke: colour("--ink"), grid: { stroke: colour("--rule"), width: 1 }, ticks: { show: false } };
-    const series = (_, place) => ({
+    const series = (curve, place) => ({
       label: losses[place],
       stroke: colour(`--series-${place}`),
       width: 2,
       dash: place ? [7, 4] : [],
-      value: (_, at) => label(at),
+      value: (_, __, ___, point) => textOf(curve[point]) || "–",
     });
     const options = {
       width: Math.min(720, table.parentNode.clientWidth - 20),
@@ -89,22 +85,22 @@
         },
       ],
     };
-    new uPlot(options, uPlot.join(tables), holder);
+    new uPlot(options, [epochs, ...curves.map((curve) => curve.map(position))], holder);
   }
 
   function toggle(row, line, button) {
     const wasOpen = button.ariaExpanded === "true";
     button.ariaExpanded = String(!wasOpen);
     if (wasOpen) return line.nextSibling.remove();
-    const curves = row.curves.filter((curve) => curve.length);
-    const command = `gradsweep show . ${row.cells[0]}${curves.length ? "" : " --replay"}`;
+    const hasCurve = row.curves[0].length > 0;
+    const command = `gradsweep show . ${row.cells[0]}${hasCurve ? "" : " --replay"}`;
     const holder = element(
       "div",
       {},
-      element("p", {}, curves.length ? "More: " : "No curve was stored. To print it: ", element("code", {}, command)),
+      element("p", {}, hasCurve ? "More: " : "No curve was stored. To print it: ", element("code", {}, command)),
     );
     line.after(element("tr", { className: "opened" }, element("td", { colSpan: columns.length }, holder)));
-    if (curves.length) plot(curves, holder);
+    if (hasCurve) plot(row.curves, holder);
   }
 
   function lineOf(row) {

@@ -8,7 +8,7 @@ use crate::config::Objective;
 use crate::error::Result;
 use crate::plan::Run;
 use crate::report::analysis::Analysis;
-use crate::report::series::{self, Column, Series};
+use crate::report::series::SeriesReader;
 use crate::setting::Value;
 use crate::text::{counted, grouped, significant};
 use crate::train::Score;
@@ -44,8 +44,12 @@ fn number(value: f64, digits: usize) -> Json {
     if value.is_infinite() { json!(value.to_string()) } else { json!(significant(value, digits)) }
 }
 
-fn curve(series: &Series) -> Json {
-    series.iter().flat_map(|&[epoch, loss]| [json!(epoch as u32), number(loss, 4)]).collect()
+/// The epochs, and then each loss that the run has, at all of them.
+fn curves(points: &[[f64; 3]]) -> Json {
+    let epochs = points.iter().map(|point| json!(point[0] as u32)).collect::<Json>();
+    let losses = [1, 2].into_iter().filter(|&loss| loss == 1 || points.iter().any(|point| !point[loss].is_nan()));
+    let values = |loss: usize| points.iter().map(|point| number(point[loss], 4)).collect::<Json>();
+    [epochs].into_iter().chain(losses.map(values)).collect()
 }
 
 impl RunTable {
@@ -63,7 +67,7 @@ impl RunTable {
         let mut scores: Vec<Score> = plan.scores.iter().collect();
         scores.sort_by_key(|&score| (plan.objective != Objective::Mean(score), score.metric as u8));
         columns.extend(scores.iter().map(Score::to_string));
-        let row = |&(rank, run): &(u32, Run), curves: Vec<Series>| {
+        let row = |&(rank, run): &(u32, Run), points: &[[f64; 3]]| {
             let setting = |axis: usize| match run.config.value(axis) {
                 Value::Number(number) => json!(number),
                 other => json!(other.short()),
@@ -81,13 +85,13 @@ impl RunTable {
                     .flat_map(|outcome| [json!(outcome.status.to_string()), json!(outcome.epochs)]),
             );
             cells.extend(scores.iter().map(|&score| number(outcomes.score(run.index, score), 6)));
-            json!({ "cells": cells, "curves": curves.iter().map(curve).collect::<Json>() }).to_string()
+            json!({ "cells": cells, "curves": curves(points) }).to_string()
         };
         let buckets = (BUCKETS / chosen.len().max(1)).min(300);
         let block = |block: &[(u32, Run)]| {
-            let runs: Vec<Run> = block.iter().map(|(_, run)| *run).collect();
-            let curves = series::read(results, &runs, &LOSSES.map(Column::Score), buckets)?;
-            Ok(block.iter().zip(curves).map(|(entry, curves)| row(entry, curves)).collect::<Vec<_>>().join(",\n"))
+            let mut reader = SeriesReader::new(results);
+            let rows = block.iter().map(|entry| Ok(row(entry, &reader.thinned_together(entry.1, LOSSES, buckets)?)));
+            Ok(rows.collect::<Result<Vec<_>>>()?.join(",\n"))
         };
         let blocks: Vec<String> = chosen.par_chunks(64).map(block).collect::<Result<_>>()?;
         let (columns, losses) = (json!(columns), json!(LOSSES.map(|loss| loss.to_string())));
