@@ -3,7 +3,6 @@
 use super::observe::{Entries, Observation, Observed};
 use super::verdict::Verdict;
 use crate::config::{Aggregate, Check, Expectation, Quantity};
-use crate::error::Result;
 use crate::rank::{mean, median};
 use crate::setting::{Node, Value};
 use crate::text::{count, rounded};
@@ -40,14 +39,14 @@ pub fn name(check: &Check) -> String {
     check.name.clone().unwrap_or(described)
 }
 
-pub fn judge(check: &Check, observations: Vec<Observation>) -> Result<Verdict> {
+pub fn judge(check: &Check, observations: Vec<Observation>) -> Verdict {
     let (summary, failures) =
-        if check.of == Aggregate::Every { every(check, &observations)? } else { aggregated(check, &observations) };
+        if check.of == Aggregate::Every { every(check, &observations) } else { aggregated(check, &observations) };
     let (name, place) = (name(check), check.metric.origin.to_string());
-    Ok(Verdict { name, place, source: check.source.clone(), summary, failures, notices: Vec::new() })
+    Verdict { name, place, source: check.source.clone(), summary, failures, notices: Vec::new() }
 }
 
-fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<String>)> {
+fn every(check: &Check, observations: &[Observation]) -> (String, Vec<String>) {
     let expected =
         if let Expectation::Near(node, _) = &check.expectation { entries(node, check.quantity) } else { Vec::new() };
     let mut failures = Vec::new();
@@ -56,11 +55,11 @@ fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<Str
             (_, Expectation::Status(status)) => {
                 (outcome.status != *status).then(|| format!("expected {status}, actual {}", outcome.status))
             }
-            (Observed::Nothing, expectation) => {
+            (Observed::Nothing | Observed::Pooled, expectation) => {
                 Some(format!("expected {}, actual: diverged at epoch {}", wording(expectation), outcome.epochs))
             }
             (Observed::Number(actual), _) => miss(&check.expectation, expected.first().map(|entry| entry.1), *actual),
-            (Observed::Array(actual), _) => array_miss(check, &expected, actual)?,
+            (Observed::Array(actual), _) => array_miss(check, &expected, actual),
         };
         if let Some(miss) = miss {
             failures.push(labelled(&run.label(), &format!("run {}: {miss}", run.id())));
@@ -78,7 +77,7 @@ fn every(check: &Check, observations: &[Observation]) -> Result<(String, Vec<Str
         let (actual, lack) = (rounded(share), rounded(check.share - share));
         failures.insert(0, format!("expected a share of at least {}, actual {actual}, off by {lack}", check.share));
     }
-    Ok((summary, failures))
+    (summary, failures)
 }
 
 /// `expected` is the one number of `Expectation::Near` that is meant.
@@ -120,28 +119,17 @@ fn entries(node: &Node, quantity: Quantity) -> Entries {
     level.into_iter().map(|(path, node)| (path, node.value.as_number().unwrap_or(f64::NAN))).collect()
 }
 
-fn array_miss(check: &Check, expected: &Entries, actual: &Entries) -> Result<Option<String>> {
+fn array_miss(check: &Check, expected: &Entries, actual: &Entries) -> Option<String> {
     let name = |path: &[usize]| {
         format!("{}{}", check.quantity, path.iter().map(|index| format!("[{index}]")).collect::<String>())
     };
-    let has_that_shape = expected.iter().map(|(path, _)| path).eq(actual.iter().map(|(path, _)| path));
-    if let Expectation::Near(node, _) = &check.expectation
-        && !has_that_shape
-    {
-        let last = actual.last().map_or_else(String::new, |entry| name(&entry.0));
-        let help = format!(
-            "the run has {}, up to {last}; weights are [layer][input][unit], biases [layer][unit], predictions [row][output]",
-            count(actual.len(), "number")
-        );
-        return Err(node.origin.error(format!("`equals` does not have the shape of the {}", check.quantity), help));
-    }
     let mut misses = Vec::new();
     for (place, (path, actual)) in actual.iter().enumerate() {
         if let Some(miss) = miss(&check.expectation, expected.get(place).map(|entry| entry.1), *actual) {
             misses.push(format!("{}: {miss}", name(path)));
         }
     }
-    Ok((!misses.is_empty()).then(|| misses.join("; ")))
+    (!misses.is_empty()).then(|| misses.join("; "))
 }
 
 fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<String>) {
@@ -157,7 +145,7 @@ fn aggregated(check: &Check, observations: &[Observation]) -> (String, Vec<Strin
     let expected = if let Expectation::Near(node, _) = &check.expectation { node.value.as_number() } else { None };
     let (mut aggregates, mut failures) = (Vec::new(), Vec::new());
     for group in observations.chunk_by(|a, b| check.of != Aggregate::Best || a.run.config.index == b.run.config.index) {
-        let values = group.iter().map(value);
+        let values = group.iter().filter(|observation| !matches!(observation.value, Observed::Pooled)).map(value);
         let actual = match check.of {
             Aggregate::Median => median(&mut values.collect::<Vec<_>>()),
             Aggregate::Min => values.fold(f64::INFINITY, f64::min),

@@ -1,23 +1,29 @@
 //! Finds the values that checks are about.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::config::{Aggregate, Check, Quantity};
 use crate::error::Result;
 use crate::nn::{Architecture, BIAS, Form, WEIGHT};
-use crate::plan::{Run, Selection};
+use crate::plan::{Run, Selection, require_shape};
+use crate::rank::pool_seeds;
 use crate::runner::Runner;
 use crate::store::Results;
-use crate::train::{Evaluation, Outcome, Status};
+use crate::train::{Evaluation, Outcome, Score, Split, Status};
 
 /// Numbers in nested lists, each with its indices.
 pub type Entries = Vec<(Vec<usize>, f64)>;
+
+/// By epoch and run index.
+pub type Evaluations = HashMap<(u32, u32), Evaluation>;
 
 pub enum Observed {
     Number(f64),
     Array(Entries),
     /// The run's status says it all.
     Nothing,
+    /// It counts in the number of its seed's first fold.
+    Pooled,
 }
 
 pub struct Observation<'a> {
@@ -37,26 +43,73 @@ pub fn observe_all<'a>(results: &'a Results, runner: &Runner) -> Result<Vec<Vec<
     let mut wanted = BTreeSet::new();
     for (check, runs) in checks.iter().zip(&selections) {
         for &(run, outcome) in runs {
-            if let Some(epoch) = replay_epoch(check, outcome) {
+            if let Some(epoch) = replay_epoch(check, run, outcome) {
                 wanted.insert((epoch, run.index));
             }
         }
     }
     let replays = runner.replay(&results.plan, &wanted)?;
-    let mut observations = Vec::new();
-    for (check, runs) in checks.iter().zip(selections) {
-        let observe = |(run, outcome): (Run<'a>, Outcome)| {
-            let replayed = replay_epoch(check, outcome).and_then(|epoch| replays.get(&(epoch, run.index)));
-            observation(results, check, run, outcome, replayed)
-        };
-        observations.push(runs.into_iter().map(observe).collect::<Result<_>>()?);
-    }
-    Ok(observations)
+    checks.iter().zip(selections).map(|(check, runs)| observe(results, check, &runs, &replays)).collect()
 }
 
-pub fn replay_epoch(check: &Check, outcome: Outcome) -> Option<u32> {
+/// `replays` hold each run at its `replay_epoch`.
+pub fn observe<'a>(
+    results: &Results,
+    check: &Check,
+    runs: &[(Run<'a>, Outcome)],
+    replays: &Evaluations,
+) -> Result<Vec<Observation<'a>>> {
+    let observe = |&(run, outcome): &(Run<'a>, Outcome)| {
+        let replayed = replay_epoch(check, run, outcome).and_then(|epoch| replays.get(&(epoch, run.index)));
+        observation(results, check, run, outcome, replayed)
+    };
+    let mut observed: Vec<_> = runs.iter().map(observe).collect::<Result<_>>()?;
+    pool(results, check, replays, &mut observed);
+    Ok(observed)
+}
+
+pub fn replay_epoch(check: &Check, run: Run, outcome: Outcome) -> Option<u32> {
     let earlier = check.epoch.filter(|&epoch| epoch < outcome.epochs);
-    earlier.or(check.quantity.is_array().then_some(if outcome.is_final { u32::MAX } else { outcome.epochs }))
+    let end = if outcome.is_final { u32::MAX } else { outcome.epochs };
+    earlier.or((check.quantity.is_array() || is_pooled_early(check, run)).then_some(end))
+}
+
+/// Folds that are pooled at an epoch are all replayed, since the tables keep only what their ends pool to.
+pub fn is_pooled_early(check: &Check, run: Run) -> bool {
+    check.epoch.is_some() && pooled_score(check).is_some() && run.config.family().may_pool()
+}
+
+/// The score, if the check is of a mean that `summary.csv` would pool.
+fn pooled_score(check: &Check) -> Option<Score> {
+    match (check.quantity, check.of) {
+        (Quantity::Score(score), Aggregate::Mean | Aggregate::Best) if score.split == Split::Val => Some(score),
+        _ => None,
+    }
+}
+
+/// Gives each seed one number, where all folds of a configuration with small folds are selected.
+fn pool(results: &Results, check: &Check, replays: &Evaluations, observed: &mut [Observation]) {
+    let Some(score) = pooled_score(check) else { return };
+    let outcomes = &results.stored.outcomes;
+    for of_config in observed.chunk_by_mut(|a, b| a.run.config.index == b.run.config.index) {
+        let config = of_config[0].run.config;
+        let seeds = match check.epoch {
+            None => outcomes.pooled(config.index).map(<[_]>::to_vec),
+            Some(_) => pool_seeds(config, |run| {
+                let evaluation = replays.get(&(replay_epoch(check, run, outcomes.outcome(run.index)?)?, run.index))?;
+                Some((evaluation.scores, evaluation.fold_sums.as_ref()))
+            }),
+        };
+        let folds = config.family().shape.folds.len();
+        for of_seed in of_config.chunk_by_mut(|a, b| a.run.seed == b.run.seed).filter(|runs| runs.len() == folds) {
+            let place = (of_seed[0].run.index - config.run_indices().start) as usize / folds;
+            let Some(Some(scores)) = seeds.as_ref().map(|seeds| seeds[place]) else { continue };
+            for observation in of_seed.iter_mut() {
+                observation.value = Observed::Pooled;
+            }
+            of_seed[0].value = Observed::Number(scores[score]);
+        }
+    }
 }
 
 /// For `best`, the selected runs of the best selected configuration in each group.
@@ -67,6 +120,8 @@ pub fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) ->
     if let Some(rule) = check.selection.as_ref().filter(|_| runs.is_empty()) {
         return Err(rule.selects_nothing());
     }
+    // A search's later trials were not there when the plan was checked.
+    require_shape(check, runs.iter().map(|(run, _)| *run))?;
     if check.of == Aggregate::Best {
         let configs: HashSet<u32> = runs.iter().map(|(run, _)| run.config.index).collect();
         let best = results
@@ -78,7 +133,7 @@ pub fn select<'a>(results: &'a Results, check: &Check, selection: &Selection) ->
     Ok(runs)
 }
 
-pub fn observation<'a>(
+fn observation<'a>(
     results: &Results,
     check: &Check,
     run: Run<'a>,

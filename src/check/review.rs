@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::expectation::{judge, name};
-use super::observe::{observation, replay_epoch, select};
+use super::observe::{Evaluations, is_pooled_early, observe, replay_epoch, select};
 use super::verdict::Verdict;
 use crate::config::{Check, Quantity};
 use crate::error::{Error, Result};
@@ -15,9 +15,6 @@ use crate::train::{Evaluation, Outcome, Position, Score, Scores, Status, Workloa
 /// For all checks together. The seconds are estimated, so that every machine judges the same checks.
 const MOST_RUNS: usize = 100_000;
 const MOST_REPLAY_SECONDS: f64 = 0.1;
-
-/// By epoch and run index.
-type Evaluations = HashMap<(u32, u32), Evaluation>;
 
 /// What can be said of one check.
 pub struct Review {
@@ -32,13 +29,13 @@ struct Pending<'a> {
     check: &'a Check,
     runs: Vec<(Run<'a>, Outcome)>,
     /// Why it cannot be judged.
-    obstacle: Option<&'static str>,
+    obstacle: Option<String>,
 }
 
 impl Pending<'_> {
     /// The runs that the tables do not answer for, each with the epoch to look at.
     fn beyond_tables(&self) -> impl Iterator<Item = (u32, Run<'_>, Outcome)> {
-        self.runs.iter().filter_map(|&(run, outcome)| Some((replay_epoch(self.check, outcome)?, run, outcome)))
+        self.runs.iter().filter_map(|&(run, outcome)| Some((replay_epoch(self.check, run, outcome)?, run, outcome)))
     }
 }
 
@@ -61,17 +58,19 @@ fn select_all(results: &Results) -> Vec<Pending<'_>> {
             Selection::Where { configs, .. } => configs.iter().map(|&index| plan.config(index).runs().len()).sum(),
         };
         if count > runs_left {
-            all.push(Pending { check, runs: Vec::new(), obstacle: Some("it is about too many runs") });
+            all.push(Pending { check, runs: Vec::new(), obstacle: Some("it is about too many runs".into()) });
             continue;
         }
         runs_left -= count;
-        let runs = select(results, check, &selection).unwrap_or_default();
-        let obstacle = match runs[..] {
-            _ if !is_finished => Some("runs are unfinished"),
-            [] => Some("it selects no run"),
-            _ => None,
+        let (runs, fault) = match select(results, check, &selection) {
+            Ok(runs) => (runs, None),
+            Err(error) => (Vec::new(), Some(cause(error))),
         };
-        all.push(Pending { check, runs, obstacle });
+        all.push(Pending {
+            check,
+            runs,
+            obstacle: if is_finished { fault } else { Some("runs are unfinished".into()) },
+        });
     }
     all
 }
@@ -95,7 +94,7 @@ fn from_curves(results: &Results, all: &[Pending]) -> Result<Evaluations> {
                 let outcome = Outcome { status: Status::Pruned, is_final: false, epochs: epoch, ..last };
                 // Only a replay can tell whether the others had diverged by then.
                 if scores[Score::TRAIN_LOSS].is_finite() {
-                    evaluations.insert((epoch, run), Evaluation { outcome, scores, parameters: None });
+                    evaluations.insert((epoch, run), Evaluation { outcome, scores, parameters: None, fold_sums: None });
                 }
             }
         })?;
@@ -114,7 +113,8 @@ fn choose_replays(plan: &Plan, all: &mut [Pending], known: &Evaluations) -> BTre
         let (mut lacking, mut until) = (Vec::new(), 0);
         for (epoch, run, outcome) in pending.beyond_tables() {
             let key = (epoch, run.index);
-            if !wanted.contains(&key) && !known.get(&key).is_some_and(suffices) {
+            let is_known = known.get(&key).is_some_and(suffices) && !is_pooled_early(pending.check, run);
+            if !is_known && !wanted.contains(&key) {
                 lacking.push(key);
                 until = until.max(epoch.min(outcome.epochs));
             }
@@ -124,8 +124,8 @@ fn choose_replays(plan: &Plan, all: &mut [Pending], known: &Evaluations) -> BTre
                 seconds_left -= seconds;
                 wanted.extend(lacking);
             }
-            Ok(_) => pending.obstacle = Some("its runs would have to be trained again"),
-            Err(_) => pending.obstacle = Some("its data files are gone or have changed"),
+            Ok(_) => pending.obstacle = Some("its runs would have to be trained again".into()),
+            Err(_) => pending.obstacle = Some("its data files are gone or have changed".into()),
         }
     }
     wanted
@@ -138,24 +138,21 @@ fn replay_seconds(plan: &Plan, runs: &[(u32, u32)], until: u32) -> Result<f64> {
 }
 
 fn conclude(results: &Results, Pending { check, runs, obstacle }: Pending, evaluations: &Evaluations) -> Review {
-    let (mut epochs, mut observations) = (BTreeMap::<u32, Vec<u32>>::new(), Vec::new());
-    for (run, stored) in runs {
-        let evaluation = replay_epoch(check, stored).and_then(|epoch| evaluations.get(&(epoch, run.index)));
+    let is_of_best_epoch = matches!(check.quantity, Quantity::Score(_)) || check.quantity.is_array();
+    let mut epochs = BTreeMap::<u32, Vec<u32>>::new();
+    for &(run, stored) in &runs {
+        let evaluation = replay_epoch(check, run, stored).and_then(|epoch| evaluations.get(&(epoch, run.index)));
         let outcome = evaluation.map_or(stored, |evaluation| evaluation.outcome);
-        let is_measured = matches!(check.quantity, Quantity::Score(_)) || check.quantity.is_array();
-        let epoch = outcome.best_epoch().filter(|_| is_measured).unwrap_or(outcome.epochs);
+        let epoch = outcome.best_epoch().filter(|_| is_of_best_epoch).unwrap_or(outcome.epochs);
         epochs.entry(run.config.index).or_default().push(epoch.min(check.epoch.unwrap_or(u32::MAX)));
-        if obstacle.is_none() {
-            observations.push(observation(results, check, run, stored, evaluation));
-        }
     }
-    let judged = || judge(check, observations.into_iter().collect::<Result<_>>()?);
     let verdict = match obstacle {
-        Some(why) => Err(why.into()),
-        None => judged().map_err(|error| match error {
-            Error::Invalid(diagnostic) => diagnostic.message().into(),
-            other => other.to_string(),
-        }),
+        Some(why) => Err(why),
+        None => observe(results, check, &runs, evaluations).map(|observed| judge(check, observed)).map_err(cause),
     };
     Review { name: name(check), verdict, epochs }
+}
+
+fn cause(error: Error) -> String {
+    if let Error::Invalid(diagnostic) = &error { diagnostic.message().into() } else { error.to_string() }
 }

@@ -30,6 +30,8 @@ pub struct Dataset {
     pub target_names: Vec<String>,
     /// Each row's group, numbered as they appear. Rows of a test file have none.
     pub groups: Option<Vec<u32>>,
+    /// Each of its own rows' place in its table, if some were dropped.
+    pub table_rows: Option<Vec<usize>>,
     /// The rows after these come from a test file.
     pub own_rows: usize,
     /// The features have names to find them by in other files.
@@ -113,6 +115,7 @@ impl Dataset {
             targets,
             target_names: numbered("y", outputs),
             groups: None,
+            table_rows: None,
             named: false,
             file_width: width,
             has_missing: false,

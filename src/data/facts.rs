@@ -1,6 +1,7 @@
 //! What planning and reporting need to know of a dataset, without its rows.
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
@@ -9,6 +10,7 @@ use super::error::{Result, require_memory};
 use super::settings::Task;
 use super::split::Partition;
 use crate::data::keys;
+use crate::math::root_mean_square;
 use crate::text::{count, list, quote};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,8 +38,19 @@ pub struct Facts {
     /// The preprocessing is that of a warm start's model. Version 0.1.0 always fitted it.
     #[serde(default)]
     pub is_warm: bool,
+    /// Hashes of which rows train and which validate in each fold, with their targets.
+    #[serde(default)]
+    pub row_digests: [u64; 2],
+    /// Each run's seed chooses its rows, and the rest is said of seed 0.
+    #[serde(default)]
+    pub follows_run_seed: bool,
+    /// Some fold may have too few validation rows, or none of a class, to be scored alone.
+    #[serde(default)]
+    pub has_small_folds: bool,
 }
 
+/// A fold with fewer validation rows is scored together with the others.
+pub const SMALL_FOLD: usize = 20;
 const MOST_NOTICES: usize = 30;
 
 impl Facts {
@@ -48,6 +61,7 @@ impl Facts {
         features: &[Feature],
         digest: String,
         uses_seed: bool,
+        follows_run_seed: bool,
     ) -> Result<Self> {
         let inputs = features.iter().map(Feature::inputs).sum();
         let one_hot = features.iter().filter(|feature| feature.inputs() > 1);
@@ -68,7 +82,14 @@ impl Facts {
             let more = notices.split_off(MOST_NOTICES).len();
             notices.push(format!("and {} about the data", count(more, "more notice")));
         }
+        // Groups can leave a fold small at one seed and not at another.
+        let is_unpredictable = follows_run_seed && dataset.groups.is_some();
+        let has_small_fold =
+            partition.folds > 1 && (0..partition.folds).any(|fold| is_small(dataset, &partition.rows(fold)[1]));
         Ok(Self {
+            row_digests: row_digests(dataset, partition, follows_run_seed),
+            follows_run_seed,
+            has_small_folds: has_small_fold || (partition.folds > 1 && is_unpredictable),
             digest,
             task: if classes.is_empty() { Task::Regression } else { Task::Classification },
             inputs,
@@ -80,21 +101,49 @@ impl Facts {
             is_warm: dataset.warm_start.is_some(),
             columns: dataset.columns.clone(),
             notices,
-            naive: naive_scores(&dataset.targets, partition),
+            naive: naive_scores(&dataset.targets, partition, has_small_fold),
         })
     }
 }
 
-fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 3] {
-    let mut sums = [0.0; 3];
+fn is_small(dataset: &Dataset, rows: &[u32]) -> bool {
+    rows.len() < SMALL_FOLD || dataset.targets.class_counts(rows).contains(&0)
+}
+
+fn row_digests(dataset: &Dataset, partition: &Partition, follows_run_seed: bool) -> [u64; 2] {
+    let mix = |hash: u64, word: u64| xxh3_64_with_seed(&word.to_le_bytes(), hash);
+    let classes = xxh3_64(dataset.targets.class_names().join("\n").as_bytes());
+    let of_row = |row: usize| {
+        let place = dataset.table_rows.as_ref().map_or(row, |places| places[row]) as u64;
+        match &dataset.targets {
+            TargetValues::Classes { of_row, .. } => mix(classes, place << 32 | u64::from(of_row[row])),
+            TargetValues::Numbers(numbers) => numbers.row(row).fold(place, |hash, target| mix(hash, target.to_bits())),
+        }
+    };
+    let hashes: Vec<u64> = (0..dataset.own_rows).map(of_row).collect();
+    // Other seeds may choose any row.
+    let start = if follows_run_seed { hashes.iter().fold(1, |sum: u64, hash| sum.wrapping_add(*hash)) } else { 0 };
+    let mut digests = [start; 2];
+    for fold in 0..partition.folds {
+        for (digest, rows) in digests.iter_mut().zip(partition.rows(fold)) {
+            *digest = mix(*digest, rows.iter().fold(0, |sum: u64, &row| sum.wrapping_add(hashes[row as usize])));
+        }
+    }
+    digests
+}
+
+/// With `pools`, that of the validation rows is of all folds together.
+fn naive_scores(targets: &TargetValues, partition: &Partition, pools: bool) -> [Option<f64>; 3] {
+    // By split, each fold's score and rows.
+    let mut scores = [Vec::new(), Vec::new(), Vec::new()];
     let is_extreme = targets.is_extreme();
     for fold in 0..partition.folds {
         let rows = partition.rows(fold);
         let counts = targets.class_counts(&rows[0]);
         let commonest = (0..counts.len()).rev().max_by_key(|&class| counts[class]);
         let means = target_scaling(targets, &rows[0]).shift;
-        for (sum, rows) in sums.iter_mut().zip(&rows) {
-            *sum += match targets {
+        for (scores, rows) in scores.iter_mut().zip(&rows) {
+            let score = match targets {
                 TargetValues::Classes { .. } => {
                     let hits = rows.iter().filter(|&&row| Some(targets.class(row as usize)) == commonest).count();
                     hits as f64 / rows.len() as f64
@@ -110,10 +159,20 @@ fn naive_scores(targets: &TargetValues, partition: &Partition) -> [Option<f64>; 
                     }
                 }
             };
+            scores.push((score, rows.len() as f64));
         }
     }
+    let mut means = scores.each_ref().map(|folds| folds.iter().map(|fold| fold.0).sum::<f64>() / folds.len() as f64);
+    if pools {
+        let rows: f64 = scores[1].iter().map(|fold| fold.1).sum();
+        let shares = scores[1].iter().map(|&(score, own_rows)| (score, own_rows / rows));
+        means[1] = match targets {
+            TargetValues::Classes { .. } => shares.map(|(score, share)| score * share).sum(),
+            TargetValues::Numbers(_) => root_mean_square(shares),
+        };
+    }
     // An empty split gives NaN.
-    sums.map(|sum| sum.is_finite().then(|| sum / f64::from(partition.folds)))
+    means.map(|mean| mean.is_finite().then_some(mean))
 }
 
 fn constant_columns(dataset: &Dataset, training: &[u32]) -> Option<String> {

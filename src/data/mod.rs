@@ -38,7 +38,7 @@ pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::TargetValues;
 pub use encode::{Encoding, TargetScaling};
 pub use error::DataError;
-pub use facts::Facts;
+pub use facts::{Facts, SMALL_FOLD};
 pub use read::{decode, read_table};
 pub use settings::*;
 pub use split::Fold;

@@ -31,3 +31,10 @@ pub fn sortable(value: f64) -> i64 {
     let bits = (value + 0.0).to_bits() as i64;
     bits ^ ((bits >> 63) & i64::MAX)
 }
+
+/// The root of the sum of `weight * value^2`, also where the squares themselves would overflow or underflow.
+pub fn root_mean_square(weighted: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let largest = weighted.clone().fold(0.0, |largest: f64, (value, _)| largest.max(value.abs()));
+    let unit = if largest.is_normal() { largest } else { 1.0 };
+    unit * weighted.map(|(value, weight)| weight * (value / unit) * (value / unit)).sum::<f64>().sqrt()
+}

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::corners::corners;
 use super::grid::Grid;
-use super::layout::Plan;
+use super::layout::{Edition, Plan};
 use super::unused::{Written, WrittenAt, overridden};
 use crate::config::{Experiment, Inputs, Intent, Method};
 use crate::data::Catalog;
@@ -15,23 +15,25 @@ impl Plan {
     /// Loads the data, and checks every run without training any.
     pub fn new(experiment: Experiment) -> Result<Self> {
         let catalog = experiment.table.clone().map_or_else(Catalog::default, Catalog::with_table);
-        Self::with_inputs(experiment, Inputs::new(Intent::Training, catalog))
+        Self::with_inputs(experiment, Inputs::new(Intent::Training, catalog), Edition::Second)
     }
 
-    pub(crate) fn with_inputs(experiment: Experiment, inputs: Inputs) -> Result<Self> {
+    pub(crate) fn with_inputs(experiment: Experiment, inputs: Inputs, edition: Edition) -> Result<Self> {
         let inputs = Arc::new(inputs);
         let document = experiment.overridden.clone();
         // The outline without `--set`, if there is any and the file plans without it.
-        let before_overrides = LazyLock::new(|| Self::outline(Experiment::new(*document?).ok()?, &inputs).ok());
+        let before_overrides =
+            LazyLock::new(|| Self::outline(Experiment::new(*document?).ok()?, &inputs, edition).ok());
         let mut notices = Vec::new();
-        let mut outline = Self::outline(experiment, &inputs)?;
+        let mut outline = Self::outline(experiment, &inputs, edition)?;
         while let Some(experiment) = outline.without_unused(|| before_overrides.as_ref(), &mut notices)? {
-            outline = Self::outline(experiment, &inputs)?;
+            outline = Self::outline(experiment, &inputs, edition)?;
         }
         let mut plan = if outline.experiment.search.method == Method::Grid { outline } else { outline.sampled()? };
         plan.choose_recording()?;
         plan.notices.splice(0..0, notices);
         plan.notices.extend(overridden(&plan.experiment));
+        plan.notices.extend(plan.mixed_rankings());
         plan.check_gate(|| before_overrides.as_ref())?;
         let about_data: BTreeSet<String> = plan.families().flat_map(|family| family.facts.notices.clone()).collect();
         plan.notices.extend(about_data);
@@ -39,7 +41,7 @@ impl Plan {
     }
 
     /// The whole grid or, for a search, its corners: either shows which settings apply anywhere.
-    fn outline(experiment: Experiment, inputs: &Arc<Inputs>) -> Result<Self> {
+    fn outline(experiment: Experiment, inputs: &Arc<Inputs>, edition: Edition) -> Result<Self> {
         let grid =
             if experiment.search.method == Method::Grid { Grid::full(&experiment)? } else { corners(&experiment)? };
         let mut plan = Self::of_grid(Arc::new(experiment), inputs.clone(), grid, usize::MAX, &[])?;
@@ -50,6 +52,7 @@ impl Plan {
                 None => Error::invalid(message, help),
             });
         }
+        plan.edition = edition;
         plan.choose_goal()?;
         Ok(plan)
     }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::family::Family;
 use super::grid::{Grid, Role, too_many_runs};
 use super::id::Id;
-use super::layout::{Configs, Plan};
+use super::layout::{Configs, Edition, Plan};
 use super::matcher::Matcher;
 use crate::config::{Experiment, Inputs, MAX_RUNS, Method, Objective, Rule, Seeds, Subject, resolve};
 use crate::error::{Error, Result};
@@ -61,6 +61,8 @@ impl Plan {
             is_exhausted: false,
             objective: Objective::Epochs,
             per: Vec::new(),
+            comparable_within: None,
+            edition: Edition::Second,
             scores: Default::default(),
             recording: Default::default(),
             notices,

@@ -4,15 +4,16 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::grid::{Grid, Role};
 use super::id::{Id, later_hyperparameters};
-use crate::config::{Axis, Inputs, Resolved, ResolvedSettings, Spec, Subject, hyperparameters_of, resolve};
+use crate::config::{Axis, Inputs, Resolved, ResolvedSettings, Spec, Subject, hyperparameters_of, resolve, train};
 use crate::data::{DataError, Facts};
 use crate::error::{Error, Origin, Result};
-use crate::nn::{Architecture, Hyperparameter, Hyperparameters};
+use crate::nn::{Architecture, Hyperparameter, Hyperparameters, Loss, Output};
 use crate::setting::{Assignment, Name, Node, Value};
-use crate::train::{ScoreSet, Workload};
+use crate::train::{Reduction, ScoreSet, Workload};
 
 const LONG_RUN_SECONDS: f64 = 0.03;
 
@@ -41,6 +42,9 @@ pub struct RunShape {
     pub has_patience: bool,
     /// Long runs store their weights. Others are replayed when those are wanted.
     pub is_long: bool,
+    /// The same for families whose loss is the same function of a row's outputs and target.
+    #[serde(default)]
+    pub loss_digest: u64,
 }
 
 /// Settings, as their differences from some that all families of a plan share.
@@ -82,6 +86,21 @@ impl SharedSettings {
     }
 }
 
+fn loss_digest(Spec { recipe, facts, data, .. }: &Spec) -> u64 {
+    // One sigmoid unit and a softmax over two give the same mean loss. Over more classes, or summed, they do not.
+    let form = match recipe.loss {
+        Loss::CrossEntropy => usize::from(facts.classes.len() > 2 && recipe.architecture.output == Output::Softmax),
+        Loss::HalfSse => recipe.architecture.outputs(),
+        _ => 0,
+    };
+    // Class weights and the targets' scale come from the training rows, unless a starting model brings its scale.
+    let inherited = data.warm_start.as_ref().and_then(|start| start.target_scaling.as_ref());
+    let fits_scale = recipe.scales_target && inherited.is_none();
+    let weighting = (recipe.balances_classes || fits_scale).then_some(facts.row_digests[0]);
+    let scale = inherited.map(|scaling| &scaling.scale);
+    xxh3_64(serde_json::json!([recipe.loss, recipe.reduction, form, weighting, scale]).to_string().as_bytes())
+}
+
 impl Family {
     pub(super) fn new(
         Resolved { spec, settings, changed }: Resolved,
@@ -97,6 +116,7 @@ impl Family {
             folds: spec.folds.clone(),
             has_patience: spec.recipe.patience.is_some(),
             is_long: seconds > LONG_RUN_SECONDS,
+            loss_digest: loss_digest(&spec),
         };
         let settings = SharedSettings::new(&settings, base);
         let described = Self::described(Id::of_family(&spec, &changed), spec.facts.clone(), shape, settings, axes);
@@ -134,6 +154,15 @@ impl Family {
         self.hyperparameters.is_on(Hyperparameter::StopAtLoss)
     }
 
+    /// Whether its folds may be too small to be scored alone.
+    pub fn may_pool(&self) -> bool {
+        self.facts.has_small_folds && self.shape.folds.len() > 1
+    }
+
+    pub fn sums_losses(&self) -> bool {
+        self.settings.get(Name::whole(&train::REDUCTION)).is_some_and(|value| value.to::<Reduction>() == Reduction::Sum)
+    }
+
     /// Those of one of its configurations.
     pub(super) fn some_hyperparameters(&self) -> &Hyperparameters {
         &self.hyperparameters
@@ -166,7 +195,7 @@ impl Family {
         Ok(spec)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn hyperparameters(&self, grid: &Grid, point: u32) -> Hyperparameters {
         let mut hyperparameters = self.hyperparameters.clone();
         for (axis, role) in grid.roles.iter().enumerate().filter(|(axis, _)| self.applies[*axis]) {

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use super::family::{Family, RunShape, SharedSettings};
 use super::grid::{Grid, Role};
 use super::id::Id;
-use super::layout::{Configs, Plan};
+use super::layout::{Configs, Edition, Plan};
 use crate::config::{Experiment, Inputs, Intent, MAX_RUNS, Method, Objective, ResolvedSettings, Seeds, find_name};
 use crate::data::{Catalog, Facts};
 use crate::setting::{FilePath, Name, Spelling, Value};
@@ -26,6 +26,10 @@ struct PlanFile {
     ranked_by: String,
     /// Places among the axes.
     ranked_per: Vec<usize>,
+    #[serde(default)]
+    comparable_within: Option<Vec<usize>>,
+    #[serde(default)]
+    edition: Edition,
     scores: Vec<String>,
     has_curves: bool,
     notices: Vec<String>,
@@ -140,6 +144,8 @@ impl Plan {
             digest: encode_id(self.digest),
             ranked_by: self.objective.to_string(),
             ranked_per: self.per.clone(),
+            comparable_within: self.comparable_within.clone(),
+            edition: self.edition,
             scores: self.scores.iter().map(|score| score.to_string()).collect(),
             has_curves: self.recording.points != CurvePoints::None,
             notices: self.notices.clone(),
@@ -182,8 +188,9 @@ impl Plan {
         for name in &file.scores {
             scores = scores.with(name.parse().ok()?);
         }
-        let is_whole = file.ranked_per.iter().all(|&axis| axis < file.axes.len())
-            && [0, configs.entries.len()].contains(&file.pruned_at.len());
+        let is_whole =
+            file.ranked_per.iter().chain(file.comparable_within.iter().flatten()).all(|&axis| axis < file.axes.len())
+                && [0, configs.entries.len()].contains(&file.pruned_at.len());
         is_whole.then_some(Self {
             recording: experiment.output.recording(file.has_curves),
             experiment: Arc::new(experiment),
@@ -197,6 +204,8 @@ impl Plan {
             digest: decode_id(&file.digest)?,
             objective: Objective::named(&file.ranked_by)?,
             per: file.ranked_per,
+            comparable_within: file.comparable_within,
+            edition: file.edition,
             scores,
             notices: file.notices,
         })

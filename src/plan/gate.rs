@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use super::family::Family;
 use super::goal::common_scores;
-use super::layout::Plan;
+use super::layout::{Edition, Plan};
 use super::select::Selection;
-use crate::config::{Check, Experiment, Method, Objective, Quantity, choose_score, train};
+use super::view::Run;
+use crate::config::{Check, Expectation, Experiment, Method, Objective, Quantity, choose_score, train};
 use crate::error::Result;
+use crate::setting::Node;
+use crate::text::count;
 use crate::train::ScoreSet;
 
 /// What all runs of a selection can be asked for.
@@ -40,11 +43,57 @@ impl Offer {
     }
 }
 
+/// Whether a check's `equals` has the shape of what each of `runs` will give.
+pub fn require_shape<'a>(check: &Check, runs: impl Iterator<Item = Run<'a>>) -> Result<()> {
+    let (Expectation::Near(expected, _), true) = (&check.expectation, check.quantity.is_array()) else { return Ok(()) };
+    let mut seen = HashSet::new();
+    for run in runs {
+        let family = run.config.family();
+        let has_own_rows =
+            check.quantity == Quantity::Predictions && (family.facts.folds > 1 || family.facts.follows_run_seed);
+        if !seen.insert((std::ptr::from_ref(family), has_own_rows.then_some((run.seed, run.fold)))) {
+            continue;
+        }
+        let architecture = &family.shape.architecture;
+        // The size of each item of the outermost list.
+        let items: Vec<Vec<usize>> = match check.quantity {
+            Quantity::Weights => architecture.shapes().map(|(inputs, units)| vec![inputs, units]).collect(),
+            Quantity::Biases => architecture.shapes().map(|(_, units)| vec![units]).collect(),
+            _ if has_own_rows => vec![vec![architecture.outputs()]; run.data()?.rows[0].len()],
+            _ => vec![vec![architecture.outputs()]; family.facts.rows[0]],
+        };
+        if expected.items().len() != items.len()
+            || !expected.items().iter().zip(&items).all(|(item, size)| has_size(item, size))
+        {
+            let numbers = count(items.iter().map(|size| size.iter().product::<usize>()).sum(), "number");
+            let last: String =
+                [items.len()].iter().chain(&items[items.len() - 1]).map(|len| format!("[{}]", len - 1)).collect();
+            let help = format!(
+                "the run has {numbers}, up to {}{last}; weights are [layer][input][unit], biases [layer][unit], \
+                 predictions [row][output]",
+                check.quantity
+            );
+            return Err(expected
+                .origin
+                .error(format!("`equals` does not have the shape of the {}", check.quantity), help));
+        }
+    }
+    Ok(())
+}
+
+fn has_size(node: &Node, size: &[usize]) -> bool {
+    let Some((&len, inner)) = size.split_first() else { return true };
+    node.items().len() == len && node.items().iter().all(|item| has_size(item, inner))
+}
+
 impl Plan {
     pub(super) fn check_gate<'a>(&mut self, before_overrides: impl FnOnce() -> Option<&'a Self>) -> Result<()> {
         let (of_all, mut idle) = (Offer::of(self.families()), Vec::new());
         for (place, selection) in self.select_for_checks().iter().enumerate() {
             let check = &self.experiment.checks[place];
+            if self.edition > Edition::First {
+                require_shape(check, selection.runs(self))?;
+            }
             if let Selection::All = selection {
                 of_all.require(check)?;
                 continue;

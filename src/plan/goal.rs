@@ -1,7 +1,7 @@
 //! What a plan ranks by, and what it records.
 
 use super::family::Family;
-use super::layout::Plan;
+use super::layout::{Edition, Plan};
 use crate::config::{Objective, OutputTable, SearchTable, choose_score};
 use crate::error::Result;
 use crate::nn::Hyperparameter;
@@ -22,8 +22,29 @@ impl Plan {
             Some(per) => per.clone(),
             None => self.problem_axes(self.objective)?,
         };
+        if self.experiment.search.per.is_none() && self.edition > Edition::First {
+            self.comparable_within = Some(self.per.clone());
+            self.per.extend(self.yardstick_axes());
+            self.per.sort_unstable();
+        }
         self.scores = self.families().fold(ScoreSet::default(), |scores, family| scores | family.scores());
         Ok(())
+    }
+
+    /// A notice, if the experiment's own `per` ranks together what is not comparable.
+    pub(super) fn mixed_rankings(&self) -> Option<String> {
+        let written = self.experiment.search.written.node(SearchTable::per())?;
+        let axes = self.yardstick_axes();
+        let labels: Vec<_> = axes.iter().map(|&axis| format!("`{}`", self.experiment.axes()[axis].label)).collect();
+        (self.edition > Edition::First && !axes.is_empty()).then(|| {
+            format!(
+                "{}: as `{}` says, the values of {} share a ranking, though `{}` is not the same function of the same rows for them",
+                written.origin,
+                SearchTable::per(),
+                labels.join(" and "),
+                self.objective
+            )
+        })
     }
 
     fn choose_objective(&self) -> Result<Objective> {

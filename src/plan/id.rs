@@ -128,6 +128,7 @@ impl Id {
         id
     }
 
+    #[inline]
     pub(super) fn with<const N: usize>(self, words: [u64; N]) -> Self {
         const { assert!(N <= FIRST_HYPERPARAMETERS.len()) };
         let mut all = [[0; 8]; 2 + FIRST_HYPERPARAMETERS.len()];

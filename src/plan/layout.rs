@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::family::Family;
 use super::grid::Grid;
 use super::id::Id;
@@ -26,12 +28,26 @@ pub struct Plan {
     /// Tells plans apart by the runs that they start with.
     pub(crate) digest: Id,
     pub(crate) objective: Objective,
-    /// The axes within whose values configurations are ranked.
+    /// The axes whose values tell in which ranking a configuration is.
     pub(crate) per: Vec<usize>,
+    /// Unless the experiment names its own: those of `per` that always part rankings. The values of the others share
+    /// one where their configurations are comparable.
+    pub(crate) comparable_within: Option<Vec<usize>>,
+    pub(crate) edition: Edition,
     /// The scores that any run has.
     pub(crate) scores: ScoreSet,
     pub(crate) recording: Recording,
     pub(super) notices: Vec<String>,
+}
+
+/// The rules that a plan is ranked and searched by. A results folder keeps those that its tables were made with.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edition {
+    /// Of version 0.1.0: ties go by id, only axes part rankings, and a pruned run may count as diverged.
+    #[default]
+    First,
+    Second,
 }
 
 /// A number from [0, 1) for each dimension of the sweep.

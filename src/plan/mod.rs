@@ -1,6 +1,7 @@
 //! Expands an experiment into runs. A plan holds a few bytes for each configuration and nothing for each run.
 
 mod build;
+mod comparable;
 mod corners;
 mod expand;
 mod family;
@@ -20,10 +21,11 @@ mod unused;
 mod view;
 
 pub use family::Family;
+pub use gate::require_shape;
 pub use goal::MANY_RUNS;
 pub use groups::Group;
 pub use id::Id;
-pub use layout::{Draw, Plan};
+pub use layout::{Draw, Edition, Plan};
 pub use sample::WARM_UP_TRIALS;
 pub use select::Selection;
 pub use shard::Shard;

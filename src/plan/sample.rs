@@ -88,6 +88,8 @@ impl Plan {
             draws,
             objective: self.objective,
             per: self.per.clone(),
+            comparable_within: self.comparable_within.clone(),
+            edition: self.edition,
             scores: self.scores,
             recording: self.recording,
             ..Self::of_grid(experiment.clone(), self.inputs.clone(), grid, limit, known)?

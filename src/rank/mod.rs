@@ -2,8 +2,10 @@
 
 mod order;
 mod outcomes;
+mod pooled;
 mod summary;
 
-pub use order::{Standing, rank, rank_among};
+pub use order::{Occasion, Standing, rank, rank_among};
 pub use outcomes::Outcomes;
+pub use pooled::pool_seeds;
 pub use summary::{Summary, mean, median};

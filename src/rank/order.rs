@@ -1,18 +1,17 @@
-//! Orders configurations, best first within each value of the `per` axes.
+//! Orders configurations, best first among those that share a ranking.
 
-use std::collections::HashMap;
-
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::{Outcomes, Summary};
 use crate::config::Objective;
 use crate::math::sortable;
-use crate::plan::Plan;
+use crate::plan::{Edition, Plan};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Standing {
     pub config: u32,
-    /// Counts the values of the `per` axes in plan order.
+    /// Counts the rankings in plan order.
     pub group: u32,
     /// From 1 in each group.
     pub rank: u32,
@@ -20,23 +19,31 @@ pub struct Standing {
     pub wins: bool,
 }
 
-/// Every configuration that has a finished run. Those that went further come first.
+/// What a ranking is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// Configurations that went further come first.
+    Tables,
+    /// All have been brought to the same round, and those behind go no further.
+    Halving,
+    Tpe,
+}
+
+/// Every configuration that has a finished run.
 pub fn rank(plan: &Plan, outcomes: &Outcomes) -> Vec<Standing> {
-    order(plan, outcomes, (0..plan.config_count() as u32).collect(), true)
+    rank_among(plan, outcomes, (0..plan.config_count() as u32).collect(), Occasion::Tables)
 }
 
-/// Configurations that have all been brought to the same round of halving.
-pub fn rank_among(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>) -> Vec<Standing> {
-    order(plan, outcomes, configs, false)
-}
-
-fn order(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>, by_reach: bool) -> Vec<Standing> {
+pub fn rank_among(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>, occasion: Occasion) -> Vec<Standing> {
     let groups = groups(plan, &configs);
+    // Equal epochs may hide how far from converging runs are, and equal early scores which of them will win.
+    let by_loss =
+        plan.edition > Edition::First && (plan.objective == Objective::Epochs || occasion == Occasion::Halving);
     let key = |(place, index): (usize, u32)| {
         let summary = Summary::new(plan.config(index), outcomes);
         let tier = u32::from(summary.diverged > 0) << 31 | u32::from(!summary.is_complete()) << 30;
-        let shortfall = if by_reach { (1 << 30) - 1 - summary.reach.min((1 << 30) - 1) } else { 0 };
-        let badness = summary.badness(plan.objective).map(sortable);
+        let shortfall = if occasion == Occasion::Tables { (1 << 30) - 1 - summary.reach.min((1 << 30) - 1) } else { 0 };
+        let badness = summary.badness(plan.objective, by_loss).map(sortable);
         (summary.runs > 0).then(|| {
             (groups.get(place).copied().unwrap_or(0), tier | shortfall, badness, summary.config.id().short(), index)
         })
@@ -60,18 +67,11 @@ fn order(plan: &Plan, outcomes: &Outcomes, configs: Vec<u32>, by_reach: bool) ->
     standings
 }
 
-/// Empty without `per` axes.
+/// Empty if all are in one.
 fn groups(plan: &Plan, configs: &[u32]) -> Vec<u32> {
-    let (mut known, mut last) = (HashMap::new(), (Vec::new(), 0));
-    let group = |&index: &u32| {
-        let config = plan.config(index);
-        let rows = plan.per.iter().map(|&axis| config.row(axis));
-        if !rows.clone().eq(last.0.iter().copied()) {
-            let labels: Vec<_> = plan.per.iter().map(|&axis| config.value(axis).to_string()).collect();
-            let next = known.len() as u32;
-            last = (rows.collect(), *known.entry(labels).or_insert(next));
-        }
-        last.1
-    };
-    if plan.per.is_empty() { Vec::new() } else { configs.iter().map(group).collect() }
+    if plan.per.is_empty() && (plan.comparable_within.is_none() || plan.has_one_yardstick()) {
+        return Vec::new();
+    }
+    let mut known = IndexSet::<_, foldhash::fast::RandomState>::default();
+    configs.iter().map(|&index| known.insert_full(plan.ranking_key(plan.config(index))).0 as u32).collect()
 }

@@ -2,13 +2,27 @@
 
 use super::Outcomes;
 use crate::config::Objective;
+use crate::math::root_mean_square;
 use crate::plan::Config;
-use crate::train::{Outcome, Score, Status};
+use crate::train::{Metric, Outcome, Score, Split, Status};
 
 /// NaN for no values.
 pub fn mean(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let (sum, count) = values.clone().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     if sum.is_infinite() { values.map(|value| value / count).sum() } else { sum / count }
+}
+
+#[inline]
+fn mean_and_sd(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
+    let mean = mean(values.clone());
+    let offsets = values.map(|value| value - mean);
+    let (squares, count) =
+        offsets.clone().fold((0.0, 0.0), |(sum, count), offset| (sum + offset * offset, count + 1.0));
+    let variance = squares / (count - 1.0);
+    if variance.is_normal() || variance.is_nan() {
+        return (mean, variance.sqrt());
+    }
+    (mean, root_mean_square(offsets.map(|offset| (offset, 1.0 / (count - 1.0)))))
 }
 
 /// NaN for no values.
@@ -54,16 +68,27 @@ impl<'a> Summary<'a> {
         self.runs as usize == self.config.run_indices().len()
     }
 
-    /// Of the column at `place` in `Outcomes::scores`; the deviation divides by n - 1.
-    #[inline]
-    pub fn mean_and_sd_at(self, place: usize) -> (f64, f64) {
-        let values = self.outcomes().map(|(run, _)| self.outcomes.values(run)[place]);
-        let mean = mean(values.clone());
-        (mean, (values.map(|value| (value - mean) * (value - mean)).sum::<f64>() / (f64::from(self.runs) - 1.0)).sqrt())
+    /// Whether its validation scores are of each seed's folds together, and so are averaged over seeds.
+    pub fn is_pooled(self) -> bool {
+        self.outcomes.pooled(self.config.index).is_some()
     }
 
+    /// What its mean is of: a value for each finished run or, where they are pooled, for each seed.
+    pub fn values(self, score: Score) -> Vec<f64> {
+        match self.outcomes.pooled(self.config.index).filter(|_| score.split == Split::Val) {
+            Some(seeds) => seeds.iter().flatten().map(|scores| scores[score]).collect(),
+            None => self.outcomes().map(|(run, _)| self.outcomes.score(run, score)).collect(),
+        }
+    }
+
+    /// The deviation divides by n - 1.
+    #[inline]
     pub fn mean_and_sd(self, score: Score) -> (f64, f64) {
-        self.outcomes.scores.position(score).map_or((f64::NAN, f64::NAN), |place| self.mean_and_sd_at(place))
+        let Some(place) = self.outcomes.scores.position(score) else { return (f64::NAN, f64::NAN) };
+        if score.split == Split::Val && self.is_pooled() {
+            return mean_and_sd(self.values(score).into_iter());
+        }
+        mean_and_sd(self.outcomes().map(|(run, _)| self.outcomes.values(run)[place]))
     }
 
     #[inline]
@@ -81,12 +106,18 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Less is better, first by the first number.
+    /// Less is better, first by the first number. With `by_loss`, the loss decides between equals.
     #[inline]
-    pub fn badness(self, objective: Objective) -> [f64; 2] {
+    pub fn badness(self, objective: Objective, by_loss: bool) -> [f64; 3] {
+        let loss = |split| {
+            let loss = Score { split, metric: Metric::Loss };
+            if by_loss { loss.metric.badness(self.mean_and_sd(loss).0) } else { 0.0 }
+        };
         match objective {
-            Objective::Epochs => [-f64::from(self.converged) / f64::from(self.runs), self.epochs_median()],
-            Objective::Mean(score) => [score.metric.badness(self.figure(objective)), 0.0],
+            Objective::Epochs => {
+                [-f64::from(self.converged) / f64::from(self.runs), self.epochs_median(), loss(Split::Train)]
+            }
+            Objective::Mean(score) => [score.metric.badness(self.figure(objective)), loss(score.split), 0.0],
         }
     }
 }

@@ -113,7 +113,7 @@ impl<'a> Analysis<'a> {
         let summary = self.results.summary(config);
         let pruned =
             if summary.reach == u32::MAX { String::new() } else { format!(", pruned at epoch {}", summary.reach) };
-        let name = self.measure.name(summary.runs > 1 && summary.diverged == 0);
+        let name = self.measure.name(self.measure.values(self.results, config).count() > 1 && summary.diverged == 0);
         let words = format!("{name} {}{pruned}", self.measure.describe(summary));
         if self.factors.is_empty() { words } else { format!("{}: {words}", self.label(config, |_| true)) }
     }

@@ -44,7 +44,7 @@ pub fn influence(results: &Results, measure: &Measure, factors: &[Factor]) -> Op
     let limit = if is_cost { 2.0 * worst } else { worst - 0.5 * (greatest - least) };
     let deviation = |value: f64| position(if is_cost { value.min(limit) } else { value.max(limit) }) - position(worst);
     let sums_of = |config: u32| {
-        let deviations = measure.run_values(results, config).map(deviation);
+        let deviations = measure.values(results, config).map(deviation);
         deviations.fold(Sums::default(), |sums, sum| sums.plus(Sums { count: 1.0, sum, squares: sum * sum }))
     };
     let standings = &results.standings;

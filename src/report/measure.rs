@@ -1,12 +1,15 @@
 //! What the sweep is ranked by, for each configuration.
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::wording::spread;
 use crate::config::Objective;
-use crate::rank::{Summary, mean, median};
+use crate::plan::{Config, Family};
+use crate::rank::{Summary, median};
 use crate::store::Results;
 use crate::text::rounded;
+use crate::train::Split;
 
 /// An error this many times the median has blown up, unless it is below `ORDINARY_ERROR` all the same.
 const BLOWN_UP: f64 = 30.0;
@@ -37,6 +40,8 @@ pub struct Measure {
     objective: Objective,
     /// Errors and epochs: less is better, and ratios matter.
     pub is_cost: bool,
+    /// Whether some configuration is measured by its seeds, each with its folds pooled.
+    pub pools: bool,
     /// By configuration.
     pub measurements: Vec<Measurement>,
     /// The least and the greatest value that has not blown up, if there is one.
@@ -53,6 +58,11 @@ fn read(summary: Summary, objective: Objective) -> Measurement {
         None => ConfigStatus::Undefined,
     };
     Measurement { status, value: value.filter(|_| status <= ConfigStatus::Pruned).unwrap_or(f64::NAN) }
+}
+
+pub fn has_pooled_folds(results: &Results) -> bool {
+    let is_pooled = |config: Config| config.family().may_pool() && results.summary(config.index).is_pooled();
+    results.plan.families().any(Family::may_pool) && results.plan.configs().any(is_pooled)
 }
 
 /// Between the neighbours of ascending values.
@@ -77,7 +87,9 @@ impl Measure {
             _ => value >= LEAST_SCORE.min(middle),
         });
         let ordinary = values.first().zip(values.last()).map(|(&least, &greatest)| [least, greatest]);
-        Self { objective, is_cost, measurements, ordinary }
+        let pools =
+            matches!(objective, Objective::Mean(score) if score.split == Split::Val) && has_pooled_folds(results);
+        Self { objective, is_cost, pools, measurements, ordinary }
     }
 
     pub fn label(&self) -> String {
@@ -113,25 +125,35 @@ impl Measure {
         (status, if self.is_cost { value } else { -value })
     }
 
-    /// Of each of a configuration's runs.
-    pub fn run_values<'a>(&self, results: &'a Results, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
+    /// Of each of a configuration's runs or, where folds are pooled, of its seeds.
+    pub fn values<'a>(&self, results: &'a Results, config: u32) -> impl Iterator<Item = f64> + Clone + use<'a> {
         let (summary, objective) = (results.summary(config), self.objective);
-        summary.outcomes().map(move |(run, outcome)| match objective {
+        if let Objective::Mean(score) = objective
+            && self.pools
+        {
+            return Either::Left(summary.values(score).into_iter());
+        }
+        Either::Right(summary.outcomes().map(move |(run, outcome)| match objective {
             Objective::Epochs => outcome.epochs_needed(summary.config.family().stops_at_loss()),
             Objective::Mean(score) => results.stored.outcomes.score(run, score),
-        })
+        }))
     }
 
-    /// The ends of an error bar, for a configuration with several runs.
+    /// What `values` are of.
+    pub fn unit(&self, summary: Summary) -> &'static str {
+        if self.pools && summary.is_pooled() { "seed" } else { "run" }
+    }
+
+    /// The ends of an error bar, for a configuration with several values.
     pub fn interval(&self, results: &Results, config: u32) -> Option<[f64; 2]> {
-        let summary = Some(results.summary(config)).filter(|summary| summary.runs > 1)?;
+        let count = Some(self.values(results, config).count()).filter(|&count| count > 1)?;
         Some(match self.objective {
             Objective::Mean(score) => {
-                let error = summary.mean_and_sd(score).1 / f64::from(summary.runs).sqrt();
-                [-error, error].map(|offset| mean(self.run_values(results, config)) + offset)
+                let (mean, deviation) = results.summary(config).mean_and_sd(score);
+                [-1.0, 1.0].map(|sign| mean + sign * deviation / (count as f64).sqrt())
             }
             Objective::Epochs => {
-                let mut epochs: Vec<f64> = self.run_values(results, config).collect();
+                let mut epochs: Vec<f64> = self.values(results, config).collect();
                 epochs.sort_unstable_by(f64::total_cmp);
                 [0.25, 0.75].map(|share| quantile(&epochs, share))
             }
@@ -141,6 +163,11 @@ impl Measure {
     /// What stands for a configuration's runs, and what `interval` spans.
     pub fn statistics(&self) -> [&'static str; 2] {
         if self.objective == Objective::Epochs { ["median", "quartiles"] } else { ["mean", "± one standard error"] }
+    }
+
+    /// Follows a sentence on the mean of runs.
+    pub fn pooling_note(&self) -> Option<String> {
+        self.pools.then(|| "Where folds are small, it is the mean of seeds, each with its folds pooled.".into())
     }
 
     pub fn describe(&self, summary: Summary) -> String {

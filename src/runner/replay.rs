@@ -101,7 +101,8 @@ impl Runner<'_> {
             recipe: &recipe,
             recording: Recording::default(),
             until: epochs.unwrap_or(u32::MAX),
-            may_prune: true,
+            ends_at_until: true,
+            keeps_fold_sums: false,
             keeps_parameters: true,
             interrupt: self.interrupt,
         };

@@ -91,7 +91,8 @@ impl Worker<'_, '_> {
             recipe: &spec.recipe,
             recording: round.recording,
             until: round.until,
-            may_prune: is_journaled,
+            ends_at_until: false,
+            keeps_fold_sums: spec.facts.has_small_folds,
             keeps_parameters: !is_journaled || runs[0].config.family().shape.is_long,
             interrupt: self.runner.interrupt,
         };

@@ -4,7 +4,7 @@ use super::trainer::Supply;
 use crate::config::Halving;
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::rank::rank_among;
+use crate::rank::{Occasion, rank_among};
 use crate::store::StoredRuns;
 
 /// Prunes the plan's configurations round by round.
@@ -21,7 +21,7 @@ pub fn halve(plan: &mut Plan, halving: Halving, supply: &mut dyn Supply) -> Resu
         if contenders.iter().all(|&config| plan.config(config).run_indices().all(has_ended)) {
             return Ok(stored);
         }
-        let standings = rank_among(plan, &stored.outcomes, std::mem::take(&mut contenders));
+        let standings = rank_among(plan, &stored.outcomes, std::mem::take(&mut contenders), Occasion::Halving);
         for group in standings.chunk_by(|a, b| a.group == b.group) {
             let (ahead, behind) = group.split_at(group.len().div_ceil(halving.factor as usize));
             contenders.extend(ahead.iter().map(|standing| standing.config));

@@ -7,7 +7,7 @@ use super::trainer::Supply;
 use crate::error::Result;
 use crate::math::random::{Purpose, Stream};
 use crate::plan::{Draw, Plan, WARM_UP_TRIALS};
-use crate::rank::{Standing, rank_among};
+use crate::rank::{Occasion, Standing, rank_among};
 
 /// Trials proposed from the same results, whatever the number of threads.
 const BATCH: usize = 4;
@@ -26,7 +26,7 @@ pub fn propose_all(mut plan: Plan, until: u32, supply: &mut dyn Supply) -> Resul
         if !stored.outcomes.is_complete() {
             break;
         }
-        let standings = rank_among(&plan, &stored.outcomes, (0..known as u32).collect());
+        let standings = rank_among(&plan, &stored.outcomes, (0..known as u32).collect(), Occasion::Tpe);
         for trial in known..trials.min(known + BATCH) {
             let mut stream = Stream::new(plan.experiment.search.seed, Purpose::Search, 1 << 32 | trial as u64);
             let mut grown = plan.with_more_draws(candidates(&plan, &standings, &mut stream), trial + 1)?;

@@ -167,6 +167,11 @@ impl<'a> Trainer<'a> {
                 "replaying {runs} in part, because the scores at the rounds of halving were not stored"
             ));
         }
+        let unpooled = lacking.iter().filter(|run| stored.lacking_sums.binary_search(run).is_ok()).count();
+        if unpooled > 0 {
+            let runs = count(unpooled, "finished run");
+            self.notice(format!("replaying {runs}, because what pooling their small folds needs was not stored"));
+        }
         if stored.lacking_curves > 0 {
             let runs = count(stored.lacking_curves, "finished run");
             self.notice(format!("replaying {runs}, because the curves asked for were not stored"));

@@ -3,14 +3,16 @@
 use crate::nn::Moments;
 use crate::plan::Id;
 use crate::train::{
-    Best, Curve, CurveColumns, CurvePoints, Evaluation, Outcome, Position, Recording, ScoreSet, Scores, Segment, Stage,
-    State, Status,
+    Best, Curve, CurveColumns, CurvePoints, Evaluation, FoldSums, Outcome, Position, Recording, ScoreSet, Scores,
+    Segment, Stage, State, Status,
 };
 
 const HAS_OUTCOME: u8 = 1;
 const HAS_CURVE: u8 = 2;
 const HAS_PARAMETERS: u8 = 4;
 const HAS_STATE: u8 = 8;
+/// They come last, followed by their length, so that version 0.1.0 can pass over them.
+const HAS_FOLD_SUMS: u8 = 16;
 const NO_EPOCH: u32 = Outcome::NO_EPOCH;
 
 /// A stretch of a curve that lacks none of the points of its recording.
@@ -36,6 +38,7 @@ pub struct Head {
     pub stretch: Option<Stretch>,
     pub position: Option<Position>,
     pub has_parameters: bool,
+    pub fold_sums: Option<FoldSums>,
 }
 
 /// The rest of a record. Each part may be there without the others.
@@ -93,6 +96,15 @@ fn put_state(bytes: &mut Vec<u8>, State { parameters, moments, best, .. }: &Stat
     }
 }
 
+fn put_fold_sums(bytes: &mut Vec<u8>, FoldSums { rows, outputs, classes, ranked }: &FoldSums) {
+    let start = bytes.len();
+    bytes.extend(rows.to_le_bytes());
+    put_numbers(bytes, outputs.as_flattened());
+    put_numbers(bytes, classes.as_flattened());
+    put_numbers(bytes, ranked.as_flattened());
+    bytes.extend(((bytes.len() - start) as u64).to_le_bytes());
+}
+
 impl Record {
     /// A record of a run whose `segment` started at `from`.
     pub fn new(id: Id, recording: Recording, from: Position, segment: Segment) -> Self {
@@ -131,11 +143,13 @@ impl Record {
         state: Option<&State>,
     ) {
         let parameters = evaluation.and_then(|evaluation| evaluation.parameters.as_ref());
+        let fold_sums = evaluation.and_then(|evaluation| evaluation.fold_sums.as_ref());
         let parts = [
             (evaluation.is_some(), HAS_OUTCOME),
             (curve.is_some(), HAS_CURVE),
             (parameters.is_some(), HAS_PARAMETERS),
             (state.is_some(), HAS_STATE),
+            (fold_sums.is_some(), HAS_FOLD_SUMS),
         ];
         bytes.extend(self.id.0.to_le_bytes());
         bytes.push(parts.into_iter().map(|(is_there, bit)| u8::from(is_there) * bit).sum());
@@ -157,6 +171,9 @@ impl Record {
         }
         if let Some(state) = state {
             put_state(bytes, state);
+        }
+        if let Some(sums) = fold_sums {
+            put_fold_sums(bytes, sums);
         }
     }
 }
@@ -186,8 +203,15 @@ impl Decoder<'_> {
         let id = Id(u128::from_le_bytes(self.bytes()?));
         let [parts] = self.bytes()?;
         let has_parameters = parts & HAS_PARAMETERS != 0;
-        let mut head =
-            Head { id, outcome: None, scores: Scores::UNDEFINED, stretch: None, position: None, has_parameters };
+        let mut head = Head {
+            id,
+            outcome: None,
+            scores: Scores::UNDEFINED,
+            stretch: None,
+            position: None,
+            has_parameters,
+            fold_sums: None,
+        };
         if parts & HAS_OUTCOME != 0 {
             let [status, is_final] = self.bytes()?;
             let [epochs, budget, batches, best_epoch, defined] = self.words()?;
@@ -209,7 +233,21 @@ impl Decoder<'_> {
         if parts & HAS_STATE != 0 {
             head.position = self.words().map(|[epoch, batch]| Position { epoch, batch });
         }
+        if parts & HAS_FOLD_SUMS != 0 {
+            let (before, len) = self.0.split_last_chunk()?;
+            let start = before.len().checked_sub(usize::try_from(u64::from_le_bytes(*len)).ok()?)?;
+            head.fold_sums = Some(Decoder(&before[start..]).fold_sums()?);
+        }
         Some(head)
+    }
+
+    fn fold_sums(mut self) -> Option<FoldSums> {
+        Some(FoldSums {
+            rows: f64::from_le_bytes(self.bytes()?),
+            outputs: self.numbers()?.as_chunks().0.into(),
+            classes: self.numbers()?.as_chunks().0.into(),
+            ranked: self.numbers()?.as_chunks().0.into(),
+        })
     }
 
     /// Passes over the head.
@@ -265,7 +303,8 @@ mod tests {
             best: Some(Best { epoch: 0, badness: 1.5, parameters: vec![5.0, 6.0] }),
         };
         for state in [None, Some(state)] {
-            let stage = Stage::Finished(Evaluation { outcome, scores, parameters: None }, state.clone());
+            let stage =
+                Stage::Finished(Evaluation { outcome, scores, parameters: None, fold_sums: None }, state.clone());
             let segment = Segment { stage, curve: Curve::default() };
             let mut bytes = Vec::new();
             Record::new(Id(5), Recording::default(), Position::default(), segment).encode_results(&mut bytes);

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::index::Index;
 use super::journal::{FrameReader, Journal, Location, Snapshot};
+use super::record::Head;
 use crate::error::Result;
-use crate::plan::{Plan, Run};
+use crate::plan::{Edition, Family, Plan, Run};
 use crate::rank::Outcomes;
-use crate::train::{Curve, CurvePoints, Position, State};
+use crate::train::{Curve, CurvePoints, Outcome, Position, State};
 
 #[derive(Clone, Copy)]
 pub struct Resumption {
@@ -23,6 +24,8 @@ pub struct StoredRuns {
     pub outcomes: Outcomes,
     /// How many more are finished but lack their curves.
     pub lacking_curves: usize,
+    /// Runs with a result that lacks what pooling their folds needs.
+    pub lacking_sums: Vec<u32>,
     /// Runs that have finished beyond their horizon.
     pub overshot: Vec<u32>,
     pub resumptions: HashMap<u32, Resumption>,
@@ -33,59 +36,84 @@ pub struct StoredRuns {
     snapshot: Snapshot,
 }
 
+/// Whether it is how a run stands at the epoch `until`.
+fn answers_for(outcome: Outcome, until: u32, edition: Edition) -> bool {
+    // The first edition called a pruned run diverged for a loss that it might have recovered from.
+    let is_misjudged = !outcome.is_final && outcome.has_diverged() && edition > Edition::First;
+    !is_misjudged && (outcome.epochs == until || (outcome.is_final && outcome.epochs < until))
+}
+
+fn lacks_sums(head: &Head, outcome: Outcome, run: Run) -> bool {
+    head.fold_sums.is_none() && !outcome.has_diverged() && run.config.family().may_pool()
+}
+
 impl StoredRuns {
     /// A run's horizon is the epoch `until`, or the one at which it was pruned.
     pub fn load(journal: &Journal, plan: &Plan, until: u32) -> Result<Self> {
         let mut index = if journal.is_empty()? { Index::default() } else { Index::new(plan) };
-        let (mut outcomes, mut parameters, mut overshot) = (Outcomes::new(plan), HashMap::new(), Vec::new());
-        let (mut states, mut pieces, mut checkpointed) = (Vec::new(), Vec::new(), HashSet::new());
+        let mut stored = Self {
+            outcomes: Outcomes::new(plan),
+            lacking_curves: 0,
+            lacking_sums: Vec::new(),
+            overshot: Vec::new(),
+            resumptions: HashMap::new(),
+            checkpointed: HashSet::new(),
+            parameters: HashMap::new(),
+            pieces: Vec::new(),
+            snapshot: Snapshot::default(),
+        };
+        let (mut states, mut fold_sums) = (Vec::new(), foldhash::HashMap::default());
         let wants_curves = plan.recording.points != CurvePoints::None;
-        let snapshot = journal.scan(|head, location, is_checkpoint| {
+        let may_pool = plan.families().any(Family::may_pool);
+        stored.snapshot = journal.scan(|head, location, is_checkpoint| {
             for run in index.runs(head.id) {
                 let until = until.min(plan.last_epoch(run));
-                if let Some(outcome) = head
-                    .outcome
-                    .as_ref()
-                    .filter(|outcome| outcome.epochs == until || (outcome.is_final && outcome.epochs < until))
+                match head.outcome {
+                    Some(outcome) if outcome.is_final && outcome.epochs > until => stored.overshot.push(run),
+                    Some(outcome) if !answers_for(outcome, until, plan.edition) => {}
+                    Some(outcome) if may_pool && lacks_sums(&head, outcome, plan.run(run)) => {
+                        stored.lacking_sums.push(run)
+                    }
+                    Some(outcome) => {
+                        stored.outcomes.set(run, outcome, &head.scores);
+                        if head.has_parameters {
+                            stored.parameters.insert(run, location);
+                        }
+                        if let Some(sums) = head.fold_sums.as_ref().filter(|_| may_pool) {
+                            fold_sums.insert(run, sums.clone());
+                        }
+                    }
+                    None => {}
+                }
+                if let Some(position) =
+                    head.position.filter(|&position| position <= Position { epoch: until, batch: 0 })
                 {
-                    outcomes.set(run, *outcome, &head.scores);
-                    parameters.extend(head.has_parameters.then_some((run, location)));
+                    states.push((run, Resumption { position, location }));
+                    if is_checkpoint {
+                        stored.checkpointed.insert(run);
+                    }
                 }
-                if head.outcome.as_ref().is_some_and(|outcome| outcome.is_final && outcome.epochs > until) {
-                    overshot.push(run);
-                }
-                let position = head.position.filter(|&position| position <= Position { epoch: until, batch: 0 });
-                states.extend(position.map(|position| (run, Resumption { position, location })));
-                checkpointed.extend((is_checkpoint && position.is_some()).then_some(run));
                 if let Some(stretch) = head.stretch.filter(|_| wants_curves) {
                     let budget = head
                         .outcome
                         .map_or_else(|| plan.run(run).config.family().shape.epochs, |outcome| outcome.budget);
-                    pieces.extend(stretch.recording.covers(plan.recording, stretch.epochs, budget).then_some((
-                        run,
-                        stretch.epochs,
-                        location,
-                    )));
+                    if stretch.recording.covers(plan.recording, stretch.epochs, budget) {
+                        stored.pieces.push((run, stretch.epochs, location));
+                    }
                 }
             }
         })?;
-        pieces.sort_unstable();
-        overshot.sort_unstable();
-        let mut stored = Self {
-            outcomes,
-            lacking_curves: 0,
-            overshot,
-            resumptions: HashMap::new(),
-            checkpointed,
-            parameters,
-            pieces,
-            snapshot,
-        };
+        stored.pieces.sort_unstable();
+        stored.overshot.sort_unstable();
+        stored.lacking_sums.sort_unstable();
         for run in (0..plan.run_count() as u32).filter(|_| wants_curves) {
             if stored.outcomes.outcome(run).is_some_and(|outcome| !stored.has_curve_to(run, outcome.epochs)) {
                 stored.outcomes.forget(run);
                 stored.lacking_curves += 1;
             }
+        }
+        if may_pool {
+            stored.outcomes.pool(plan, |run| fold_sums.get(&run));
         }
         states.sort_by_key(|(_, resumption)| resumption.position);
         for (run, resumption) in states {

@@ -83,6 +83,7 @@ fn write_summary(out: &mut dyn Write, plan: &Plan, outcomes: &Outcomes, standing
     ]);
     header.headings(plan.scores.iter().flat_map(|score| [format!("{score}_mean"), format!("{score}_sd")])).end_row();
     out.write_all(&header.0)?;
+    let scores: Vec<_> = plan.scores.iter().collect();
     write_blocks(out, standings.len(), BLOCK_ROWS, |cells, places| {
         // Ranks jump about in memory. Short loops let the processor wait for many of those reads at once.
         let configs: Vec<_> = standings[places.clone()].iter().map(|standing| plan.config(standing.config)).collect();
@@ -95,8 +96,8 @@ fn write_summary(out: &mut dyn Write, plan: &Plan, outcomes: &Outcomes, standing
                 .whole(summary.converged)
                 .whole(summary.diverged)
                 .value(&Value::Number(summary.epochs_median()));
-            for place in 0..plan.scores.count() {
-                let (mean, deviation) = summary.mean_and_sd_at(place);
+            for &score in &scores {
+                let (mean, deviation) = summary.mean_and_sd(score);
                 cells.number(mean).number(deviation);
             }
             cells.end_row();

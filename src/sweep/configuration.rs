@@ -71,6 +71,12 @@ impl<'a> Configuration<'a> {
         self.summary().outcomes().filter(|(_, outcome)| outcome.status == status).count()
     }
 
+    /// Whether its folds are too small to be scored alone. Its validation scores are then of each seed's folds together,
+    /// and their mean and deviation are over seeds.
+    pub fn is_pooled(&self) -> bool {
+        self.summary().is_pooled()
+    }
+
     /// `None` unless all of them have that score.
     pub fn mean(&self, score: Score) -> Option<f64> {
         defined(self.summary().mean_and_sd(score).0)

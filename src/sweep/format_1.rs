@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::config::{Experiment, Inputs, Intent, Method};
 use crate::data::{Catalog, Column, DataSeed, DataSettings, FileSource, Holdout, Scale, Source};
 use crate::error::{Error, Result};
-use crate::plan::Plan;
+use crate::plan::{Edition, Plan};
 use crate::search::retrace;
 use crate::store::Folder;
 
@@ -17,7 +17,7 @@ pub fn plan_again(folder: &Folder) -> Result<Plan> {
     let datasets = manifest.datasets;
     let catalog = Catalog::with_known(move |settings| datasets.get(&dataset_key(settings)).cloned());
     let experiment = Experiment::load(folder.experiment_path(), &[])?;
-    let plan = Plan::with_inputs(experiment, Inputs::new(Intent::Reading, catalog))?;
+    let plan = Plan::with_inputs(experiment, Inputs::new(Intent::Reading, catalog), Edition::First)?;
     let (plan, stored) = retrace(plan, &folder.journal(false))?;
     // For TPE the manifest's hash is of all trials so far.
     let has_its_trials = plan.experiment.search.method == Method::Tpe && stored.outcomes.finished() > 0;

@@ -18,6 +18,8 @@ mod report;
 mod run;
 mod run_result;
 mod submit;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use configuration::Configuration;

@@ -109,12 +109,13 @@ impl<T: Real> TrainingLoop<'_, T> {
             return self.diverged(outcome);
         }
         let parameters = self.job.keeps_parameters.then(|| self.parameters(lane));
-        Evaluation { outcome, scores: self.scores(lane, Split::Test), parameters }
+        let fold_sums = self.job.keeps_fold_sums.then(|| self.pack.tallies[Split::Val as usize].fold_sums(lane));
+        Evaluation { outcome, scores: self.scores(lane, Split::Test), parameters, fold_sums }
     }
 
     fn diverged(&self, outcome: Outcome) -> Evaluation {
         let outcome = Outcome { status: Status::Diverged, best_epoch: Outcome::NO_EPOCH, ..outcome };
-        Evaluation { outcome, scores: Scores::diverged(self.available), parameters: None }
+        Evaluation { outcome, scores: Scores::diverged(self.available), parameters: None, fold_sums: None }
     }
 
     /// The first loss is measured only if some run's last is large enough for it to matter.
@@ -123,7 +124,7 @@ impl<T: Real> TrainingLoop<'_, T> {
         for (lane, segment) in segments.iter_mut().enumerate() {
             let evaluation = match &mut segment.stage {
                 Stage::Finished(evaluation, _) => evaluation,
-                Stage::Suspended(evaluation, _) if self.job.may_prune => evaluation,
+                Stage::Suspended(evaluation, _) if self.job.ends_at_until => evaluation,
                 _ => continue,
             };
             if !evaluation.outcome.has_diverged() && evaluation.scores[Score::TRAIN_LOSS] > BLOW_UP {

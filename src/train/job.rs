@@ -16,9 +16,11 @@ pub struct Job<'a> {
     pub recording: Recording,
     /// The epoch to stop at, if the runs have that many.
     pub until: u32,
-    /// Whether runs may end at `until`, so that a loss that has blown up there is a divergence.
-    pub may_prune: bool,
+    /// Whether `until` is the runs' end, so that a loss that has blown up there is a divergence. A run that is only
+    /// looked at, or pruned, might yet have recovered.
+    pub ends_at_until: bool,
     pub keeps_parameters: bool,
+    pub keeps_fold_sums: bool,
     pub interrupt: &'a AtomicBool,
 }
 

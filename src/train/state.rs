@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumIter, EnumString, FromRepr, IntoStaticStr, VariantNames};
 
-use super::{Curve, Scores};
+use super::{Curve, FoldSums, Scores};
 use crate::nn::Moments;
 
 /// The next batch to train on.
@@ -100,6 +100,8 @@ pub struct Evaluation {
     pub scores: Scores,
     /// Those that were measured, with `Job::keeps_parameters` and unless the run diverged.
     pub parameters: Option<Vec<f64>>,
+    /// With `Job::keeps_fold_sums`, and unless the run diverged.
+    pub fold_sums: Option<FoldSums>,
 }
 
 pub enum Stage {

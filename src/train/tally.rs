@@ -2,9 +2,9 @@
 
 use super::auc::auc_and_average_precision;
 use super::loader::Sampler;
-use super::{Metric, Recipe, Reduction, Score, Scores, Split};
+use super::{FoldSums, Metric, Recipe, Reduction, Score, Scores, Split};
 use crate::data::{self, Fold};
-use crate::math::{Level, Real, Tensor, with_simd};
+use crate::math::{Level, Real, Tensor, root_mean_square, with_simd};
 use crate::nn::{Network, Targets};
 
 /// How much to measure. Each level includes the ones before it and leaves their bits as they are.
@@ -200,13 +200,17 @@ impl<'a, T: Real> Tally<'a, T> {
         self.unscaled(fold, unit, if fold.has_extreme_targets { self.norms[at] } else { self.errors[0][at].sqrt() })
     }
 
-    fn write_accuracies(&self, lane: usize, fold: &Fold, counts: &[usize], mut set: impl FnMut(Metric, f64)) {
+    /// For each class, its rows that were given it.
+    fn hits(&self, lane: usize, counts: &[usize]) -> impl Iterator<Item = f64> {
         // A lone output stands for the second of two classes, so the hits of the first follow from its misses.
         let false_positives = self.errors[1][lane] - self.errors[0][lane];
         let true_negatives = (self.recipe.architecture.outputs() == 1).then(|| counts[0] as f64 - false_positives);
-        let hits = true_negatives.into_iter().chain(self.of_lane(&self.errors[0], lane));
+        true_negatives.into_iter().chain(self.of_lane(&self.errors[0], lane))
+    }
+
+    fn write_accuracies(&self, lane: usize, fold: &Fold, counts: &[usize], mut set: impl FnMut(Metric, f64)) {
         let (mut correct, mut recalls, mut present) = (0.0, 0.0, 0.0);
-        for (hits, &count) in hits.zip(counts).filter(|(_, count)| **count > 0) {
+        for (hits, &count) in self.hits(lane, counts).zip(counts).filter(|(_, count)| **count > 0) {
             correct += hits;
             recalls += hits / count as f64;
             present += 1.0;
@@ -215,15 +219,45 @@ impl<'a, T: Real> Tally<'a, T> {
         set(Metric::BalancedAccuracy, recalls / present);
     }
 
-    fn write_areas(&self, lane: usize, fold: &Fold, mut set: impl FnMut(Metric, f64)) {
-        let data::TargetValues::Classes { of_row: classes, .. } = fold.targets() else { return };
+    /// With two classes: each row's output for the second, and whether that is its class.
+    fn ranked(&self, lane: usize, fold: &Fold) -> impl Iterator<Item = (f64, bool)> {
         let units = self.recipe.architecture.outputs();
         let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
-        let is_positive = fold.rows[self.split as usize].iter().map(|&row| classes[row as usize] == 1);
-        let [auc, average_precision] =
-            auc_and_average_precision(outputs.map(|output| output.to_f64()).zip(is_positive));
+        let is_second = fold.rows[self.split as usize].iter().map(|&row| fold.targets().class(row as usize) == 1);
+        outputs.map(|output| output.to_f64()).zip(is_second)
+    }
+
+    fn write_areas(&self, lane: usize, fold: &Fold, mut set: impl FnMut(Metric, f64)) {
+        let [auc, average_precision] = auc_and_average_precision(self.ranked(lane, fold));
         set(Metric::Auc, auc);
         set(Metric::AveragePrecision, average_precision);
+    }
+
+    /// After `Detail::All`.
+    pub fn fold_sums(&self, lane: usize) -> FoldSums {
+        let (fold, reference) = self.reference(lane);
+        let rows = &fold.rows[self.split as usize];
+        let mut sums = FoldSums { rows: rows.len() as f64, ..FoldSums::default() };
+        if let Reference::ClassCounts(counts) = reference {
+            for (class, (hits, &count)) in
+                self.hits(lane, counts).zip(counts).enumerate().filter(|(_, (_, count))| **count > 0)
+            {
+                sums.classes.push([class as f64, count as f64, hits]);
+            }
+            if self.classes == 2 {
+                sums.ranked = self.ranked(lane, fold).map(|(output, is_second)| [output, is_second.into()]).collect();
+            }
+        }
+        if let data::TargetValues::Numbers(numbers) = fold.targets() {
+            for unit in 0..numbers.ncols() {
+                let origin = numbers[[rows[0] as usize, unit]];
+                let targets = rows.iter().map(|&row| numbers[[row as usize, unit]] - origin);
+                let mean = targets.clone().sum::<f64>() / sums.rows;
+                let deviation = root_mean_square(targets.map(|target| (target - mean, 1.0 / sums.rows)));
+                sums.outputs.push([self.error_norm(lane, fold, unit) / sums.rows.sqrt(), origin + mean, deviation]);
+            }
+        }
+        sums
     }
 
     /// `[row, output]` in the targets' own units, after `Detail::Outputs`.

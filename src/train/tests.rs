@@ -71,7 +71,8 @@ fn train(
         recipe: &spec.recipe,
         recording,
         until: u32::MAX,
-        may_prune: false,
+        ends_at_until: false,
+        keeps_fold_sums: false,
         keeps_parameters: true,
         interrupt,
     };

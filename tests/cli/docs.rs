@@ -126,7 +126,10 @@ fn sources_declare_each_setting_once_and_mention_no_other() {
     let schema: serde_json::Value = serde_json::from_str(&Sandbox::new().ok("schema").stdout).unwrap();
     let keys: Vec<&String> = schema["properties"].as_object().unwrap().keys().filter(|key| key.contains('.')).collect();
     let mut code = String::new();
-    for path in sources(project("src").as_ref()).iter().filter(|path| path.extension().is_some_and(|end| end == "rs")) {
+    for path in sources(project("src").as_ref())
+        .iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "rs") && !path.ends_with("tests.rs"))
+    {
         let text = std::fs::read_to_string(path).unwrap();
         let lines = text.lines().take_while(|line| *line != "#[cfg(test)]").filter(|line| !line.starts_with("//!"));
         code.extend(lines.flat_map(|line| [line, "\n"]));

@@ -11,6 +11,7 @@ mod gate;
 mod jobs;
 mod models;
 mod planning;
+mod ranking;
 mod released;
 mod remedies;
 mod repeatable;

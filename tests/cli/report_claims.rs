@@ -150,3 +150,29 @@ fn a_conditional_axis_is_not_credited_with_what_it_depends_on() {
         run(&base, "[sweep]\ntrain.optimizer = ['sgd', 'adam']\ntrain.momentum = [0.1, 0.5]").read("out/report.html");
     assert!(page.contains("train.optimizer</th><td>100%") && page.contains("train.momentum</th><td>0%"));
 }
+
+#[test]
+fn pooled_folds_are_compared_and_judged_by_seed() {
+    // With no training the prediction is 0. Folds of one row have an RMSE of 1 or 7, and together one of 5.
+    let sandbox = Sandbox::with(
+        "data = { x = [[1], [2], [3], [4]], y = [1, -1, 7, -7], task = 'regression', folds = 4 }\n\
+         model = { init = 0, bias = false }\ntrain = { epochs = 2, seeds = 3 }\n\
+         sweep.train.learning_rate = [0.01, 0.1]\n\
+         check = [{ metric = 'val_rmse', epoch = 0, of = 'mean', equals = 5, tolerance = 1e-6 }]",
+    );
+    sandbox.ok("run e.toml --out out");
+    assert_eq!(results(&sandbox), ["passes 0"]);
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains("of 3 paired seeds") && page.contains("the mean and deviation are over seeds"));
+}
+
+#[test]
+fn a_winner_is_labelled_with_all_values_that_share_its_ranking() {
+    let base = NEURON.replace("x = [[1]], y = [1]", "x = [[1], [1], [1], [1]], y = [0.5, 0.5, 0.5, 0.5]");
+    let cases = "[cases.kind]\na.train = { stop_at_loss = 0.01, momentum = 0 }\n\
+                 b.train = { stop_at_loss = 0.01, momentum = 0.5 }\nc.train = { stop_at_loss = 0.1, momentum = 0 }";
+    let sandbox = run(&base, cases);
+    Figure::read(&sandbox, "predicted-actual-1").assert_shows(&["Predicted against actual, for kind = a or b"]);
+    Figure::read(&sandbox, "axis-kind").assert_shows(&["winner"]);
+    assert!(sandbox.read("out/report.html").contains("apart for those values of kind that do not compare"));
+}

@@ -90,11 +90,14 @@ fn table_columns(sweep: &Sweep, split: Split) -> Vec<Column<'_>> {
 pub fn ranking(sweep: &Sweep, rows: usize) -> String {
     let plan = sweep.plan();
     let (split, measure) = match plan.objective() {
+        Objective::Mean(score) if score.split == Split::Val && sweep.configurations().any(|each| each.is_pooled()) => {
+            (score.split, format!("{score} (small folds pooled, then mean ± sd over seeds)"))
+        }
         Objective::Mean(score) if plan.run_count() > plan.config_count() => {
             (score.split, format!("{score} (mean ± sd over each configuration's runs)"))
         }
         Objective::Mean(score) => (score.split, score.to_string()),
-        other => (Split::Train, format!("{other} (the share that converged, then the median)")),
+        other => (Split::Train, format!("{other} (the share that converged, then the median, then the loss)")),
     };
     let table = table_columns(sweep, split);
     let rows_each = (rows / sweep.rankings().count().max(1)).max(1);

@@ -85,6 +85,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
         columns: explain_columns(&table.header, &roles, &features, target_values.class_names()),
         matrix: stack_features(&sets)?,
         groups: group.map(|column| groups(table, column, &sets[0].rows, &mut notices)).transpose()?,
+        table_rows: (sets[0].rows.len() < table.rows()).then(|| sets[0].rows.clone()),
         own_rows: sets[0].rows.len(),
         named: table.header.named,
         file_width: table.header.width(),

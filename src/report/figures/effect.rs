@@ -68,6 +68,7 @@ pub fn figure(analysis: &Analysis, factor: &Factor) -> Figure {
         let [centre, interval] = measure.statistics();
         let bars = if has_dots { format!(", with bars for {interval}") } else { String::new() };
         figure.caption.push(format!("The {centre} of a configuration's runs{bars}."));
+        figure.caption.extend(measure.pooling_note());
     }
     figure
 }

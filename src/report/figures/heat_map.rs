@@ -59,6 +59,7 @@ pub fn figure(analysis: &Analysis) -> Option<Figure> {
         .collect();
     if analysis.has_repeats() && !values.is_empty() {
         figure.caption.push(format!("The {} of a configuration's runs.", measure.statistics()[0]));
+        figure.caption.extend(measure.pooling_note());
     }
     let scale = colour_scale(measure, &values, &mut figure.caption);
     if map.cells.len() > MOST_CELLS {

@@ -70,6 +70,7 @@ impl Trials {
             String::new()
         };
         figure.caption.push(format!("A dot is a trial{each}."));
+        figure.caption.extend(analysis.measure.pooling_note());
         figure.caption.extend(self.caption.clone());
         figure
     }

@@ -7,7 +7,7 @@ use crate::config::Objective;
 use crate::rank::Standing;
 use crate::report::analysis::Analysis;
 use crate::report::factor::Factor;
-use crate::report::measure::ConfigStatus;
+use crate::report::measure::{ConfigStatus, has_pooled_folds};
 use crate::report::wording::spread;
 use crate::text::{counted, grouped};
 use crate::train::{Metric, Score, Split, Status};
@@ -67,6 +67,9 @@ fn explanation(analysis: &Analysis) -> Markup {
             @if is_by_epochs { "Epochs are the median of a configuration's runs, and other metrics their mean ± standard deviation. " }
             @else { "Metrics are the mean ± the standard deviation of a configuration's runs. " }
         }
+        @if has_pooled_folds(analysis.results) {
+            "Where folds are small, validation metrics pool each seed's folds, and the mean and deviation are over seeds. "
+        }
         @if plan.families().any(|family| family.shape.has_patience) {
             "Under patience, a run's metrics are those of its best epoch."
         }
@@ -111,14 +114,16 @@ fn runner_up(analysis: &Analysis, winner: u32, rival: u32) -> String {
     let difference = analysis.label(rival, |factor| factor.level(winner) != factor.level(rival));
     let [ours, theirs] =
         [winner, rival].map(|config| results.plan.config(config).runs().map(|run| (run.seed, run.fold)));
-    let pairs = results.summary(rival).runs as usize;
+    let [unit, rival_unit] = [winner, rival].map(|config| measure.unit(results.summary(config)));
+    let are_paired = unit == rival_unit && results.summary(rival).is_complete() && ours.eq(theirs);
+    let pairs = measure.values(results, rival).count();
     let verdict = match measure.of(rival).status {
         ConfigStatus::Pruned => ", pruned".into(),
-        ConfigStatus::Measured if pairs > 1 && pairs == ours.len() && ours.eq(theirs) => {
-            let values = measure.run_values(results, winner).zip(measure.run_values(results, rival));
+        ConfigStatus::Measured if pairs > 1 && are_paired => {
+            let values = measure.values(results, winner).zip(measure.values(results, rival));
             let wins =
                 values.filter(|(ours, theirs)| if measure.is_cost { ours < theirs } else { ours > theirs }).count();
-            format!("; the winner is better in {} of {} paired runs", grouped(wins), grouped(pairs))
+            format!("; the winner is better in {} of {} paired {unit}s", grouped(wins), grouped(pairs))
         }
         _ => String::new(),
     };
@@ -160,8 +165,11 @@ pub fn influence(analysis: &Analysis) -> Markup {
     if rest >= 0.005 {
         shares.push((if axes > 1 { "axes in combination" } else { "differences between close values" }, rest));
     }
+    let (results, measure) = (analysis.results, &analysis.measure);
+    let are_all_seeds =
+        results.standings.iter().all(|standing| measure.unit(results.summary(standing.config)) == "seed");
     if analysis.has_repeats() {
-        shares.push(("seeds and folds", influence.of_repeats.max(0.0)));
+        shares.push((if are_all_seeds { "seeds" } else { "seeds and folds" }, influence.of_repeats.max(0.0)));
     }
     let configs = || analysis.results.plan.configs();
     let is_conditional =
@@ -172,7 +180,8 @@ pub fn influence(analysis: &Analysis) -> Markup {
             "Shares of the variance of " @if analysis.measure.is_cost { "the logarithm of " } (analysis.measure.label())
             " over all runs" @if analysis.is_search() { ", less what chance would explain" } ". "
             "Runs that failed or blew up count as a little worse than the worst other configuration. "
-            @if analysis.results.groups().count() > 1 && analysis.factors.iter().any(|factor| !factor.is_per) {
+            @if measure.pools { "Each seed's small folds are pooled. " }
+            @if results.groups().count() > 1 && analysis.factors.iter().any(|factor| !factor.is_per) {
                 "Axes within a ranking are judged there. "
             }
             @if is_conditional { "An axis counts only where it applies. " }
