@@ -238,6 +238,25 @@ fn a_table_that_is_now_read_otherwise_keeps_its_results_and_models_and_is_traine
 }
 
 #[test]
+fn a_sweep_that_is_now_ranked_otherwise_keeps_its_ranking_until_it_is_run() {
+    let sandbox = released();
+    for name in ["pooled", "ties"] {
+        let folder = format!("folders/{name}");
+        remove_tables(&sandbox, name);
+        sandbox.ok(&format!("merge {folder}"));
+        sandbox.ok(&format!("report {folder}"));
+        sandbox.assert_same_tables(&format!("untouched/{name}"), &folder);
+        assert_shows(&sandbox, &folder, name);
+
+        sandbox.ok(&format!("run {name}.toml --out {folder}"));
+        sandbox.ok(&format!("run {name}.toml --out fresh/{name}"));
+        sandbox.assert_same_tables(&format!("fresh/{name}"), &folder);
+        let summary = |place| sandbox.read(&format!("{place}/{name}/summary.csv"));
+        assert_ne!(summary("untouched"), summary("folders"), "{name}");
+    }
+}
+
+#[test]
 fn models_start_the_same_runs() {
     let sandbox = released();
     for model in MODELS {
