@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::cache::Cache;
+use super::choices::{DataSeed, Holdout, Scale, Task};
 use super::column::Feature;
 use super::dataset::Dataset;
 use super::digest::{digest, rows_digest};
@@ -15,7 +16,7 @@ use super::encode::features_seen;
 use super::error::{DataError, Result};
 use super::facts::Facts;
 use super::read::read_table;
-use super::settings::{DataSeed, DataSettings, Dialect, Holdout, Scale, Source, Task};
+use super::settings::{DataSettings, Dialect, Source};
 use super::source::{Synthetic, align, inline_dataset, is_drawn, table_dataset};
 use super::split::{Fold, Partition, is_shuffled};
 use super::table::{RawTable, Table};

@@ -18,9 +18,10 @@
 use serde_json::{Value as Json, json};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use super::choices::{DataSeed, Generator, Holdout, Scale};
 use super::dataset::{Dataset, TargetValues};
 use super::encode::Encoding;
-use super::settings::{DataSeed, DataSettings, Generator, Holdout, Scale, Source};
+use super::settings::{DataSettings, Source};
 use super::table::{Cells, Matrix};
 use super::warm_start::WarmStart;
 

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::choices::Task;
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
 use super::encode::target_scaling;
 use super::error::{Result, require_memory};
-use super::settings::Task;
 use super::split::Partition;
 use crate::data::keys;
 use crate::math::root_mean_square;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 use strum::VariantNames;
 
-use super::settings::{Column, DataSeed, Generator, Missing, Scale, Task};
+use super::choices::{Column, DataSeed, Generator, Missing, Scale, Task};
 use crate::setting::Kind::{self, Bool, Choice, Either, List, Path, Text, Whole};
 use crate::setting::Problem::{MaybeOtherLoss, OtherData};
 use crate::setting::kind::{self, BELOW_ONE, BILLION, COUNT, NOT_NEGATIVE, NUMBER, POSITIVE};

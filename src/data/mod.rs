@@ -1,6 +1,6 @@
 //! Reads, generates, encodes and splits datasets.
 //!
-//! Each step imports only from those above it, and all from `settings`, `warm_start` and `error`.
+//! Each step imports only from those above it, and all from `choices`, `settings`, `warm_start` and `error`.
 //!
 //! | Module | Makes |
 //! |---|---|
@@ -15,6 +15,7 @@
 
 mod cache;
 mod catalog;
+mod choices;
 mod column;
 mod dataset;
 mod digest;
@@ -34,6 +35,7 @@ mod tests;
 mod warm_start;
 
 pub use catalog::Catalog;
+pub use choices::*;
 pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::TargetValues;
 pub use encode::{Encoding, TargetScaling};

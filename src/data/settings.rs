@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
-use strum::{IntoStaticStr, VariantNames};
 
+use super::choices::{Column, DataSeed, Generator, Holdout, Missing, Scale, Task};
 use super::warm_start::WarmStart;
 
 #[derive(Clone, Debug, Serialize)]
@@ -115,70 +115,4 @@ impl Dialect {
     pub(super) fn expecting_header(&self, needs_names: bool) -> Self {
         Self { header: self.header.or(needs_names.then_some(true)), ..self.clone() }
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Column {
-    Name(String),
-    /// From 0, or from the end if negative.
-    Position(i64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Generator {
-    Linear,
-    Teacher,
-    Noise,
-    Parity,
-    Moons,
-    Circles,
-    Spirals,
-    Blobs,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantNames)]
-#[strum(serialize_all = "snake_case")]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Regression,
-    Classification,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantNames)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Missing {
-    #[default]
-    Impute,
-    Drop,
-    Error,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Scale {
-    None,
-    Standard,
-    MinMax,
-    #[serde(untagged)]
-    Divide(f64),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum Holdout {
-    /// The share of all rows that validates, which may be 0.
-    Share(f64),
-    Folds(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum DataSeed {
-    /// Each run's own seed.
-    Run,
-    #[serde(untagged)]
-    Fixed(u64),
 }

@@ -7,9 +7,10 @@ use super::infer::{
     ColumnType, codes_notice, column_type, identifiers_error, is_one_value_or_missing, not_a_number_error,
     numbers_identify_rows,
 };
+use crate::data::choices::{Column, Missing};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{Column, DataSettings, FileSource, Missing};
+use crate::data::settings::{DataSettings, FileSource};
 use crate::data::table::{Header, RawTable};
 use crate::data::warm_start::WarmStart;
 use crate::setting::Key;

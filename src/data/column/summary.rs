@@ -1,7 +1,7 @@
 //! A first look at a column, before it has a role.
 
 use super::infer::{ColumnType, column_type, distinct_values, numbers_identify_rows};
-use crate::data::settings::Column;
+use crate::data::choices::Column;
 use crate::data::table::RawTable;
 
 #[derive(Clone, Debug, PartialEq)]

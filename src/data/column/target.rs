@@ -5,9 +5,10 @@ use super::feature::{Feature, FeatureKind};
 use super::infer::{
     ColumnType, FEW, codes_notice, column_type, distinct_values, identifiers_error, not_a_number_error,
 };
+use crate::data::choices::Task;
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{DataSettings, Task};
+use crate::data::settings::DataSettings;
 use crate::data::table::RawTable;
 use crate::data::table::spelling::truth;
 use crate::text::count;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::choices::Scale;
 use crate::data::column::{Feature, FeatureKind, category_positions};
-use crate::data::settings::Scale;
 
 /// The preprocessing that was fitted on a fold's training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,9 +2,9 @@
 
 use super::encoding::Encoding;
 use super::targets::TargetScaling;
+use crate::data::choices::Scale;
 use crate::data::column::{Feature, FeatureKind};
 use crate::data::dataset::{Dataset, TargetValues};
-use crate::data::settings::Scale;
 use crate::data::table::{Cells, Shape};
 
 /// Of each column's numbers, without the missing ones.

@@ -2,10 +2,10 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::data::choices::Missing;
 use crate::data::column::{TypedColumn, TypedColumns};
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::keys;
-use crate::data::settings::Missing;
 use crate::data::table::Matrix;
 use crate::text::{count, list, quote};
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::data::choices::Column;
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{Column, Dialect, FileSource};
+use crate::data::settings::{Dialect, FileSource};
 use crate::data::table::{RawTable, without_totals};
 use crate::setting::Key;
 use crate::sync::join;

@@ -4,10 +4,11 @@ use std::f64::consts::{PI, TAU};
 
 use ndarray::Array2;
 
+use crate::data::choices::{Generator, Task};
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::keys;
-use crate::data::settings::{Generator, Source, Task};
+use crate::data::settings::Source;
 use crate::math::random::{Purpose, Stream};
 
 const TEACHER_UNITS: usize = 16;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array2, s};
 
+use crate::data::choices::Task;
 use crate::data::column::{kept_features, respelling_notice, usual_spellings};
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{DataSettings, Inline, InlineTargets, Task};
+use crate::data::settings::{DataSettings, Inline, InlineTargets};
 use crate::data::table::spelling::number_text;
 
 pub fn inline_dataset(inline: &Inline, settings: &DataSettings) -> Result<Dataset> {

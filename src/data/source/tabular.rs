@@ -7,6 +7,7 @@ use ndarray::Array2;
 use super::examples::{Examples, stack_features, stack_targets};
 use super::explain::{doubtful_categories, explain_columns};
 use super::files::{ReadTable, Tables};
+use crate::data::choices::Task;
 use crate::data::column::{
     Category, Feature, FeatureKind, Selection, TypedColumn, TypedColumns, locate_features, select_columns,
     target_categories, target_columns,
@@ -14,7 +15,7 @@ use crate::data::column::{
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
-use crate::data::settings::{DataSettings, FileSource, Task};
+use crate::data::settings::{DataSettings, FileSource};
 use crate::data::table::{Header, RawTable};
 
 pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTable) -> Result<Dataset> {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use crate::data::choices::Scale;
 use crate::data::column::Feature;
 use crate::data::dataset::{Dataset, TargetValues};
 use crate::data::encode::{Encoder, Encoding, TargetScaling, fit_encoding, target_scaling};
-use crate::data::settings::Scale;
 use crate::data::table::{Cells, Matrix};
 
 #[derive(Debug)]

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::data::choices::Holdout;
 use crate::data::dataset::Dataset;
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::keys;
-use crate::data::settings::{DataSettings, Holdout};
+use crate::data::settings::DataSettings;
 use crate::math::random::{Purpose, Stream};
 use crate::setting::Key;
 use crate::text::count;

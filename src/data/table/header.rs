@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::spelling::{Notation, loose};
+use crate::data::choices::Column;
 use crate::data::error::{DataError, Result};
-use crate::data::settings::Column;
 use crate::setting::Key;
 use crate::text::{count, list, quote};
 
