@@ -117,14 +117,18 @@ pub struct WeightsFile {
     pub layers: Vec<DenseWeights>,
     /// None for a file from elsewhere.
     pub warm_start: Option<Arc<WarmStart>>,
+    /// None for a file from elsewhere.
+    pub architecture: Option<Architecture>,
 }
 
 impl WeightsFile {
     /// The error names the file.
     pub fn read(path: &Path) -> Result<Self, String> {
         read_file(path, |bytes| {
-            let warm_start = description(bytes)?.map(|description| Arc::new(description.into()));
-            Ok(Self { layers: read_layers(bytes)?, warm_start, bytes: bytes.into() })
+            let description = description(bytes)?;
+            let architecture = description.as_ref().map(|description| description.architecture.clone());
+            let warm_start = description.map(|description| Arc::new(description.into()));
+            Ok(Self { layers: read_layers(bytes)?, warm_start, architecture, bytes: bytes.into() })
         })
     }
 }

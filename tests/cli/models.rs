@@ -77,6 +77,26 @@ fn a_warm_start_keeps_its_models_targets_and_their_scaling() {
 }
 
 #[test]
+fn a_warm_start_keeps_its_models_activations_unless_others_are_stated() {
+    let sandbox = trained(&["a", "b", "u"], "target = 'u'");
+    sandbox.write("new.csv", table(&["a", "b", "u"], 0..60));
+    let warm = format!("{WARM} --set train.epochs=0 --set model.hidden=[4,3]");
+    for activation in ["tanh", "[\"tanh\",\"gelu\"]"] {
+        let model = format!("--set model.hidden=[4,3] --set 'model.activation={activation}' --set model.output=tanh");
+        sandbox.ok(&format!("run e.toml --out cold {model}"));
+        sandbox.ok("export cold --to start.safetensors");
+        let expected = predictions(&sandbox, "start.safetensors new.csv");
+        for (stated, is_same) in
+            [("data.seed=0", true), ("model.activation=relu", false), ("model.output=linear", false)]
+        {
+            sandbox.ok(&format!("{warm} --set {stated}"));
+            sandbox.ok("export warm --to next.safetensors");
+            assert_eq!(predictions(&sandbox, "next.safetensors new.csv") == expected, is_same, "{activation} {stated}");
+        }
+    }
+}
+
+#[test]
 fn what_a_warm_start_cannot_match_is_an_error() {
     let sandbox = trained(&["a", "b", "kind"], "target = 'kind'");
     let whole = table(&["a", "b", "kind"], 0..60);

@@ -79,7 +79,9 @@ pub enum InitChoice {
     Constant(f64),
 }
 
-pub(super) fn architecture(resolver: &mut Resolver, facts: &Facts) -> Result<Architecture> {
+pub(super) fn architecture(resolver: &mut Resolver, facts: &Facts, inputs: &Inputs) -> Result<Architecture> {
+    // Under other activations, a starting model's weights would mean something else.
+    let start = weights_file(resolver, inputs)?.and_then(|file| file.architecture.clone()).filter(|_| facts.is_warm);
     let depth = resolver.len_of(&HIDDEN);
     if depth > MAX_LAYERS {
         let message = format!("the model has {depth} hidden layers");
@@ -87,9 +89,14 @@ pub(super) fn architecture(resolver: &mut Resolver, facts: &Facts) -> Result<Arc
     }
     // An item that is "none" leaves its layer out.
     let hidden: Vec<usize> = resolver.items(&HIDDEN, depth, "each hidden layer")?.into_iter().flatten().collect();
+    let usual_activations = match start.as_ref().map(|start| &start.activations[..]) {
+        Some([first, others @ ..]) if others.iter().all(|other| other == first) => Value::of(first),
+        Some(each) if each.len() == hidden.len() => Value::of(&each),
+        _ => (ACTIVATION.key.default)(),
+    };
     let activations = match hidden.len() {
         0 => Vec::new(),
-        depth => resolver.items(&ACTIVATION, depth, "each hidden layer, or one for all")?,
+        depth => resolver.items_or(&ACTIVATION, usual_activations, depth, "each hidden layer, or one for all")?,
     };
     let is_binary = facts.task == Task::Classification && facts.targets == 2;
     let usual_output = match facts.task {
@@ -97,7 +104,7 @@ pub(super) fn architecture(resolver: &mut Resolver, facts: &Facts) -> Result<Arc
         Task::Classification if is_binary => Output::Each(Activation::Sigmoid),
         Task::Classification => Output::Softmax,
     };
-    let output = resolver.get_or(&OUTPUT, usual_output);
+    let output = resolver.get_or(&OUTPUT, start.map_or(usual_output, |start| start.output));
     if output == Output::Softmax && facts.targets == 1 {
         let help = "use \"sigmoid\", or give a target for each output";
         return Err(resolver.error(&OUTPUT, "softmax over one output is always 1", help));

@@ -107,16 +107,27 @@ impl<'a> Resolver<'a> {
         len: usize,
         each: &str,
     ) -> Result<Vec<T>> {
+        self.items_or(setting, (setting.key.default)(), len, each)
+    }
+
+    /// For a list whose `defaults` depend on other settings.
+    pub fn items_or<T: DeserializeOwned>(
+        &mut self,
+        setting: &'static Setting<OneOrMany<T>>,
+        defaults: Value,
+        len: usize,
+        each: &str,
+    ) -> Result<Vec<T>> {
         let key = &setting.key;
         let whole = self.peek_node(key);
         // Only its items count as changed, so that it does not matter how they were written.
-        self.settings.set(Name::whole(key), whole.map_or_else(key.default, |node| node.value.clone()));
+        self.settings.set(Name::whole(key), whole.map_or(&defaults, |node| &node.value).clone());
         if let Some(list) = whole.and_then(|node| node.value.as_list()).filter(|list| list.len() != len) {
             let message = format!("`{key}` needs {len} values here, not {}", list.len());
             return Err(self.error(key, message, format!("give one for {each}")));
         }
         let is_swept_whole = self.find(Name::whole(key)).is_some_and(|(tier, _)| tier == Tier::Axis);
-        let (defaults, mut values, mut is_itemised) = ((key.default)(), Vec::new(), false);
+        let (mut values, mut is_itemised) = (Vec::new(), false);
         for index in 0..len {
             let name = Name { key, item: Some(index) };
             let own = self.find(name).filter(|(tier, _)| *tier == Tier::Axis || !is_swept_whole);

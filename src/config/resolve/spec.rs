@@ -58,7 +58,7 @@ pub fn resolve(tiers: [&[Assignment]; 3], inputs: &Inputs) -> Result<Resolved> {
         Intent::Reading => DataError::changed().into(),
     })?;
     let folds = folds(&mut resolver, &data, &facts)?;
-    let architecture = architecture(&mut resolver, &facts)?;
+    let architecture = architecture(&mut resolver, &facts, inputs)?;
     let recipe = recipe(&mut resolver, architecture, &data, &facts)?;
     if inputs.purpose == Intent::Training {
         require_memory(&recipe, &hyperparameters_of(|name| resolver.settings.get(name)), facts.rows)
