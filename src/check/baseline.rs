@@ -12,9 +12,10 @@ use crate::rank::{Outcomes, mean};
 use crate::setting::Value;
 use crate::store::{Results, write_file};
 use crate::text::{count, rounded};
-use crate::train::{Outcome, Score, Status};
+use crate::train::{Outcome, Score, Split, Status};
 
 const REMEDY: &str = "if that is intended, write the baseline with `gradsweep check --update` and commit it";
+const UNPOOLED: &str = "the baseline holds means of small folds, which mislead; `gradsweep check --update` pools them";
 
 /// What a baseline holds the mean of.
 #[derive(Clone, Copy)]
@@ -42,6 +43,13 @@ impl Tracked {
         }
     }
 
+    fn validation_score(self) -> Option<Score> {
+        match self {
+            Self::Score(score) if score.split == Split::Val => Some(score),
+            _ => None,
+        }
+    }
+
     fn badness(self, value: f64) -> f64 {
         match self {
             Self::Score(score) => score.metric.badness(value),
@@ -60,7 +68,8 @@ pub fn judge(settings: &Baseline, results: &Results, updates: bool) -> Result<Ve
         name.parse().map_or(vec![Tracked::Epochs, Tracked::Converged], |score| vec![Tracked::Score(score)])
     };
     let metrics: Vec<_> = names.iter().flat_map(measures).collect();
-    let actual = tabulate(results, &metrics, settings.confidence.is_some());
+    let by_seed = settings.confidence.is_some();
+    let actual = tabulate(results, &metrics, by_seed, |_| true);
     let name = format!("baseline {}", settings.path.file_name().unwrap_or_default().display());
     let mut verdict = Verdict {
         name,
@@ -78,7 +87,14 @@ pub fn judge(settings: &Baseline, results: &Results, updates: bool) -> Result<Ve
         return Ok(verdict);
     }
     match BaselineTable::read(&settings.path, &actual) {
-        Ok(expected) => compare(settings, &metrics, &expected, &actual, &mut verdict),
+        Ok(expected) => {
+            // A mean is compared with its like.
+            let was_pooled = |key: &[String]| expected.rows.get(key).is_none_or(|row| row.is_pooled);
+            if actual.rows.iter().any(|(key, row)| row.is_pooled && !was_pooled(key)) {
+                verdict.notices.push(UNPOOLED.into());
+            }
+            compare(settings, &metrics, &expected, &tabulate(results, &metrics, by_seed, was_pooled), &mut verdict);
+        }
         Err(cause) => verdict.failures.push(format!("{cause}; {REMEDY}")),
     }
     Ok(verdict)
@@ -98,25 +114,40 @@ fn axis_cell(results: &Results, config: Config, axis: usize) -> String {
     cell_key(&relative.to_string_lossy(), true)
 }
 
-fn tabulate(results: &Results, metrics: &[Tracked], by_seed: bool) -> BaselineTable {
+/// Small folds are pooled in the rows whose key `may_pool`.
+fn tabulate(
+    results: &Results,
+    metrics: &[Tracked],
+    by_seed: bool,
+    may_pool: impl Fn(&[String]) -> bool,
+) -> BaselineTable {
     let (plan, outcomes) = (&results.plan, &results.stored.outcomes);
     let row = |config: Config| {
         let summary = results.summary(config.index);
+        let key: Vec<_> = (0..plan.experiment.axes().len()).map(|axis| axis_cell(results, config, axis)).collect();
+        let is_pooled =
+            summary.is_pooled() && metrics.iter().any(|metric| metric.validation_score().is_some()) && may_pool(&key);
         let means = |metric: &Tracked| {
-            let values: Vec<f64> = summary.outcomes().map(|ended| metric.of(outcomes, ended)).collect();
-            let seeds = config.seeds().iter().zip(values.chunks(config.family().shape.folds.len())).filter(|_| by_seed);
+            let (values, per_seed) = match metric.validation_score().filter(|_| is_pooled) {
+                Some(score) => (summary.values(score), 1),
+                None => {
+                    let values = summary.outcomes().map(|ended| metric.of(outcomes, ended));
+                    (values.collect(), config.family().shape.folds.len())
+                }
+            };
+            let seeds = config.seeds().iter().zip(values.chunks(per_seed)).filter(|_| by_seed);
             Means {
                 mean: mean(values.iter().copied()),
                 by_seed: seeds.map(|(seed, folds)| (seed, mean(folds.iter().copied()))).collect(),
             }
         };
-        let key = (0..plan.experiment.axes().len()).map(|axis| axis_cell(results, config, axis)).collect();
         (
             key,
             Row {
                 diverged: summary.diverged,
                 means: metrics.iter().map(means).collect(),
                 data: format!("h{:.7}", config.family().facts.digest),
+                is_pooled,
             },
         )
     };

@@ -10,6 +10,7 @@ use crate::store::Cells;
 use crate::text::{number_text, spreadsheet_safe};
 
 const DATA: &str = "data";
+const POOLED: &str = "pooled";
 
 /// Of one metric, over the runs of one configuration.
 pub struct Means {
@@ -23,6 +24,8 @@ pub struct Row {
     pub means: Vec<Means>,
     /// The start of the data's hash.
     pub data: String,
+    /// Its validation scores are of each seed's folds together.
+    pub is_pooled: bool,
 }
 
 pub struct BaselineTable {
@@ -47,18 +50,21 @@ pub fn cell_key(text: &str, is_name: bool) -> String {
 impl BaselineTable {
     pub fn to_csv(&self) -> Vec<u8> {
         let has_seeds = self.rows.values().flat_map(|row| &row.means).any(|means| !means.by_seed.is_empty());
+        let has_pooled = self.rows.values().any(|row| row.is_pooled);
         let mut cells = Cells::default();
         cells
             .headings(&self.axes)
             .headings(self.metrics.iter().map(|metric| format!("{metric}_mean")))
-            .headings(["diverged", DATA]);
+            .headings(["diverged", DATA])
+            .headings(has_pooled.then_some(POOLED));
         cells.headings(self.metrics.iter().filter(|_| has_seeds).map(|metric| format!("{metric}_by_seed"))).end_row();
         for (key, row) in &self.rows {
             cells
                 .headings(key)
                 .headings(row.means.iter().map(|means| number_text(means.mean)))
                 .whole(row.diverged)
-                .text(&row.data);
+                .text(&row.data)
+                .headings(has_pooled.then(|| row.is_pooled.to_string()));
             for means in row.means.iter().filter(|_| has_seeds) {
                 let pairs = means.by_seed.iter().map(|(seed, value)| format!("{seed}={}", number_text(*value)));
                 cells.text(&pairs.collect::<Vec<_>>().join(" "));
@@ -110,6 +116,7 @@ struct Columns {
     metrics: Vec<(usize, Option<usize>)>,
     diverged: usize,
     data: Option<usize>,
+    pooled: Option<usize>,
 }
 
 impl Columns {
@@ -132,7 +139,8 @@ impl Columns {
                 like.axes.join(", ")
             ));
         }
-        Ok(Self { axes, metrics, diverged, data: find(DATA).filter(|&column| column >= in_file.len()) })
+        let [data, pooled] = [DATA, POOLED].map(|name| find(name).filter(|&column| column >= in_file.len()));
+        Ok(Self { axes, metrics, diverged, data, pooled })
     }
 
     fn row(&self, record: &csv::StringRecord) -> Result<Row, String> {
@@ -148,7 +156,8 @@ impl Columns {
             }
             means.push(Means { mean, by_seed });
         }
-        Ok(Row { diverged, means, data: optional(self.data).into() })
+        let is_pooled = optional(self.pooled).eq_ignore_ascii_case("true");
+        Ok(Row { diverged, means, data: optional(self.data).into(), is_pooled })
     }
 }
 

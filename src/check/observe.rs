@@ -79,10 +79,14 @@ pub fn is_pooled_early(check: &Check, run: Run) -> bool {
     check.epoch.is_some() && pooled_score(check).is_some() && run.config.family().may_pool()
 }
 
-/// The score, if the check is of a mean that `summary.csv` would pool.
+/// The score, if the check is of the middle of values that `summary.csv` would pool.
 fn pooled_score(check: &Check) -> Option<Score> {
     match (check.quantity, check.of) {
-        (Quantity::Score(score), Aggregate::Mean | Aggregate::Best) if score.split == Split::Val => Some(score),
+        (Quantity::Score(score), Aggregate::Mean | Aggregate::Median | Aggregate::Best)
+            if score.split == Split::Val =>
+        {
+            Some(score)
+        }
         _ => None,
     }
 }

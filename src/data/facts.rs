@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::choices::Task;
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
-use super::encode::target_scaling;
+use super::encode::{TargetScaling, target_scaling};
 use super::error::{Result, require_memory};
 use super::split::Partition;
 use crate::data::keys;
@@ -41,6 +41,9 @@ pub struct Facts {
     /// Hashes of which rows train and which validate in each fold, with their targets.
     #[serde(default)]
     pub row_digests: [u64; 2],
+    /// A hash of the scale that regression targets get in each fold.
+    #[serde(default)]
+    pub scale_digest: u64,
     /// Each run's seed chooses its rows, and the rest is said of seed 0.
     #[serde(default)]
     pub follows_run_seed: bool,
@@ -72,11 +75,13 @@ impl Facts {
         }
         let classes = dataset.targets.class_names().to_vec();
         let first = partition.rows(0);
+        let has_small_fold =
+            partition.folds > 1 && (0..partition.folds).any(|fold| is_small(dataset, &partition.rows(fold)[1]));
         let mut notices = dataset.notices.clone();
         notices.extend(unseen_categories(&dataset.features, features));
         notices.extend(constant_columns(dataset, &first[0]));
         if !classes.is_empty() && first[0].len() < dataset.matrix.rows() {
-            notices.extend(rare_classes(dataset, partition));
+            notices.extend(rare_classes(dataset, partition, has_small_fold));
         }
         if notices.len() > MOST_NOTICES {
             let more = notices.split_off(MOST_NOTICES).len();
@@ -84,10 +89,12 @@ impl Facts {
         }
         // Groups can leave a fold small at one seed and not at another.
         let is_unpredictable = follows_run_seed && dataset.groups.is_some();
-        let has_small_fold =
-            partition.folds > 1 && (0..partition.folds).any(|fold| is_small(dataset, &partition.rows(fold)[1]));
+        let row_digests = row_digests(dataset, partition, follows_run_seed);
+        let fitted: Vec<_> =
+            (0..partition.folds).map(|fold| target_scaling(&dataset.targets, &partition.rows(fold)[0])).collect();
         Ok(Self {
-            row_digests: row_digests(dataset, partition, follows_run_seed),
+            row_digests,
+            scale_digest: scale_digest(dataset, &fitted, follows_run_seed.then_some(row_digests[0])),
             follows_run_seed,
             has_small_folds: has_small_fold || (partition.folds > 1 && is_unpredictable),
             digest,
@@ -101,7 +108,7 @@ impl Facts {
             is_warm: dataset.warm_start.is_some(),
             columns: dataset.columns.clone(),
             notices,
-            naive: naive_scores(&dataset.targets, partition, has_small_fold),
+            naive: naive_scores(&dataset.targets, partition, &fitted, has_small_fold),
         })
     }
 }
@@ -110,8 +117,11 @@ fn is_small(dataset: &Dataset, rows: &[u32]) -> bool {
     rows.len() < SMALL_FOLD || dataset.targets.class_counts(rows).contains(&0)
 }
 
+fn mix(hash: u64, word: u64) -> u64 {
+    xxh3_64_with_seed(&word.to_le_bytes(), hash)
+}
+
 fn row_digests(dataset: &Dataset, partition: &Partition, follows_run_seed: bool) -> [u64; 2] {
-    let mix = |hash: u64, word: u64| xxh3_64_with_seed(&word.to_le_bytes(), hash);
     let classes = xxh3_64(dataset.targets.class_names().join("\n").as_bytes());
     let of_row = |row: usize| {
         let place = dataset.table_rows.as_ref().map_or(row, |places| places[row]) as u64;
@@ -132,16 +142,28 @@ fn row_digests(dataset: &Dataset, partition: &Partition, follows_run_seed: bool)
     digests
 }
 
+/// `drawn_from` stands for the rows from which other seeds fit other scales.
+fn scale_digest(dataset: &Dataset, fitted: &[TargetScaling], drawn_from: Option<u64>) -> u64 {
+    let inherited = dataset.warm_start.as_ref().and_then(|model| model.target_scaling.as_ref());
+    let scales = fitted.iter().flat_map(|fitted| &inherited.unwrap_or(fitted).scale);
+    scales.fold(drawn_from.filter(|_| inherited.is_none()).unwrap_or(0), |hash, scale| mix(hash, scale.to_bits()))
+}
+
 /// With `pools`, that of the validation rows is of all folds together.
-fn naive_scores(targets: &TargetValues, partition: &Partition, pools: bool) -> [Option<f64>; 3] {
+fn naive_scores(
+    targets: &TargetValues,
+    partition: &Partition,
+    fitted: &[TargetScaling],
+    pools: bool,
+) -> [Option<f64>; 3] {
     // By split, each fold's score and rows.
     let mut scores = [Vec::new(), Vec::new(), Vec::new()];
     let is_extreme = targets.is_extreme();
-    for fold in 0..partition.folds {
+    for (fold, TargetScaling { shift: means, .. }) in (0..).zip(fitted) {
         let rows = partition.rows(fold);
-        let counts = targets.class_counts(&rows[0]);
+        // Among equal classes, leaving a row out would always make its class the rarer one.
+        let counts = targets.class_counts(&rows[..if pools { 2 } else { 1 }].concat());
         let commonest = (0..counts.len()).rev().max_by_key(|&class| counts[class]);
-        let means = target_scaling(targets, &rows[0]).shift;
         for (scores, rows) in scores.iter_mut().zip(&rows) {
             let score = match targets {
                 TargetValues::Classes { .. } => {
@@ -149,7 +171,7 @@ fn naive_scores(targets: &TargetValues, partition: &Partition, pools: bool) -> [
                     hits as f64 / rows.len() as f64
                 }
                 TargetValues::Numbers(numbers) => {
-                    let errors = rows.iter().flat_map(|&row| numbers.row(row as usize).into_iter().zip(&means));
+                    let errors = rows.iter().flat_map(|&row| numbers.row(row as usize).into_iter().zip(means));
                     let errors = errors.map(|(target, mean)| target - mean);
                     let count = (rows.len() * means.len()) as f64;
                     if is_extreme {
@@ -192,11 +214,14 @@ fn constant_columns(dataset: &Dataset, training: &[u32]) -> Option<String> {
     Some(format!("constant in the training rows, so nothing is learned from: {names}"))
 }
 
-fn rare_classes(dataset: &Dataset, partition: &Partition) -> Option<String> {
+/// With `pools`, a class counts among the validation rows if any fold has it.
+fn rare_classes(dataset: &Dataset, partition: &Partition, pools: bool) -> Option<String> {
     let names = dataset.targets.class_names();
     let mut rare = vec![false; names.len()];
     for fold in 0..partition.folds {
-        for rows in partition.rows(fold).iter().filter(|rows| !rows.is_empty()) {
+        let [training, validation, test] = partition.rows(fold);
+        for rows in [training, if pools { Vec::new() } else { validation }, test].iter().filter(|rows| !rows.is_empty())
+        {
             for (rare, count) in rare.iter_mut().zip(dataset.targets.class_counts(rows)) {
                 *rare |= count == 0;
             }

@@ -33,7 +33,8 @@ impl Plan {
         plan.choose_recording()?;
         plan.notices.splice(0..0, notices);
         plan.notices.extend(overridden(&plan.experiment));
-        plan.notices.extend(plan.mixed_rankings());
+        let about_rankings: Vec<_> = plan.ranking_notices().collect();
+        plan.notices.extend(about_rankings);
         plan.check_gate(|| before_overrides.as_ref())?;
         let about_data: BTreeSet<String> = plan.families().flat_map(|family| family.facts.notices.clone()).collect();
         plan.notices.extend(about_data);

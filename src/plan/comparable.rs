@@ -11,7 +11,7 @@ use super::view::Config;
 use crate::config::{Objective, Seeds};
 use crate::nn::Hyperparameter;
 use crate::setting::{Problem, Value};
-use crate::train::{Metric, Score};
+use crate::train::{Metric, Score, Split};
 
 /// What the ranking measures a configuration by.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ pub struct Yardstick<'a> {
     loss: Option<u64>,
     /// The bits of the loss that counts as converged.
     threshold: Option<u64>,
+    /// The best of many epochs on a few rows is another measure than one epoch.
+    is_flattered: bool,
 }
 
 /// Configurations share a ranking if they have the same.
@@ -47,6 +49,7 @@ impl Plan {
             seeds: family.facts.follows_run_seed.then(|| config.seeds()),
             loss: (score.metric == Metric::Loss).then_some(family.shape.loss_digest),
             threshold,
+            is_flattered: score.split == Split::Val && family.picks_epoch_on_few_rows(),
         }
     }
 

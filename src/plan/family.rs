@@ -13,9 +13,10 @@ use crate::data::{DataError, Facts};
 use crate::error::{Error, Origin, Result};
 use crate::nn::{Architecture, Hyperparameter, Hyperparameters, Loss, Output};
 use crate::setting::{Assignment, Name, Node, Value};
-use crate::train::{Reduction, ScoreSet, Workload};
+use crate::train::{Reduction, Score, ScoreSet, Split, Workload};
 
 const LONG_RUN_SECONDS: f64 = 0.03;
+const FEW_ROWS: usize = 10;
 
 /// All but `spec` is kept in a results folder, so reading one needs neither data nor defaults.
 pub struct Family {
@@ -86,18 +87,16 @@ impl SharedSettings {
     }
 }
 
-fn loss_digest(Spec { recipe, facts, data, .. }: &Spec) -> u64 {
+fn loss_digest(Spec { recipe, facts, .. }: &Spec) -> u64 {
     // One sigmoid unit and a softmax over two give the same mean loss. Over more classes, or summed, they do not.
     let form = match recipe.loss {
         Loss::CrossEntropy => usize::from(facts.classes.len() > 2 && recipe.architecture.output == Output::Softmax),
         Loss::HalfSse => recipe.architecture.outputs(),
         _ => 0,
     };
-    // Class weights and the targets' scale come from the training rows, unless a starting model brings its scale.
-    let inherited = data.warm_start.as_ref().and_then(|start| start.target_scaling.as_ref());
-    let fits_scale = recipe.scales_target && inherited.is_none();
-    let weighting = (recipe.balances_classes || fits_scale).then_some(facts.row_digests[0]);
-    let scale = inherited.map(|scaling| &scaling.scale);
+    // Class weights come from the training rows.
+    let weighting = recipe.balances_classes.then_some(facts.row_digests[0]);
+    let scale = recipe.scales_target.then_some(facts.scale_digest);
     xxh3_64(serde_json::json!([recipe.loss, recipe.reduction, form, weighting, scale]).to_string().as_bytes())
 }
 
@@ -157,6 +156,13 @@ impl Family {
     /// Whether its folds may be too small to be scored alone.
     pub fn may_pool(&self) -> bool {
         self.facts.has_small_folds && self.shape.folds.len() > 1
+    }
+
+    /// Whether patience picks each fold's epoch on the few rows that then score it.
+    pub(super) fn picks_epoch_on_few_rows(&self) -> bool {
+        let watched = self.settings.get(Name::whole(&train::PATIENCE_METRIC));
+        let watched = watched.and_then(|name| name.to::<String>().parse::<Score>().ok());
+        self.facts.folds > 1 && self.facts.rows[1] < FEW_ROWS && watched.is_some_and(|score| score.split == Split::Val)
     }
 
     pub fn sums_losses(&self) -> bool {

@@ -31,8 +31,26 @@ impl Plan {
         Ok(())
     }
 
+    pub(super) fn ranking_notices(&self) -> impl Iterator<Item = String> {
+        let flattered = self.families().any(Family::picks_epoch_on_few_rows).then(|| {
+            "patience picks each fold's epoch on the few rows that score it, so even noise scores well; \
+             `data.test` gives a fair score"
+                .into()
+        });
+        [self.mixed_rankings(), self.lone_trials(), flattered].into_iter().flatten()
+    }
+
+    /// A notice, if a continuous axis gives each trial a ranking of its own.
+    fn lone_trials(&self) -> Option<String> {
+        let axis = self.per.iter().map(|&axis| &self.experiment.axes()[axis]).find(|axis| axis.len().is_none())?;
+        Some(format!(
+            "each value of `{}` is ranked apart, so only trials that draw the same one are compared; list its values",
+            axis.label
+        ))
+    }
+
     /// A notice, if the experiment's own `per` ranks together what is not comparable.
-    pub(super) fn mixed_rankings(&self) -> Option<String> {
+    fn mixed_rankings(&self) -> Option<String> {
         let written = self.experiment.search.written.node(SearchTable::per())?;
         let axes = self.yardstick_axes();
         let labels: Vec<_> = axes.iter().map(|&axis| format!("`{}`", self.experiment.axes()[axis].label)).collect();

@@ -96,12 +96,11 @@ fn put_state(bytes: &mut Vec<u8>, State { parameters, moments, best, .. }: &Stat
     }
 }
 
-fn put_fold_sums(bytes: &mut Vec<u8>, FoldSums { rows, outputs, classes, ranked }: &FoldSums) {
+fn put_fold_sums(bytes: &mut Vec<u8>, FoldSums { rows, outputs, classes }: &FoldSums) {
     let start = bytes.len();
     bytes.extend(rows.to_le_bytes());
     put_numbers(bytes, outputs.as_flattened());
     put_numbers(bytes, classes.as_flattened());
-    put_numbers(bytes, ranked.as_flattened());
     bytes.extend(((bytes.len() - start) as u64).to_le_bytes());
 }
 
@@ -246,7 +245,6 @@ impl Decoder<'_> {
             rows: f64::from_le_bytes(self.bytes()?),
             outputs: self.numbers()?.as_chunks().0.into(),
             classes: self.numbers()?.as_chunks().0.into(),
-            ranked: self.numbers()?.as_chunks().0.into(),
         })
     }
 

@@ -4,6 +4,7 @@ use super::open::Sweep;
 use super::run_result::RunResult;
 use crate::error::{Error, Result};
 use crate::plan::{Id, Run};
+use crate::text::list;
 
 /// A search for the start of an id ends after so many, and an error lists so many.
 const MOST_MATCHES: usize = 1000;
@@ -24,7 +25,8 @@ impl Sweep {
             let message = format!("{} has no winner", self.folder.path.display());
             return Err(Error::invalid(message, "`gradsweep show` gives the ranking; name a run by its id"));
         }
-        only_one(&firsts, "there are several winners, one for each value of `search.per`")
+        let axes = list(self.plan().per());
+        only_one(&firsts, &format!("there are several winners, since {axes} parts the ranking (see `search.per`)"))
     }
 
     fn find_by_id(&self, name: &str) -> Result<Run<'_>> {

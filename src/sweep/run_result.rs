@@ -129,7 +129,7 @@ impl Sweep {
         self.configurations().flat_map(|configuration| configuration.runs())
     }
 
-    /// The runs of the best configuration for each value of `search.per`.
+    /// The runs of the best configuration of each ranking.
     pub fn winners(&self) -> Vec<Vec<RunResult<'_>>> {
         self.rankings().filter_map(|ranking| ranking.winner()).map(|winner| winner.runs().collect()).collect()
     }

@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 
-use super::auc::auc_and_average_precision;
 use super::{Metric, Score, Scores, Split};
 use crate::data::SMALL_FOLD;
 use crate::math::root_mean_square;
@@ -17,8 +16,6 @@ pub struct FoldSums {
     pub outputs: Vec<[f64; 3]>,
     /// For each class that occurs: its number, its rows, and those that were given it rightly.
     pub classes: Vec<[f64; 3]>,
-    /// With two classes, for each row: the output for the second class, and whether that is the row's.
-    pub ranked: Vec<[f64; 2]>,
 }
 
 impl FoldSums {
@@ -70,7 +67,16 @@ pub fn pool(folds: &[(Scores, &FoldSums)], is_sum: bool) -> Scores {
     pooled[val(Metric::Accuracy)] = classes.values().map(|(_, hits)| hits).sum::<f64>() / rows;
     pooled[val(Metric::BalancedAccuracy)] =
         classes.values().map(|(rows, hits)| hits / rows).sum::<f64>() / classes.len() as f64;
-    let ranked = folds.iter().flat_map(|(_, sums)| &sums.ranked).map(|&[output, is_second]| (output, is_second == 1.0));
-    [pooled[val(Metric::Auc)], pooled[val(Metric::AveragePrecision)]] = auc_and_average_precision(ranked);
+    // Each fold has its own model, whose outputs say nothing of another's, so rows are compared within a fold only.
+    let within_folds = |metric, weight: fn(f64, f64) -> f64| {
+        let weighted = folds.iter().filter_map(|(scores, sums)| match sums.classes[..] {
+            [[_, negatives, _], [_, positives, _]] => Some((scores[val(metric)], weight(negatives, positives))),
+            _ => None,
+        });
+        let total: f64 = weighted.clone().map(|(_, weight)| weight).sum();
+        weighted.map(|(score, weight)| score * weight).sum::<f64>() / total
+    };
+    pooled[val(Metric::Auc)] = within_folds(Metric::Auc, |negatives, positives| negatives * positives);
+    pooled[val(Metric::AveragePrecision)] = within_folds(Metric::AveragePrecision, |_, positives| positives);
     pooled
 }

@@ -219,16 +219,11 @@ impl<'a, T: Real> Tally<'a, T> {
         set(Metric::BalancedAccuracy, recalls / present);
     }
 
-    /// With two classes: each row's output for the second, and whether that is its class.
-    fn ranked(&self, lane: usize, fold: &Fold) -> impl Iterator<Item = (f64, bool)> {
+    fn write_areas(&self, lane: usize, fold: &Fold, mut set: impl FnMut(Metric, f64)) {
         let units = self.recipe.architecture.outputs();
         let outputs = self.outputs[(units - 1) * self.lanes + lane..].iter().step_by(units * self.lanes);
         let is_second = fold.rows[self.split as usize].iter().map(|&row| fold.targets().class(row as usize) == 1);
-        outputs.map(|output| output.to_f64()).zip(is_second)
-    }
-
-    fn write_areas(&self, lane: usize, fold: &Fold, mut set: impl FnMut(Metric, f64)) {
-        let [auc, average_precision] = auc_and_average_precision(self.ranked(lane, fold));
+        let [auc, average_precision] = auc_and_average_precision(outputs.map(|output| output.to_f64()).zip(is_second));
         set(Metric::Auc, auc);
         set(Metric::AveragePrecision, average_precision);
     }
@@ -243,9 +238,6 @@ impl<'a, T: Real> Tally<'a, T> {
                 self.hits(lane, counts).zip(counts).enumerate().filter(|(_, (_, count))| **count > 0)
             {
                 sums.classes.push([class as f64, count as f64, hits]);
-            }
-            if self.classes == 2 {
-                sums.ranked = self.ranked(lane, fold).map(|(output, is_second)| [output, is_second.into()]).collect();
             }
         }
         if let data::TargetValues::Numbers(numbers) = fold.targets() {

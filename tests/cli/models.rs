@@ -81,7 +81,7 @@ fn a_warm_start_keeps_its_models_activations_unless_others_are_stated() {
     let sandbox = trained(&["a", "b", "u"], "target = 'u'");
     sandbox.write("new.csv", table(&["a", "b", "u"], 0..60));
     let warm = format!("{WARM} --set train.epochs=0 --set model.hidden=[4,3]");
-    for activation in ["tanh", "[\"tanh\",\"gelu\"]"] {
+    for activation in ["tanh", "[\"tanh\",\"sigmoid\"]"] {
         let model = format!("--set model.hidden=[4,3] --set 'model.activation={activation}' --set model.output=tanh");
         sandbox.ok(&format!("run e.toml --out cold {model}"));
         sandbox.ok("export cold --to start.safetensors");
@@ -93,6 +93,18 @@ fn a_warm_start_keeps_its_models_activations_unless_others_are_stated() {
             sandbox.ok("export warm --to next.safetensors");
             assert_eq!(predictions(&sandbox, "next.safetensors new.csv") == expected, is_same, "{activation} {stated}");
         }
+    }
+}
+
+#[test]
+fn a_warm_start_shares_a_ranking_with_a_cold_one_exactly_if_its_loss_has_the_same_scale() {
+    let sandbox = trained(&["a", "b", "u"], "target = 'u'");
+    for (rows, ranks) in [(0..60, ["1", "2"]), (0..90, ["1", "1"])] {
+        sandbox.write("new.csv", table(&["a", "b", "u"], rows));
+        sandbox.ok(
+            r#"run e.toml --out out --set data.path=new.csv --set 'sweep.model.weights=["none", "start.safetensors"]'"#,
+        );
+        assert_eq!(column(&sandbox.table("out/summary.csv"), "rank"), ranks);
     }
 }
 

@@ -141,7 +141,7 @@ fn small_folds_of_numbers_are_scored_as_one_set() {
 
 #[test]
 fn folds_that_lack_a_class_are_scored_as_one_set() {
-    // 200 rows, of which 3 are positive. All outputs are below a half, and 100, 150 and 197 negatives are below those.
+    // 200 rows, of which 3 are positive. All outputs are below a half.
     let x: Vec<f64> = (0..200).map(|row| f64::from(row - 200) / 100.0).collect();
     let y: Vec<&str> = (0..200).map(|row| if [100, 151, 199].contains(&row) { "yes" } else { "no" }).collect();
     let sandbox = Sandbox::with(&format!("data = {{ x = {x:?}, y = {y:?} }}\n{IDENTITY}"));
@@ -150,12 +150,54 @@ fn folds_that_lack_a_class_are_scored_as_one_set() {
         let summary = &sandbox.table("out/summary.csv")[0];
         assert_near(summary, "val_balanced_accuracy_mean", 0.5);
         assert_near(summary, "val_accuracy_mean", 0.985);
-        assert_near(summary, "val_auc_mean", (100.0 + 150.0 + 197.0) / (3.0 * 197.0));
-        assert_near(summary, "val_average_precision_mean", (1.0 + 2.0 / 49.0 + 3.0 / 100.0) / 3.0);
     }
-    sandbox.ok("run e.toml --out out --set data.folds=3");
-    let aucs: Vec<f64> = sandbox.table("out/runs.csv").iter().map(|run| number(run, "val_auc")).collect();
+    // Three of these folds have a positive, and as many pairs each.
+    sandbox.ok("run e.toml --out out --set data.folds=5");
+    let aucs: Vec<f64> = sandbox.table("out/runs.csv").iter().filter_map(|run| run["val_auc"].parse().ok()).collect();
     assert_near(&sandbox.table("out/summary.csv")[0], "val_auc_mean", aucs.iter().sum::<f64>() / 6.0);
+}
+
+#[test]
+fn rows_of_different_folds_are_not_ranked_against_each_other() {
+    // Only the bias learns, so each model is constant. It is lowest where the fold holds the most positives.
+    let y: Vec<&str> = (0..30).map(|row| if row % 3 == 0 { "yes" } else { "no" }).collect();
+    let sandbox = Sandbox::with(&format!("data = {{ x = {:?}, y = {y:?} }}\ntrain.epochs = 50", [0; 30]));
+    for (folds, auc) in [(4, "0.5"), (13, "0.5"), (30, "")] {
+        sandbox.ok(&format!("run e.toml --out out --set data.folds={folds}"));
+        assert_eq!(sandbox.table("out/summary.csv")[0]["val_auc_mean"], auc, "{folds}");
+    }
+}
+
+#[test]
+fn gates_pool_small_folds_and_a_baseline_of_their_means_holds() {
+    // A constant guess. 3 folds of 10 hold a positive, so the mean of the folds is (3 x 0.5 + 7) / 10, and their median 1.
+    let y: Vec<&str> = (0..50).map(|row| if row < 3 { "yes" } else { "no" }).collect();
+    let sandbox = Sandbox::with(&format!(
+        "data = {{ x = {:?}, y = {y:?}, folds = 10 }}\n{IDENTITY}\n\
+         [baseline]\npath = 'b.csv'\nmetrics = ['val_balanced_accuracy']\ntolerance = 1e-9\n\
+         [[check]]\nmetric = 'val_balanced_accuracy'\nof = 'median'\nequals = 0.5",
+        [-1; 50]
+    ));
+    sandbox.ok("check e.toml --update");
+    let written = &sandbox.table("b.csv")[0];
+    assert_eq!((&*written["val_balanced_accuracy_mean"], &*written["pooled"]), ("0.5", "true"));
+    sandbox.ok("check e.toml");
+    sandbox.write("b.csv", "val_balanced_accuracy_mean,diverged,pooled\n0.85,0,TRUE\n");
+    sandbox.gradsweep("check e.toml").exits(1);
+    sandbox.write("b.csv", "val_balanced_accuracy_mean,diverged\n0.85,0\n");
+    sandbox.ok("check e.toml").says("`gradsweep check --update` pools them");
+}
+
+#[test]
+fn a_ranking_that_cannot_be_trusted_has_a_notice() {
+    let sandbox = Sandbox::with("data = { generator = 'moons', rows = 40 }");
+    sandbox
+        .ok("run e.toml --out out --set data.folds=20 --set 'sweep.train.patience=[\"none\", 5]'")
+        .says("even noise scores well");
+    assert_eq!(rankings(&sandbox, "out", "train.patience").len(), 2);
+    let search =
+        "--set 'sweep.train.stop_at_loss={ log = [0.1, 0.3] }' --set search.method=random --set search.trials=4";
+    sandbox.ok(&format!("plan e.toml {search}")).says("only trials that draw the same one");
 }
 
 #[test]
