@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::config::{Aggregate, Check, Quantity};
+use crate::config::{Aggregate, Check, Quantity, Subject};
 use crate::error::Result;
 use crate::nn::{Architecture, BIAS, Form, WEIGHT};
 use crate::plan::{Run, Selection, require_shape};
@@ -71,12 +71,13 @@ pub fn observe<'a>(
 pub fn replay_epoch(check: &Check, run: Run, outcome: Outcome) -> Option<u32> {
     let earlier = check.epoch.filter(|&epoch| epoch < outcome.epochs);
     let end = if outcome.is_final { u32::MAX } else { outcome.epochs };
-    earlier.or((check.quantity.is_array() || is_pooled_early(check, run)).then_some(end))
+    earlier.or((check.quantity.is_array() || is_pooled_anew(check, run)).then_some(end))
 }
 
-/// Folds that are pooled at an epoch are all replayed, since the tables keep only what their ends pool to.
-pub fn is_pooled_early(check: &Check, run: Run) -> bool {
-    check.epoch.is_some() && pooled_score(check).is_some() && run.config.family().may_pool()
+/// Folds that are pooled at an epoch, or only some of them, are replayed: the tables keep what all their ends pool to.
+pub fn is_pooled_anew(check: &Check, run: Run) -> bool {
+    let picks_folds = check.selection.as_ref().is_some_and(|rule| rule.is_about(Subject::Fold));
+    (check.epoch.is_some() || picks_folds) && pooled_score(check).is_some() && run.config.family().may_pool()
 }
 
 /// The score, if the check is of the middle of values that `summary.csv` would pool.
@@ -91,21 +92,23 @@ fn pooled_score(check: &Check) -> Option<Score> {
     }
 }
 
-/// Gives each seed one number, where all folds of a configuration with small folds are selected.
+/// Gives each seed one number for its selected folds, where they are small.
 fn pool(results: &Results, check: &Check, replays: &Evaluations, observed: &mut [Observation]) {
     let Some(score) = pooled_score(check) else { return };
     let outcomes = &results.stored.outcomes;
     for of_config in observed.chunk_by_mut(|a, b| a.run.config.index == b.run.config.index) {
         let config = of_config[0].run.config;
-        let seeds = match check.epoch {
-            None => outcomes.pooled(config.index).map(<[_]>::to_vec),
-            Some(_) => pool_seeds(config, |run| {
+        let seeds = if is_pooled_anew(check, of_config[0].run) {
+            pool_seeds(config, |run| {
+                of_config.binary_search_by_key(&run.index, |selected| selected.run.index).ok()?;
                 let evaluation = replays.get(&(replay_epoch(check, run, outcomes.outcome(run.index)?)?, run.index))?;
                 Some((evaluation.scores, evaluation.fold_sums.as_ref()))
-            }),
+            })
+        } else {
+            outcomes.pooled(config.index).map(<[_]>::to_vec)
         };
         let folds = config.family().shape.folds.len();
-        for of_seed in of_config.chunk_by_mut(|a, b| a.run.seed == b.run.seed).filter(|runs| runs.len() == folds) {
+        for of_seed in of_config.chunk_by_mut(|a, b| a.run.seed == b.run.seed) {
             let place = (of_seed[0].run.index - config.run_indices().start) as usize / folds;
             let Some(Some(scores)) = seeds.as_ref().map(|seeds| seeds[place]) else { continue };
             for observation in of_seed.iter_mut() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::expectation::{judge, name};
-use super::observe::{Evaluations, is_pooled_early, observe, replay_epoch, select};
+use super::observe::{Evaluations, is_pooled_anew, observe, replay_epoch, select};
 use super::verdict::Verdict;
 use crate::config::{Check, Quantity};
 use crate::error::{Error, Result};
@@ -113,7 +113,7 @@ fn choose_replays(plan: &Plan, all: &mut [Pending], known: &Evaluations) -> BTre
         let (mut lacking, mut until) = (Vec::new(), 0);
         for (epoch, run, outcome) in pending.beyond_tables() {
             let key = (epoch, run.index);
-            let is_known = known.get(&key).is_some_and(suffices) && !is_pooled_early(pending.check, run);
+            let is_known = known.get(&key).is_some_and(suffices) && !is_pooled_anew(pending.check, run);
             if !is_known && !wanted.contains(&key) {
                 lacking.push(key);
                 until = until.max(epoch.min(outcome.epochs));

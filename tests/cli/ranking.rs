@@ -175,7 +175,8 @@ fn gates_pool_small_folds_and_a_baseline_of_their_means_holds() {
     let sandbox = Sandbox::with(&format!(
         "data = {{ x = {:?}, y = {y:?}, folds = 10 }}\n{IDENTITY}\n\
          [baseline]\npath = 'b.csv'\nmetrics = ['val_balanced_accuracy']\ntolerance = 1e-9\n\
-         [[check]]\nmetric = 'val_balanced_accuracy'\nof = 'median'\nequals = 0.5",
+         [[check]]\nmetric = 'val_balanced_accuracy'\nof = 'median'\nequals = 0.5\n\
+         [[check]]\nmetric = 'val_balanced_accuracy'\nof = 'mean'\nwhere.fold.max = 8\nequals = 0.5",
         [-1; 50]
     ));
     sandbox.ok("check e.toml --update");
