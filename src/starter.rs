@@ -66,7 +66,8 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
     };
     let target = columns.remove(position);
     let (dropped, kept): (Vec<_>, Vec<_>) = columns.iter().partition(|summary| summary.must_drop);
-    let inputs: usize = kept.iter().map(|summary| if summary.has_text { summary.distinct } else { 1 }).sum();
+    let inputs: usize =
+        kept.iter().map(|summary| if summary.has_text || summary.has_codes { summary.distinct } else { 1 }).sum();
 
     let target_name = written(&target.column);
     let description =
@@ -74,7 +75,7 @@ pub fn for_table(data: &Path, path: &str, target: Option<&str>) -> Result<String
     let mut text = format!("description = {}\n\n[data]\n", Value::text(&description));
     text += &format!("path = {}\ntarget = {target_name}\n", Value::text(path));
     if !target.has_text {
-        let has_classes = target.whole && target.distinct <= MOST_CLASSES;
+        let has_classes = target.has_codes || (target.whole && target.distinct <= MOST_CLASSES);
         let (task, other) =
             if has_classes { ("classification", "regression") } else { ("regression", "classification") };
         text += &format!(

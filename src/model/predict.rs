@@ -77,9 +77,13 @@ impl Model {
             header: Some([keep, &self.prediction_columns()].concat()),
         };
         let read_as = dialect.or(&self.description.dialect.clone().unwrap_or_default());
-        let notices = self.description.encoding.encode_file(data.as_ref(), &read_as, keep, |inputs, kept| {
-            csv.write_rows(&self.interpret(self.outputs(inputs)), kept).map_err(write_error)
-        });
+        let is_decimal_certain = dialect.decimal.is_some()
+            || read_as.decimal == Some('.')
+            || (read_as.decimal, read_as.likely_delimiter) == (Some(','), Some(','));
+        let notices =
+            self.description.encoding.encode_file(data.as_ref(), &read_as, is_decimal_certain, keep, |inputs, kept| {
+                csv.write_rows(&self.interpret(self.outputs(inputs)), kept).map_err(write_error)
+            });
         let notices = notices.map_err(|error| match error {
             Error::Invalid(fault) if read_as.header != dialect.header => {
                 let hint = "the training file had no header, so if this one has, set `data.header = true`";

@@ -188,6 +188,20 @@ fn a_model_remembers_what_was_stated_of_its_file() {
 }
 
 #[test]
+fn predict_asks_where_a_point_may_mark_thousands() {
+    let detected = adder("a;b;y\n1,5;2,5;0\n3;4;1\n", 2, "");
+    let stated = adder("a;b;y\n1,5;2,5;0\n3;4;1\n", 2, "decimal = ','");
+    for (sandbox, file) in [(&detected, "a;b\n1.125;0\n"), (&stated, "a,b,c\n1.125,0,0\n")] {
+        assert_eq!(sums(sandbox, file, "--decimal ,"), [1125.0]);
+        assert_eq!(sums(sandbox, file, "--decimal ."), [1.125]);
+        sandbox.gradsweep("predict m.safetensors new.csv").exits(2).says("line 2: `1.125`").says("--decimal");
+    }
+    assert_eq!(sums(&detected, "a;b\n1.125;0.5\n", ""), [1.625]);
+    assert_eq!(sums(&detected, "a;b;note\n1;2;1.125\n", ""), [3.0]);
+    assert_eq!(sums(&stated, "a,b,c\n1.125,\"0,5\",0\n", ""), [1125.5]);
+}
+
+#[test]
 fn predict_gives_a_row_for_each_row() {
     // The means are 20 and 300.
     let two = adder("a,b,y\n10,200,0\n30,400,1\n", 2, "");

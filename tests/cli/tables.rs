@@ -72,7 +72,8 @@ fn a_stated_decimal_comma_separates_no_cells() {
 #[test]
 fn numbers_that_are_spelt_apart_are_different_classes() {
     let labels = ["007", "07", "7", "1.1", "1.10", "7.0"];
-    let sandbox = sandbox(&table("x,y", 60, |row| format!("k{},{}", row % 6, labels[row % 6])), "");
+    let sandbox =
+        sandbox(&table("x,y", 60, |row| format!("k{},{}", row % 6, labels[row % 6])), "task = 'classification'");
     sandbox.ok("init d.csv --target y --to i.toml");
     sandbox.ok("plan i.toml").says("5 classes");
     export(&sandbox);
@@ -90,7 +91,8 @@ fn codes_and_versions_are_categories_in_training_and_in_predictions() {
     codes.ok("plan e.toml").says("leading zeros");
     export(&codes);
     assert_predictions(&predict(&codes, "code\n010\n007\n100\n"), &[9.5, 0.5, 4.5]);
-    predict(&codes, "code\n7\n").says("no input for `7`");
+    assert_predictions(&predict(&codes, "code\n7\n10\n").says("read `7` as `007`"), &[0.5, 9.5]);
+    predict(&codes, "code\n8\n").says("no training row has `8`");
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn zeros_that_only_pad_change_nothing() {
     let months = |width: usize| table("month,y", 48, |row| format!("{:0width$},{row}.5", row % 12 + 1));
     assert_same_runs(&months(2), &months(1), "categorical = 'month'");
     let doses = repeated("dose,y", &["0.25,a", "0.5,b", "10.5,a", "2,b"]);
-    assert_same_runs(&doses.replace(".5", ".50"), &doses, "categorical = 'dose'").says("`0.25`, `0.5`, `2`, `10.5`");
+    assert_same_runs(&doses.replace(".5", ".50"), &doses, "categorical = 'dose'");
 
     let plain = sandbox(&repeated("code,y", &["7,0.5", "8,9.5"]), "categorical = 'code'");
     export(&plain);
@@ -134,11 +136,17 @@ fn rows_of_totals_are_left_out() {
         "Total,6.5,1206,12",
         "Итого,78,1206,Итого",
         ",,1206,",
+        "Total,,,",
+        "Total,78,1206,\nMin,1,100.5,\nMax,12,100.5,\nCount,12,12,",
+        "Average,6.5,,",
         "\nSum,78,1206,all\nAverage,6.5,100.5,all",
     ];
     for footer in footers {
         assert_same_runs(&format!("{}{footer}\n", birds()), &birds(), "").says("of totals");
     }
+    assert_same_runs(&birds().replacen('\n', "\nTotal,78,1206,\n", 1), &birds(), "").says("line 2: left out");
+    let uneven = birds().replacen("100.5", "100.8", 1);
+    assert_same_runs(&format!("{uneven}All,78,1206,\n"), &uneven, "").says("of totals");
     let sandbox = sandbox(&table("x,y", 30, |row| ["1,0", "2,1"][row % 2].to_owned()), "");
     sandbox.write("d.csv", sandbox.read("d.csv") + "Total,15\n");
     sandbox.ok("init d.csv --target y --to i.toml");
@@ -180,6 +188,8 @@ fn letter_case_and_a_full_stop_make_no_other_value() {
 fn short_codes_stay_apart() {
     let genotypes = repeated("x,y", &["1,Aa", "2,aa", "3,AA", "4,AaBb", "5,aabb", "6,mW", "7,MW"]);
     sandbox(&genotypes, "").ok("plan e.toml").says("7 classes");
+    let units = repeated("x,y", &["1,MBps", "2,Mbps", "3,high mW", "4,high MW", "5,HIGH MW", "6,AbC", "7,abc"]);
+    sandbox(&units, "").ok("plan e.toml").says("6 classes");
     assert_same_runs("x,y\n1.,a\n1.5,b\n15,a\n1,b\n", "x,y\n1,a\n1.5,b\n15,a\n1,b\n", "categorical = 'x'");
 }
 
@@ -198,6 +208,8 @@ fn a_stray_quote_swallows_no_rows() {
         let file = table("x,note,y", 40, |row| format!("{row},{},{}.5", note(row), row % 7)).replace(',', delimiter);
         sandbox(&file, "").gradsweep("plan e.toml").exits(2).says("line 5: a quote").says("line 26");
     }
+    let dittos = table("c,note,y", 40, |row| format!("u,{},k{}", if row % 20 == 3 { "\"" } else { "ok" }, row % 2));
+    sandbox(&dittos, "").gradsweep("plan e.toml").exits(2).says("line 5: a quote");
     let addresses = repeated("x,home,y", &["1,\"High St, 2\nLeeds, UK\",a", "2,\"\"\"Elm\"\"\n\nYork\" ,b"]);
     assert_same_runs(&addresses, &repeated("x,home,y", &["1,v,a", "2,u,b"]), "");
 }
@@ -205,10 +217,10 @@ fn a_stray_quote_swallows_no_rows() {
 #[test]
 fn the_training_rows_are_no_test_set() {
     let sandbox = sandbox("x,y\n1,a\n2,b\n3,a\n4,b\n", "test_path = 'test.csv'");
-    sandbox.gradsweep("plan e.toml --set data.test_path=./d.csv").exits(2).says("are the training rows");
+    sandbox.gradsweep("plan e.toml --set data.test_path=./d.csv").exits(2).says("are training rows");
     for copy in [&sandbox.read("d.csv"), "y;x\r\nb;4\r\na;1.0\r\nb;2\r\na;3\r\n"] {
         sandbox.write("test.csv", copy);
-        sandbox.gradsweep("plan e.toml").exits(2).says("are the training rows");
+        sandbox.gradsweep("plan e.toml").exits(2).says("are training rows");
     }
     sandbox.write("test.csv", "x,y\n1,b\n2,a\n3,a\n4,b\n");
     sandbox.ok("plan e.toml");
@@ -232,4 +244,73 @@ fn a_column_of_yes_and_no_takes_no_other_number_than_1_and_0() {
         slip.ok(&format!("init d.csv --target {target} --to {target}.toml"));
         slip.ok(&format!("plan {target}.toml")).says("`2`, `no`, `yes`");
     }
+}
+
+#[test]
+fn padded_amounts_are_numbers() {
+    for (rows, values, width) in [(48, 12, 2), (50, 31, 2), (200, 40, 2), (60, 60, 4), (900, 300, 4)] {
+        let file = |width: usize| table("x,y", rows, |row| format!("{:0width$},{row}.5", row * 7 % values));
+        assert_same_runs(&file(width), &file(1), "");
+        if values > 20 {
+            assert_same_runs(&file(width), &file(1), "target = 'x'");
+        }
+    }
+    for (stray, least) in [("07", 18), ("007", 100), ("007", 0)] {
+        let file = |first: &str| table("x,y", 90, |row| format!("{},{row}.5", least + row % 9)) + first + ",1.5\n";
+        assert_same_runs(&file(stray), &file("7"), "");
+    }
+    let codes = sandbox(&repeated("x,y", &["1,007", "2,010"]), "");
+    codes.gradsweep("plan e.toml").exits(2).says("classes or amounts");
+    let postcodes = table("zip,y", 90, |row| format!("{:05},{row}.5", row % 30 * 1001));
+    sandbox(&postcodes, "").ok("plan e.toml").says("read as codes");
+}
+
+#[test]
+fn a_test_file_may_lack_the_padding() {
+    let months = |width: usize, rows| table("month,y", rows, |row| format!("{:0width$},{row}.5", row % 12 + 1));
+    for data in ["", "categorical = 'month'"] {
+        let tested = |width| {
+            let sandbox = sandbox(&months(2, 48), &format!("test_path = 'test.csv'\n{data}"));
+            sandbox.write("test.csv", months(width, 12));
+            ids(&sandbox)
+        };
+        assert_eq!(tested(1), tested(2));
+    }
+}
+
+#[test]
+fn classes_keep_their_trailing_zeros() {
+    let versions = repeated("x,y", &["u,3.10", "v,3.11", "w,3.12"]);
+    let sandbox = sandbox(&versions, "task = 'classification'");
+    export(&sandbox);
+    assert_eq!(column(&rows(&predict(&sandbox, "x\nu\nv\n").stdout), "prediction"), ["3.10", "3.11"]);
+    sandbox.write("test.csv", "x,y\nu,3.10\nv,3.1\n");
+    sandbox.ok("plan e.toml --set data.test_path=test.csv").says("dropped 1 row of classes");
+}
+
+#[test]
+fn yes_or_blank_takes_any_spelling_of_true_and_false() {
+    let clean = repeated("ticked,x,y", &["yes,0,9.5", ",0,0.5"]);
+    let plan = assert_same_runs(&clean.replacen("yes", "TRUE", 2), &clean, "");
+    assert!(!(plan.stdout + &plan.stderr).contains("imputed"));
+    let model = sandbox(&clean, "");
+    export(&model);
+    assert_predictions(&predict(&model, "ticked,x\ntrue,0\nY,0\n1,0\nno,0\n0,0\n"), &[9.5, 9.5, 9.5, 0.5, 0.5]);
+}
+
+#[test]
+fn most_of_the_training_rows_are_no_test_set_unless_few_rows_are_possible() {
+    let plan = |training: String, test: String| {
+        let sandbox = sandbox(&training, "test_path = 'test.csv'");
+        sandbox.write("test.csv", test);
+        sandbox.gradsweep("plan e.toml")
+    };
+    let measured = |first: usize, rows| table("x,y", rows, |row| format!("{}.5,k{}", first + row, row % 2));
+    plan(measured(0, 60), measured(0, 59)).exits(2).says("are training rows");
+    plan(measured(0, 60), measured(2, 59)).exits(2).says("are training rows");
+    plan(measured(0, 60), measured(30, 60)).exits(0);
+    let truths = |rows| table("a,b,c,y", rows, |row| format!("{},{},{},k{}", row % 4, row / 4 % 4, row / 16, row % 2));
+    plan(truths(64), truths(60)).exits(0);
+    let ages = |rows| table("age,y", rows, |row| format!("{},k{}", row % 50, row % 2));
+    plan(ages(200), ages(50)).exits(0);
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::data::table::spelling::{Notation, may_be_missing, number_text};
+use crate::data::table::spelling::{Notation, may_be_missing, number_text, truth};
 
 /// One value of a column of categories.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,14 @@ impl Category {
             // Longer ones are not exact.
             Self::Text(text) if text.trim_start_matches('0').len() <= 15 => Notation::POINT.number(text),
             Self::Text(_) | Self::Missing => None,
+        }
+    }
+
+    pub(super) fn truth(&self) -> Option<bool> {
+        match self {
+            Self::Number(number) => [0.0, 1.0].contains(number).then_some(*number == 1.0),
+            Self::Text(text) => truth(text),
+            Self::Missing => None,
         }
     }
 

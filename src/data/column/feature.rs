@@ -79,6 +79,6 @@ pub fn unseen_categories<'a>(read: &'a [Feature], known: &'a [Feature]) -> impl 
         let position = category_positions(known.categories()?);
         let unseen = list(read.categories()?.iter().filter(|category| position(category).is_none()));
         (!unseen.is_empty())
-            .then(|| format!("the model has no input for {unseen} in {}: encoded as all zeros", quote(&known.name)))
+            .then(|| format!("no training row has {unseen} in {}: encoded as all zeros", quote(&known.name)))
     })
 }

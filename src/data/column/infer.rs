@@ -1,8 +1,10 @@
 //! What a column holds, judged from its cells alone.
 
-use crate::data::error::DataError;
-use crate::data::table::RawTable;
-use crate::data::table::spelling::{Notation, folded, is_code, is_date, is_quantity, may_be_missing, truth};
+use crate::data::error::{DataError, Result};
+use crate::data::table::spelling::{
+    Notation, RECALCULATE, UNCALCULATED, folded, is_code, is_date, is_quantity, may_be_missing, truth,
+};
+use crate::data::table::{Cell, RawTable};
 use crate::setting::Key;
 use crate::text::{list, quote};
 
@@ -36,12 +38,10 @@ pub fn column_type(table: &RawTable, column: usize) -> ColumnType {
     let distinct = words.clone().count();
     let texts = cells_where(|_| true);
     let numbers = present - texts;
-    let are_identifiers =
-        |distinct| (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present);
     if present == 0 {
         ColumnType::Empty
-    } else if texts == 0 && holds_codes(table, column) {
-        if are_identifiers(distinct_numbers(table, column)) { ColumnType::Identifiers } else { ColumnType::Codes }
+    } else if texts == 0 && holds_codes(table, column, present) {
+        ColumnType::Codes
     } else if texts == 0 {
         ColumnType::Numbers
     } else if numbers >= texts || (numbers > 0 && distinct_numbers(table, column) > distinct) {
@@ -52,23 +52,35 @@ pub fn column_type(table: &RawTable, column: usize) -> ColumnType {
         ColumnType::Dates
     } else if 2 * (numbers + cells_where(is_quantity)) > present {
         ColumnType::Quantities
-    } else if are_identifiers(distinct) && are_identifiers(distinct_words(table, column)) {
+    } else if are_identifiers(distinct, present) && are_identifiers(distinct_words(table, column), present) {
         ColumnType::Identifiers
     } else {
         ColumnType::Text
     }
 }
 
+fn are_identifiers(distinct: usize, present: usize) -> bool {
+    (distinct == present && distinct > 3) || (distinct > FEW && 2 * distinct > present)
+}
+
 fn codes(table: &RawTable, column: usize) -> impl Iterator<Item = &str> {
     table.real_words(column).map(|(word, _)| word).filter(|word| is_code(word))
 }
 
-/// Of a column of numbers. A stray `07` among many amounts, which have signs, fractions or fewer digits, is no code.
-fn holds_codes(table: &RawTable, column: usize) -> bool {
-    let Some(digits) = codes(table, column).map(str::len).min() else { return false };
+/// Of a column of numbers. Amounts are padded too: months to two digits, times to four, and a stray cell to any.
+fn holds_codes(table: &RawTable, column: usize, present: usize) -> bool {
+    const POSTCODE_DIGITS: usize = 5;
+    let long_codes = table.real_words(column).filter(|(word, _)| is_code(word) && word.len() > 2);
+    let Some(digits) = long_codes.clone().map(|(word, _)| word.len()).min() else { return false };
+    if long_codes.map(|(_, seen)| seen.count).sum::<usize>() <= (present / 100).max(1) {
+        return false;
+    }
+    let distinct = distinct_numbers(table, column);
     let smallest = libm::exp10(digits as f64 - 1.0);
-    table.numbers(column).all(|number| number >= smallest && number.fract() == 0.0)
-        || (table.numbers(column).all(|number| number >= 0.0) && distinct_numbers(table, column) <= FEW)
+    let fits = |number: f64| if distinct <= FEW { number >= 0.0 } else { number >= smallest && number.fract() == 0.0 };
+    (distinct <= FEW || digits >= POSTCODE_DIGITS)
+        && !are_identifiers(distinct, present)
+        && table.numbers(column).all(fits)
 }
 
 fn has_both_truths(table: &RawTable, column: usize) -> bool {
@@ -102,8 +114,12 @@ pub fn numbers_identify_rows(table: &RawTable, column: usize) -> bool {
         return distinct_numbers(table, column) + table.words[column].keys().filter(|word| !is_code(word)).count()
             == rows;
     }
-    let first = table.matrix.get(0, column);
-    column == 0 && first <= 1.0 && (0..rows).all(|row| table.matrix.get(row, column) == first + row as f64)
+    let value = |row| match table.cell(row, column) {
+        Cell::Number(number) => number,
+        Cell::Word(_) => table.header.notation.number(&table.text(row, column)).unwrap_or(f64::NAN),
+    };
+    let first = value(0);
+    column == 0 && first <= 1.0 && (0..rows).all(|row| value(row) == first + row as f64)
 }
 
 /// Different numbers and words, without the missing ones.
@@ -128,9 +144,19 @@ pub fn codes_notice(table: &RawTable, column: usize) -> String {
     )
 }
 
+/// Only a column that is used needs its formulas' values.
+pub fn require_calculated(table: &RawTable, column: usize) -> Result<()> {
+    let Some(seen) = table.words[column].get(UNCALCULATED) else { return Ok(()) };
+    let message = format!("{}: a formula has no stored value", table.place(seen.first_row, column));
+    Err(DataError::in_file(message, RECALCULATE))
+}
+
 /// Names the first cell of `column` that is no number. `alternative` is the remedy if the column is not meant as
 /// numbers.
 pub fn not_a_number_error(table: &RawTable, column: usize, alternative: &str) -> DataError {
+    if let Err(error) = require_calculated(table, column) {
+        return error;
+    }
     let mut words = table.real_words(column).filter(|(word, _)| table.header.notation.number(word).is_none());
     let (word, row) = words.next().map_or(("", 0), |(word, seen)| (word, seen.first_row));
     let with_mark = |decimal_comma| Notation { decimal_comma, grouped: true }.number(word).is_some();
@@ -161,6 +187,5 @@ pub fn identifiers_error(table: &RawTable, column: usize, key: &'static Key, hel
         table.rows(),
         list(table.real_words(column).take(2).map(|(word, _)| word))
     );
-    let unpadded = if table.has_text(column) { "" } else { "; if they are amounts, write them without leading zeros" };
-    DataError::new(key, message, format!("{help}{unpadded}"))
+    DataError::new(key, message, help)
 }

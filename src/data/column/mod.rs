@@ -11,6 +11,7 @@ mod typed;
 
 pub use category::{Category, category_positions};
 pub use feature::{Feature, FeatureKind, locate_features, unseen_categories};
+pub use infer::FEW;
 pub use roles::{Role, Selection, kept_features, select_columns, with_role};
 pub use summary::ColumnSummary;
 pub use synonyms::{respelling_notice, usual_spellings};

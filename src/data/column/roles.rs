@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::category::Category;
 use super::feature::{Feature, FeatureKind};
 use super::infer::{
     ColumnType, codes_notice, column_type, identifiers_error, is_one_value_or_missing, not_a_number_error,
@@ -196,7 +197,11 @@ fn feature(
         {
             notices
                 .push(format!("{} has one value and gaps, which are read as two categories", header.mention(column)));
-            FeatureKind::categorical()
+            // One category for the value, however it is spelt.
+            let word = table.real_words(column).max_by_key(|&(word, seen)| (seen.count, word));
+            let value = word.map(|(word, _)| Category::Text(word.to_owned()));
+            let value = value.or_else(|| table.numbers(column).next().map(Category::Number));
+            FeatureKind::Categorical { categories: value.into_iter().chain([Category::Missing]).collect() }
         }
         ColumnType::Booleans => FeatureKind::Boolean,
         ColumnType::Numbers | ColumnType::Empty => FeatureKind::Number,

@@ -10,8 +10,9 @@ pub struct ColumnSummary {
     pub column: Column,
     /// Different values, without the missing ones.
     pub distinct: usize,
-    /// Or codes.
     pub has_text: bool,
+    /// Numbers with leading zeros, such as postcodes.
+    pub has_codes: bool,
     /// Its numbers have no fractions.
     pub whole: bool,
     /// It belongs in `drop`: identifiers, dates and numbers that cannot be read. A few bad cells are not a reason.
@@ -38,7 +39,8 @@ impl ColumnSummary {
                 Column::Position(position as i64)
             },
             distinct: distinct_values(table, position),
-            has_text: holds == ColumnType::Codes || table.has_text(position),
+            has_text: table.has_text(position),
+            has_codes: holds == ColumnType::Codes,
             whole: table.is_whole(position),
             must_drop: is_unusable && !header.is_index(position),
             must_be_categorical: holds == ColumnType::Booleans

@@ -1,18 +1,17 @@
 //! Which spellings mean one category.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
 use super::category::{Category, category_positions};
-use crate::data::table::spelling::{folded, is_code};
+use crate::data::table::spelling::{folded, may_be_missing};
 use crate::text::{count, quote};
 
 /// For each of `words`, which come with their counts, the commonest spelling of its value.
 pub fn usual_spellings<'a>(words: &[(&'a str, usize)]) -> Vec<&'a str> {
-    let keys: Vec<Cow<str>> = words.iter().map(|(word, _)| folded(word)).collect();
+    let keys: Vec<String> = words.iter().map(|(word, _)| folded(word)).collect();
     // A tie goes to the one without a full stop, then to lower case, and never by the order of the rows.
     let merit = |&(word, count): &(&'a str, usize)| (count, Reverse(word.len()), word);
     let mut usual = HashMap::default();
@@ -32,9 +31,8 @@ enum Likeness {
 
 fn likeness(category: &Category) -> Option<Likeness> {
     match (category, category.value()) {
-        (Category::Text(text), _) if is_code(text) => None,
         (_, Some(number)) => Some(Likeness::Number(number.to_bits())),
-        (Category::Text(text), None) => Some(Likeness::Text(folded(text).into_owned())),
+        (Category::Text(text), None) => Some(Likeness::Text(folded(text))),
         _ => None,
     }
 }
@@ -42,20 +40,31 @@ fn likeness(category: &Category) -> Option<Likeness> {
 /// Finds what a cell of a later file means among the `known` categories: itself, or else the only one like it.
 pub fn known_category(known: &[Category]) -> impl Fn(&Category) -> Option<Category> {
     let position = category_positions(known);
-    let has_codes = known.iter().any(|category| matches!(category, Category::Text(text) if is_code(text)));
     let alike = LazyCell::new(move || {
         let mut alike = HashMap::<_, Vec<_>>::default();
         known.iter().for_each(|category| alike.entry(likeness(category)).or_default().push(category));
         alike
     });
-    move |category| match category {
-        _ if position(category).is_some() => Some(category.clone()),
-        // Where training knew no codes, leading zeros are padding.
-        Category::Text(text) if is_code(text) && !has_codes => category.value().map(Category::Number),
-        _ => match alike.get(&Some(likeness(category)?))?.as_slice() {
+    move |category| {
+        if position(category).is_some() {
+            return Some(category.clone());
+        }
+        tick_or_blank(known, category).or_else(|| match alike.get(&Some(likeness(category)?))?.as_slice() {
             &[only] => Some(only.clone()),
             _ => None,
-        },
+        })
+    }
+}
+
+/// Where training had only `yes` and blanks, `true` is that `yes`, and `no` is the blank.
+fn tick_or_blank(known: &[Category], category: &Category) -> Option<Category> {
+    // Blanks sort last, so whatever follows one was not in training.
+    let [tick, blank, ..] = known else { return None };
+    let is_blank = *blank == Category::Missing || matches!(blank, Category::Text(text) if may_be_missing(text));
+    match (tick.truth()?, category.truth()?) {
+        (true, true) | (false, false) if is_blank => Some(tick.clone()),
+        (true, false) if is_blank => Some(blank.clone()),
+        _ => None,
     }
 }
 

@@ -2,9 +2,7 @@
 
 use super::category::Category;
 use super::feature::{Feature, FeatureKind};
-use super::infer::{
-    ColumnType, FEW, codes_notice, column_type, distinct_values, identifiers_error, not_a_number_error,
-};
+use super::infer::{ColumnType, FEW, column_type, distinct_values, identifiers_error, not_a_number_error};
 use crate::data::choices::Task;
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
@@ -19,7 +17,6 @@ pub fn target_columns(
     columns: &[usize],
     is_categorical: bool,
     settings: &DataSettings,
-    notices: &mut Vec<String>,
 ) -> Result<(Task, Vec<Feature>)> {
     let header = &table.header;
     if columns.is_empty() {
@@ -38,9 +35,6 @@ pub fn target_columns(
             return Err(DataError::new(&keys::TARGET, message, "name the one column that holds the class"));
         }
     };
-    if task == Task::Classification && !is_categorical && column_type(table, columns[0]) == ColumnType::Codes {
-        notices.push(codes_notice(table, columns[0]));
-    }
     let target = |&position: &usize| {
         let kind = match (column_type(table, position), task) {
             (ColumnType::Booleans, Task::Classification) if is_categorical && table.number_count(position) > 0 => {
@@ -60,10 +54,12 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
     let target = format!("{}: the target, {},", table.header.file, table.header.mention(column));
     let wants_classes = settings.task == Some(Task::Classification);
     let distinct = || distinct_values(table, column);
-    match column_type(table, column) {
+    let holds = column_type(table, column);
+    let may_be_classes = || holds == ColumnType::Codes || table.is_whole(column);
+    match holds {
         _ if is_categorical => Ok(Task::Classification),
-        ColumnType::Booleans | ColumnType::Text | ColumnType::Codes | ColumnType::Empty => Ok(Task::Classification),
-        ColumnType::Numbers if wants_classes && (table.is_whole(column) || distinct() <= FEW) => {
+        ColumnType::Booleans | ColumnType::Text | ColumnType::Empty => Ok(Task::Classification),
+        ColumnType::Numbers | ColumnType::Codes if wants_classes && (may_be_classes() || distinct() <= FEW) => {
             Ok(Task::Classification)
         }
         ColumnType::Numbers if wants_classes => {
@@ -71,14 +67,14 @@ fn task_of(table: &RawTable, column: usize, is_categorical: bool, settings: &Dat
                 format!("{target} holds {} different numbers with fractions, which are no classes", distinct());
             Err(DataError::new(&keys::TASK, message, "set `data.task = \"regression\"`, with a loss to match"))
         }
-        ColumnType::Numbers if !settings.head_is_set && table.is_whole(column) && distinct() <= FEW => {
+        ColumnType::Numbers | ColumnType::Codes if !settings.head_is_set && may_be_classes() && distinct() <= FEW => {
             let message = format!(
                 "{target} holds {}, which could be classes or amounts",
-                count(distinct(), "different whole number")
+                count(distinct(), if holds == ColumnType::Codes { "different code" } else { "different whole number" })
             );
             Err(DataError::new(&keys::TASK, message, "set `data.task` to \"classification\" or \"regression\""))
         }
-        ColumnType::Numbers => Ok(Task::Regression),
+        ColumnType::Numbers | ColumnType::Codes => Ok(Task::Regression),
         // Such as `<=50K` and `>50K`.
         ColumnType::Quantities if distinct() == 2 || (wants_classes && distinct() <= FEW) => Ok(Task::Classification),
         ColumnType::Identifiers => Err(identifiers_error(

@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::category::{Category, add_categories, category_positions};
 use super::feature::{Feature, FeatureKind};
-use super::infer::not_a_number_error;
+use super::infer::{not_a_number_error, require_calculated};
 use super::synonyms::{known_category, respelling_notice, usual_spellings};
 use crate::data::error::{DataError, Result};
-use crate::data::table::spelling::{may_be_missing, truth};
+use crate::data::table::spelling::{is_code, may_be_missing, truth};
 use crate::data::table::{Cell, Matrix, RawTable};
 use crate::text::quote;
 
@@ -20,6 +20,8 @@ pub struct TypedColumn<'a> {
     category_of_number: Option<HashMap<(u64, u8), f64>>,
     trailing_zeros: Vec<u8>,
     missing_category: Option<f64>,
+    /// Its gaps are the second of two values.
+    is_tick_box: bool,
     /// Says which cells are read as another spelling.
     pub notice: Option<String>,
 }
@@ -27,6 +29,7 @@ pub struct TypedColumn<'a> {
 impl<'a> TypedColumn<'a> {
     /// Categories that `kind` lacks are added to its end, in order.
     pub fn new(table: &'a RawTable, position: usize, kind: &mut FeatureKind) -> Result<Self> {
+        require_calculated(table, position)?;
         if let FeatureKind::Categorical { categories } = kind {
             return Self::of_categories(table, position, categories);
         }
@@ -57,6 +60,7 @@ impl<'a> TypedColumn<'a> {
             category_of_number: None,
             trailing_zeros,
             missing_category: None,
+            is_tick_box: false,
             notice: None,
         })
     }
@@ -87,6 +91,7 @@ impl<'a> TypedColumn<'a> {
             category_of_number: Some(numbers.into_iter().zip(values).collect()),
             trailing_zeros,
             missing_category: place_of(&Category::Missing).map(|place| place as f64),
+            is_tick_box: categories.get(1) == Some(&Category::Missing),
             notice: notice.map(|notice| format!("{}, {}: {notice}", table.header.file, table.header.mention(position))),
         })
     }
@@ -106,6 +111,11 @@ impl<'a> TypedColumn<'a> {
 
     fn means_missing(&self, value: f64) -> bool {
         value.is_nan() || Some(value) == self.missing_category
+    }
+
+    /// Whether its missing cells stand for values that are not known.
+    pub fn is_imputed(&self) -> bool {
+        !self.is_tick_box
     }
 
     pub fn missing_rows(&self) -> impl Iterator<Item = usize> {
@@ -148,14 +158,7 @@ fn first_categories(table: &RawTable, column: usize, numbers: &[(u64, u8)]) -> V
     let words = table.words[column].iter().map(|(word, seen)| (if is_missing(word) { "" } else { word }, seen.count));
     let spellings = usual_spellings(&words.collect::<Vec<_>>());
     let word_category = |word: &str| if word.is_empty() { Category::Missing } else { Category::Text(word.to_owned()) };
-
-    // Zeros that only fill up to a fixed number of decimals, as in `0.25` and `0.50`, are no part of a name.
-    let decimals = |&(bits, zeros): &(u64, u8)| {
-        f64::from_bits(bits).to_string().split_once('.').map(|(_, decimals)| decimals.len() + usize::from(zeros))
-    };
-    let is_filled_up = numbers.iter().filter_map(decimals).collect::<HashSet<_>>().len() == 1;
-    let number_category = |&(bits, zeros): &(u64, u8)| spelt_number(&(bits, if is_filled_up { 0 } else { zeros }));
-    spellings.into_iter().map(word_category).chain(numbers.iter().map(number_category)).collect()
+    spellings.into_iter().map(word_category).chain(numbers.iter().map(spelt_number)).collect()
 }
 
 /// What the cells that are `written` in a test file or in new rows mean.
@@ -165,7 +168,13 @@ fn later_categories(written: &[Category], known: &[Category]) -> Vec<Category> {
         Category::Text(word) if may_be_missing(word) => Category::Missing,
         _ => category.clone(),
     };
-    written.iter().map(|category| find(category).unwrap_or_else(|| unknown(category))).collect()
+    // A file that has both `3.10` and `3.1` tells them apart.
+    let is_written = category_positions(written);
+    let is_other = |read: &Category| {
+        matches!(read, Category::Text(text) if !is_code(text)) && read.value().is_some() && is_written(read).is_some()
+    };
+    let read = |category| find(category).filter(|read| !is_other(read)).unwrap_or_else(|| unknown(category));
+    written.iter().map(read).collect()
 }
 
 /// Columns of one table, each with the way to read it.

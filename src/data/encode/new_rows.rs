@@ -33,11 +33,16 @@ impl Encoding {
         &self,
         path: &Path,
         dialect: &Dialect,
+        is_decimal_certain: bool,
         keep: &[String],
         mut visit: impl FnMut(ArrayView2<f64>, &[String]) -> Result<(), E>,
     ) -> Result<Vec<String>, E> {
         let mut file = self.open(path, dialect)?;
         let mut rows = NewRows::new(self, &file.header)?;
+        if !is_decimal_certain {
+            let numbers = rows.positions.iter().zip(&self.features).filter(|(_, it)| it.kind == FeatureKind::Number);
+            file.require_clear_decimal(&numbers.map(|(&position, _)| position).collect::<Vec<_>>())?;
+        }
         let kept: Vec<usize> =
             keep.iter().map(|name| file.header.find_name(name, &keys::PATH)).collect::<Result<_>>()?;
         let mut next_line = None;
@@ -92,7 +97,8 @@ impl<'a> NewRows<'a> {
 
     fn batches<'t>(&mut self, table: &'t RawTable) -> Result<impl Iterator<Item = Array2<f64>> + use<'t>> {
         let columns = TypedColumns::new(table, &self.positions, &mut self.seen)?;
-        self.imputed += columns.columns.iter().map(|column| column.missing_rows().count()).sum::<usize>();
+        let imputed = columns.columns.iter().filter(|column| column.is_imputed());
+        self.imputed += imputed.map(|column| column.missing_rows().count()).sum::<usize>();
         for (first, column) in self.respelt.iter_mut().zip(&columns.columns) {
             *first = first.take().or_else(|| column.notice.clone());
         }

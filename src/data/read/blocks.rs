@@ -59,7 +59,7 @@ impl Block {
         Err(DataError::in_file(message, "remove the quote, or put the cell in quotes and double those inside it"))
     }
 
-    /// Every line has a row's cells. Prose has commas too, so those count only beside a column of numbers.
+    /// Every line has a row's cells. Prose has commas too, so two such lines count only beside a column of numbers.
     fn looks_like_rows(&self, written: &str, width: usize) -> bool {
         let lines = written.lines().filter(|line| !line.is_empty());
         let rows: Vec<Vec<&str>> = lines.map(|line| line.split(char::from(self.delimiter)).collect()).collect();
@@ -68,7 +68,7 @@ impl Block {
         let has_numbers = || (0..width).any(|column| rows.iter().all(|row| is_number(row[column])));
         width > 1
             && rows.iter().all(|row| row.len() == width)
-            && (self.delimiter == b'\t' || (rows.len() * width > 4 && has_numbers()))
+            && (self.delimiter == b'\t' || rows.len() > 2 || (rows.len() * width > 4 && has_numbers()))
     }
 }
 

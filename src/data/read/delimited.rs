@@ -14,7 +14,7 @@ use super::text::Text;
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
 use crate::data::settings::Dialect;
-use crate::data::table::spelling::{Notation, trailing_zeros, trim};
+use crate::data::table::spelling::{Notation, is_grouped, trailing_zeros, trim};
 use crate::data::table::{RawTable, RawTableBuilder};
 use crate::sync::lock;
 use crate::text::{count, quote};
@@ -46,6 +46,30 @@ impl Delimited {
         let first = blocks.next_block()?;
         let layout = Layout::find(&file, first.as_ref(), dialect, notices)?;
         Ok(Self { layout, blocks, first })
+    }
+
+    /// Refuses `1.037` in these `columns` if the delimiter suggests the other decimal mark, and no cell settles it.
+    pub fn require_clear_decimal(&self, columns: &[usize]) -> Result<()> {
+        let Some(block) = &self.first else { return Ok(()) };
+        let header = &self.layout.header;
+        let mark = if header.notation.decimal_comma { ',' } else { '.' };
+        if self.blocks.text.is_sheet || header.width() == 1 || (block.delimiter == b',') != (mark == ',') {
+            return Ok(());
+        }
+        let settles =
+            |cell: &str| cell.contains(mark) && header.notation.number(cell).is_some() && !is_grouped(cell, &[mark]);
+        let is_unclear = |cell: &&str| is_grouped(cell, &['.']) && Notation::POINT.number(cell).is_some();
+        let (mut is_settled, mut unclear) = (false, None);
+        self.layout.rows(block, |line, record| {
+            is_settled = is_settled || record.iter().map(trim).any(settles);
+            if unclear.is_none() {
+                let cell = columns.iter().map(|&column| trim(&record[column])).find(is_unclear);
+                unclear = cell
+                    .map(|cell| format!("{}, line {line}: {} has an unclear decimal mark", header.file, quote(cell)));
+            }
+        })?;
+        let help = "set `data.decimal = .` if it is a fraction, or `data.decimal = ,` if it is thousands";
+        unclear.filter(|_| !is_settled).map_or(Ok(()), |message| Err(DataError::in_file(message, help)))
     }
 
     pub fn next_block(&mut self) -> Result<Option<Block>> {

@@ -55,6 +55,14 @@ impl TableFile {
         Ok(Self { header: delimited.layout.header.clone(), content: Content::Delimited(Box::new(delimited)) })
     }
 
+    /// Before any rows are taken.
+    pub fn require_clear_decimal(&self, columns: &[usize]) -> Result<()> {
+        match &self.content {
+            Content::Array { .. } => Ok(()),
+            Content::Delimited(delimited) => delimited.require_clear_decimal(columns),
+        }
+    }
+
     /// Some more rows, blank ones included, and for each of them the text of the `verbatim` columns.
     pub fn next_rows(&mut self, verbatim: &[usize]) -> Result<Option<(RawTable, Vec<String>)>> {
         let mut texts = Vec::new();

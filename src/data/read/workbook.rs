@@ -9,11 +9,10 @@ use super::input::{Input, require_memory_for};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
 use crate::data::settings::Dialect;
-use crate::data::table::spelling::{canonical, number_text};
+use crate::data::table::spelling::{RECALCULATE, UNCALCULATED, canonical, number_text};
 use crate::text::{list, quote};
 
 pub const XLSX_SIGNATURE: &[u8] = b"PK\x03\x04";
-const RECALCULATE: &str = "open the workbook in a spreadsheet program, recalculate it and save it";
 
 pub struct Sheet {
     /// A line for each of the sheet's rows, so that line numbers are row numbers.
@@ -45,9 +44,8 @@ pub fn read_sheet(input: &mut Input, dialect: &Dialect) -> Result<Sheet> {
     while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(|error| unreadable(&error))? {
         if cell.formula.is_some() {
             if cell.value == DataRef::Empty {
-                let row = u64::from(cell.pos.0) + 1;
-                let message = format!("{file}, sheet {}, row {row}: a formula has no stored value", quote(&name));
-                return Err(DataError::in_file(message, RECALCULATE));
+                cells.push((cell.pos, UNCALCULATED.to_owned()));
+                continue;
             }
             formulas += 1;
             zeros += usize::from(cell.value == DataRef::Float(0.0));

@@ -1,9 +1,10 @@
 //! The usable rows of the training file or of the test file.
 
+use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::data::choices::Missing;
-use crate::data::column::{TypedColumn, TypedColumns};
+use crate::data::column::{FEW, TypedColumn, TypedColumns};
 use crate::data::error::{DataError, Result, require_memory};
 use crate::data::keys;
 use crate::data::table::Matrix;
@@ -52,6 +53,36 @@ impl<'a> Examples<'a> {
         self.rows.len() == other.rows.len() && self.fingerprints().eq(other.fingerprints())
     }
 
+    /// Nearly all of a sample of its rows are `training` rows, in data too varied for that to be natural.
+    pub fn is_copied_from(&self, training: &Self) -> bool {
+        const SAMPLE_ROWS: usize = 200;
+        const FEWEST_ROWS: usize = 36;
+        const GLANCED_COLUMNS: usize = 16;
+        let sample = || self.rows.iter().copied().step_by(self.rows.len().div_ceil(SAMPLE_ROWS));
+        let is_varied =
+            |column: &TypedColumn| sample().map(|row| column.value(row).to_bits()).collect::<HashSet<_>>().len() > FEW;
+        let mut new: HashSet<u64> = sample().map(|row| self.row_hash(row, 1)).collect();
+        let distinct = new.len();
+        if distinct < FEWEST_ROWS || !self.features.columns.iter().any(is_varied) {
+            return false;
+        }
+        // A few columns rule out most training rows.
+        let step = self.features.columns.len().div_ceil(GLANCED_COLUMNS);
+        let glances: HashSet<u64> = sample().map(|row| self.row_hash(row, step)).collect();
+        for &row in training.rows.iter().filter(|&&row| glances.contains(&training.row_hash(row, step))) {
+            new.remove(&training.row_hash(row, 1));
+        }
+        // Where training repeats its own rows, new ones repeat them too.
+        let distinct_training = || training.rows.iter().map(|&row| training.row_hash(row, 1)).collect::<HashSet<_>>();
+        20 * new.len() <= distinct && 10 * distinct_training().len() >= 9 * training.rows.len()
+    }
+
+    /// Of the targets and every `step`th feature.
+    fn row_hash(&self, row: usize, step: usize) -> u64 {
+        let columns = self.targets.columns.iter().chain(self.features.columns.iter().step_by(step));
+        columns.fold(0, |hash, column| xxh3_64_with_seed(&column.value(row).to_le_bytes(), hash))
+    }
+
     /// For each column, the sum of the rows' hashes up to it.
     fn fingerprints(&self) -> impl Iterator<Item = u64> {
         let mut hashes = vec![0; self.rows.len()];
@@ -67,7 +98,7 @@ impl<'a> Examples<'a> {
     /// The first `given` classes have one anyway.
     pub fn drop_classes_unknown_to(&mut self, training: &Self, given: usize, notices: &mut Vec<String>) -> Result<()> {
         let class = |examples: &Self, row: usize| examples.targets.columns[0].value(row).to_bits();
-        let mut known: foldhash::HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
+        let mut known: HashSet<u64> = training.rows.iter().map(|&row| class(training, row)).collect();
         known.extend((0..given).map(|class| (class as f64).to_bits()));
         let unknown: Vec<usize> = self.rows.iter().copied().filter(|&row| !known.contains(&class(self, row))).collect();
         let Some(&first) = unknown.first() else { return Ok(()) };
@@ -107,7 +138,7 @@ impl<'a> Examples<'a> {
         let header = &self.features.table.header;
         let mut cells = 0;
         let mut names = Vec::new();
-        for column in &self.features.columns {
+        for column in self.features.columns.iter().filter(|column| column.is_imputed()) {
             let missing = self.missing_rows(column).count();
             if missing > 0 {
                 cells += missing;

@@ -44,7 +44,7 @@ pub fn explain_columns(
     entries
 }
 
-/// Notices of categories that may be a slip of the hand, or a missing cell.
+/// Notices of categories that may be a slip of the hand, or a missing cell. Twins are those that `folded` dared not merge.
 pub fn doubtful_categories(feature: &Feature) -> Vec<String> {
     let mut texts = feature.categories().unwrap_or_default().iter().filter_map(|category| match category {
         Category::Text(text) => Some(text),

@@ -33,7 +33,7 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
         Some(table) => table.header.find_all(&source.target, &keys::TARGET)?,
     };
     let (task, mut targets) =
-        target_columns(target_table, &targets, target_is_categorical, settings, &mut notices).map_err(for_targets)?;
+        target_columns(target_table, &targets, target_is_categorical, settings).map_err(for_targets)?;
     let classifier =
         settings.warm_start.as_ref().filter(|model| task == Task::Classification && !model.classes.is_empty());
     if let Some(model) = classifier {
@@ -57,9 +57,9 @@ pub fn table_dataset(source: &FileSource, settings: &DataSettings, read: &ReadTa
             None => columns_in(test_table, &mut targets, &target_table.header).map_err(for_test)?,
         };
         let mut test = Examples::new(test_features, test_targets, source.missing, &mut notices).map_err(for_test)?;
-        if test.has_the_rows_of(&sets[0]) {
+        if test.has_the_rows_of(&sets[0]) || test.is_copied_from(&sets[0]) {
             let message =
-                format!("the test rows of {} are the training rows of {}", test_table.header.file, table.header.file);
+                format!("the test rows of {} are training rows of {}", test_table.header.file, table.header.file);
             return Err(DataError::new(
                 &keys::TEST_PATH,
                 message,

@@ -98,6 +98,21 @@ impl RawTable {
         self.missing_among_numbers.take();
     }
 
+    pub fn without_first_row(&self) -> Self {
+        let mut builder = RawTableBuilder::new(self.header.clone());
+        builder.lines.extend(self.lines.iter().skip(1));
+        for row in 1..self.rows() {
+            for column in 0..self.header.width() {
+                match self.cell(row, column) {
+                    Cell::Number(number) => builder.push_number(number),
+                    Cell::Word(_) => builder.push_text(&self.text(row, column)),
+                }
+            }
+        }
+        let Some(find) = self.trailing_zeros.clone() else { return builder.finish() };
+        builder.finish().with_trailing_zeros(move |column| Ok(find(column)?.into_iter().skip(1).collect()))
+    }
+
     pub fn rows(&self) -> usize {
         self.matrix.rows()
     }

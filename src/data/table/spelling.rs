@@ -8,6 +8,9 @@ use unicode_normalization::UnicodeNormalization;
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 /// Sums of larger numbers could overflow.
 pub const LARGEST: f64 = 1e290;
+/// Stands for a workbook's formula that has no stored value.
+pub const UNCALCULATED: &str = "#UNCALCULATED!";
+pub const RECALCULATE: &str = "open the workbook in a spreadsheet program, recalculate it and save it";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Notation {
@@ -162,25 +165,32 @@ pub fn loose(text: &str, ignored: &[char]) -> String {
     text.nfkc().flat_map(char::to_lowercase).filter(|c| !ignored.contains(c)).collect()
 }
 
-/// Equal for the spellings of one value: `female`, `FEMALE` and `female.`. A short code is left as it is, because
-/// `Aa` and `aa` are two genotypes, and `mW` and `MW` two units.
-pub fn folded(text: &str) -> Cow<'_, str> {
-    const SHORTEST_WORD: usize = 3;
-    let is_word = |part: &str| {
-        let letters = part.trim_end_matches(char::is_numeric);
-        let is_genotype = letters.as_bytes().chunks(2).all(|pair| matches!(pair, [a, b] if a.eq_ignore_ascii_case(b)));
-        let is_long = letters.chars().count() >= SHORTEST_WORD || letters.eq_ignore_ascii_case("no");
-        is_long && letters.chars().all(char::is_alphabetic) && !is_genotype
-    };
-    let bare = text.strip_suffix('.').unwrap_or(text);
-    if bare.split(|c: char| !c.is_alphanumeric()).any(is_word) {
-        // By way of capitals, so that `STRASSE` meets `Straße`.
-        if bare.is_ascii() { bare.to_ascii_lowercase().into() } else { loose(&bare.to_uppercase(), &[]).into() }
-    } else if bare.chars().count() >= SHORTEST_WORD {
-        bare.into()
-    } else {
-        text.into()
+/// Equal for the spellings of one value: `female`, `FEMALE` and `female.`.
+pub fn folded(text: &str) -> String {
+    let is_long = |bare: &&str| bare.chars().count() >= SHORTEST_WORD || is_word(bare);
+    let bare = text.strip_suffix('.').filter(is_long).unwrap_or(text);
+    let is_separator = |c: char| !c.is_alphanumeric();
+    let mut folded = String::with_capacity(bare.len());
+    for piece in bare.split_inclusive(is_separator) {
+        match is_word(piece.trim_end_matches(is_separator)) {
+            true if piece.is_ascii() => folded.extend(piece.chars().map(|c| c.to_ascii_lowercase())),
+            // By way of capitals, so that `STRASSE` meets `Straße`.
+            true => folded += &loose(&piece.to_uppercase(), &[]),
+            false => folded += piece,
+        }
     }
+    folded
+}
+
+const SHORTEST_WORD: usize = 3;
+
+/// Its letter case means nothing, unlike that of the units `mW` and `MBps` or the genotypes `Aa` and `aabb`.
+fn is_word(text: &str) -> bool {
+    let letters = text.trim_end_matches(char::is_numeric);
+    let is_genotype = letters.as_bytes().chunks(2).all(|pair| matches!(pair, [a, b] if a.eq_ignore_ascii_case(b)));
+    let is_long = letters.chars().count() >= SHORTEST_WORD || letters.eq_ignore_ascii_case("no");
+    let has_plain_case = !letters.chars().skip(1).any(char::is_uppercase) || !letters.chars().any(char::is_lowercase);
+    is_long && has_plain_case && letters.chars().all(char::is_alphabetic) && !is_genotype
 }
 
 /// The shortest text that reads back exactly, with no `.0`.

@@ -127,8 +127,24 @@ fn a_formula_needs_a_stored_value() {
     assert_clean(with("<f>5*6</f><v>30</v>"), |_| ());
     for cell in ["<f>5*6</f>", "<f>5*6</f><v></v>"] {
         let error = refusal(&Folder::new().settings(with(cell), |_| ()));
-        assert!(error.message.contains("row 7: a formula has no stored value"), "{error}");
+        assert!(error.message.contains("line 7, column `") && error.message.ends_with("no stored value"), "{error}");
     }
+}
+
+#[test]
+fn a_dropped_column_needs_no_stored_values() {
+    let next = ('C'..).nth(CLEAN.lines().next().unwrap().split(',').count()).unwrap();
+    let cells = |row| match row {
+        4 => format!(r#"<c r="{next}4" t="inlineStr"><is><t>twice</t></is></c></row>"#),
+        5.. => format!(r#"<c r="{next}{row}"><f>2*C{row}</f></c></row>"#),
+        _ => "</row>".to_owned(),
+    };
+    let sheet: String =
+        clean_sheet().split_terminator("</row>").zip(3..).map(|(start, row)| start.to_owned() + &cells(row)).collect();
+    let bytes = workbook("hidden", "worksheet", &sheet);
+    assert_clean(&bytes, |source| source.drop = vec![crate::data::Column::Name("twice".into())]);
+    let error = refusal(&Folder::new().settings(&bytes, |_| ()));
+    assert!(error.message.contains("line 5, column `twice`: a formula has no stored value"), "{error}");
 }
 
 #[test]
