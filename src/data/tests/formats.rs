@@ -142,7 +142,10 @@ fn a_dropped_column_needs_no_stored_values() {
     let sheet: String =
         clean_sheet().split_terminator("</row>").zip(3..).map(|(start, row)| start.to_owned() + &cells(row)).collect();
     let bytes = workbook("hidden", "worksheet", &sheet);
-    assert_clean(&bytes, |source| source.drop = vec![crate::data::Column::Name("twice".into())]);
+    assert_clean(&bytes, |source| {
+        source.target = vec![crate::data::Column::Position(-2)];
+        source.drop = vec![crate::data::Column::Name("twice".into())];
+    });
     let error = refusal(&Folder::new().settings(&bytes, |_| ()));
     assert!(error.message.contains("line 5, column `twice`: a formula has no stored value"), "{error}");
 }
