@@ -69,7 +69,7 @@ pub fn judge(settings: &Baseline, results: &Results, updates: bool) -> Result<Ve
     };
     let metrics: Vec<_> = names.iter().flat_map(measures).collect();
     let by_seed = settings.confidence.is_some();
-    let actual = tabulate(results, &metrics, by_seed, |_| true);
+    let mut actual = tabulate(results, &metrics, by_seed, |_| true);
     let name = format!("baseline {}", settings.path.file_name().unwrap_or_default().display());
     let mut verdict = Verdict {
         name,
@@ -92,8 +92,9 @@ pub fn judge(settings: &Baseline, results: &Results, updates: bool) -> Result<Ve
             let was_pooled = |key: &[String]| expected.rows.get(key).is_none_or(|row| row.is_pooled);
             if actual.rows.iter().any(|(key, row)| row.is_pooled && !was_pooled(key)) {
                 verdict.notices.push(UNPOOLED.into());
+                actual = tabulate(results, &metrics, by_seed, was_pooled);
             }
-            compare(settings, &metrics, &expected, &tabulate(results, &metrics, by_seed, was_pooled), &mut verdict);
+            compare(settings, &metrics, &expected, &actual, &mut verdict);
         }
         Err(cause) => verdict.failures.push(format!("{cause}; {REMEDY}")),
     }
