@@ -1,95 +1,134 @@
-"""Reads the part of the experiment format that the benchmark files use."""
+"""Reads the part of the experiment format that the benchmark files use, and refuses the rest."""
 
-import gzip
 import itertools
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from rows import Split, read_splits
 
 KNOWN = {
-    "data": "x y generator rows inputs path target target_path task scale validation",
-    "model": "hidden activation output bias init init_range",
-    "train": "loss optimizer momentum epochs batch_size precision seeds",
+    "data": "x y generator formula rows inputs noise distribution range points categorical"
+    " path target target_path task scale validation folds",
+    "model": "hidden activation output bias init init_range norm residual",
+    "train": "loss optimizer learning_rate momentum epochs steps epoch_steps schedule batch_size patience precision seeds",
+    "sweep": "train",
+    "output": "curve_points record report",
 }
+
+
+class Runs(NamedTuple):
+    """Each array's first axis is the runs."""
+
+    rates: np.ndarray
+    seeds: np.ndarray
+    folds: np.ndarray
+    weights: list[np.ndarray]  # per layer, [runs, inputs, outputs]
 
 
 @dataclass(frozen=True)
 class Workload:
-    x: np.ndarray  # [rows, inputs]
-    y: np.ndarray  # [rows, outputs], one-hot for classes
-    rates: np.ndarray  # [runs]
-    seeds: np.ndarray  # [runs]
-    weights: list[np.ndarray]  # per layer, [runs, inputs, outputs]
+    splits: dict[str, Split]
+    stream: str | None  # the target's formula, on normal inputs
+    categorical: bool
+    runs: Runs
     bias: bool
     activation: str
     output: str  # "softmax" trains on cross-entropy, the others on mse
+    norm: str | None
+    residual: bool
     optimizer: str
     momentum: float
+    schedule: str | None
     epochs: int
+    epoch_steps: int | None
     batch: int
+    patience: int | None
+    curve: list[int]  # its epochs
+    sharpness: bool
+
+    @property
+    def rows(self) -> int:
+        return self.splits["train"].x.shape[1]
 
 
-def load(path: Path) -> Workload:
+def load(binary: str, path: Path) -> Workload:
     spec = tomllib.loads(path.read_text())
-    model, train = spec["model"], spec["train"]
-    unknown = [key for section, keys in KNOWN.items() for key in spec[section] if key not in keys.split()]
-    loss = "cross_entropy" if model["output"] == "softmax" else "mse"
-    if unknown or train["optimizer"] not in ("sgd", "adam", "rmsprop", "adagrad") or train["loss"] != loss:
-        raise ValueError(f"the peer does not implement {unknown or 'this optimizer or loss'}")
-    if spec["data"].get("validation", "path" in spec["data"]):
-        raise ValueError("the peer trains on all rows: set data.validation = 0")
+    data, model, train, output = spec["data"], spec["model"], spec["train"], spec.get("output", {})
     dtype = np.float32 if train["precision"] == "f32" else np.float64
-    x, y = _data(spec["data"], path.parent, classes=model["output"] == "softmax")
-    axis = spec["sweep"]["train"]["learning_rate"]
-    seeds = train.get("seeds", 1)
-    sizes = [x.shape[1], *model.get("hidden", []), y.shape[1]]
-    rng = np.random.default_rng(0)
-    weights = []
-    for inputs, outputs in itertools.pairwise(sizes):
-        limit = np.sqrt(6 / (inputs + outputs))
-        low, high = model.get("init_range", (-limit, limit))
-        per_seed = rng.uniform(low, high, (seeds, inputs, outputs))
-        weights.append(np.repeat(per_seed, axis["count"], axis=0).astype(dtype))
-    return Workload(
-        x=np.ascontiguousarray(x, dtype),
-        y=np.ascontiguousarray(y, dtype),
-        rates=np.tile(np.geomspace(axis["log"][0], axis["log"][1], axis["count"]), seeds).astype(dtype),
-        seeds=np.repeat(np.arange(seeds), axis["count"]),
-        weights=weights,
+    splits = read_splits(binary, path, data, classes=model["output"] == "softmax", dtype=dtype)
+    x, y = splits["train"]
+    inputs = int(x.max()) + 1 if "categorical" in data else x.shape[2]
+    epochs = train["steps"] // train["epoch_steps"] if "steps" in train else train["epochs"]
+    workload = Workload(
+        splits=splits,
+        stream=data["formula"] if data.get("rows") == "stream" else None,
+        categorical="categorical" in data,
+        runs=_runs(spec, [inputs, *model.get("hidden", []), y.shape[2]], dtype),
         bias=model.get("bias", True),
         activation=model.get("activation", "relu"),
         output=model["output"],
+        norm=model.get("norm"),
+        residual=model.get("residual", False),
         optimizer=train["optimizer"],
-        momentum=train.get("momentum", 0),
-        epochs=train["epochs"],
-        batch=len(x) if train["batch_size"] == "full" else train["batch_size"],
+        momentum=train.get("momentum", 0.95 if train["optimizer"] == "muon" else 0),
+        schedule=train.get("schedule"),
+        epochs=epochs,
+        epoch_steps=train.get("epoch_steps"),
+        batch=x.shape[1] if train["batch_size"] == "full" else min(train["batch_size"], x.shape[1]),
+        patience=train.get("patience"),
+        curve=_curve_epochs(output.get("curve_points", "auto"), epochs),
+        sharpness="sharpness" in output.get("record", []),
     )
+    if lacking := _lacking(spec, workload):
+        raise ValueError(f"the peer does not implement {', '.join(lacking)}")
+    return workload
 
 
-def _data(data: dict, folder: Path, classes: bool) -> tuple[np.ndarray, np.ndarray]:
-    if "x" in data:
-        x, y = np.array(data["x"], float), np.array(data["y"], float)
-    elif "generator" in data:
-        rng = np.random.default_rng(1)
-        x, y = rng.normal(size=(data["rows"], data["inputs"])), rng.normal(size=data["rows"])
-    elif "target_path" in data:
-        y = _idx(folder / data["target_path"], header=8)
-        x = _idx(folder / data["path"], header=16).reshape(len(y), -1)
-    else:
-        table = pd.read_csv(folder / data["path"])
-        y = table.pop(data["target"]).to_numpy()
-        x = table.to_numpy(float)
-    scale = data.get("scale", 1)
-    if scale == "standard":
-        spread = x.std(axis=0)
-        x = (x - x.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    else:
-        x = x / scale
-    return x, (y[:, None] == np.unique(y)) if classes else y.reshape(len(x), -1)
+def _lacking(spec: dict, w: Workload) -> list[str]:
+    data, train, classes = spec["data"], spec["train"], w.output == "softmax"
+    limits = {
+        "this loss": train["loss"] != ("cross_entropy" if classes else "mse"),
+        "this init": spec["model"].get("init", "glorot_uniform") not in ("glorot_uniform", "uniform"),
+        "this axis": any(axis != "learning_rate" for axis in spec.get("sweep", {}).get("train", {})),
+        "this record": any(column != "sharpness" for column in spec.get("output", {}).get("record", [])),
+        "scaled targets": "path" in data and not classes,
+        "this stream": w.stream and (classes or data.keys() & {"distribution", "noise", "scale"}),
+        "a short epoch": w.epoch_steps and train.get("steps", 0) % w.epoch_steps,
+        "these batches under epoch_steps": w.epoch_steps and not w.stream and (w.rows % w.batch or w.rows == w.batch),
+        "this schedule": w.schedule and not (w.epoch_steps and w.schedule.startswith("=")),
+        "batch norm on a last batch of one": w.norm == "batch" and w.rows % w.batch == 1,
+        "curves under patience": w.curve and w.patience,
+        "the curves of two classes": w.curve and classes and w.splits["train"].y.shape[2] == 2,
+    }
+    unknown = [f"{name}.{key}" for name, keys in KNOWN.items() for key in spec.get(name, {}) if key not in keys.split()]
+    return unknown + [name for name, is_hit in limits.items() if is_hit]
 
 
-def _idx(path: Path, header: int) -> np.ndarray:
-    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header)
+def _runs(spec: dict, sizes: list[int], dtype: type) -> Runs:
+    train = spec["train"]
+    axis = spec["sweep"]["train"]["learning_rate"] if "sweep" in spec else None
+    rates = np.geomspace(axis["log"][0], axis["log"][1], axis["count"]) if axis else np.array([train["learning_rate"]])
+    fold, seed, rate = np.indices((spec["data"].get("folds", 1), train.get("seeds", 1), len(rates))).reshape(3, -1)
+    if "patience" in train:
+        # A chunk trains until its last run stops, and runs of one rate stop at about the same epoch.
+        order = np.lexsort((rate, fold))
+        fold, seed, rate = fold[order], seed[order], rate[order]
+    rng = np.random.default_rng(0)
+    weights: list[np.ndarray] = []
+    for inputs, outputs in itertools.pairwise(sizes):
+        limit = np.sqrt(6 / (inputs + outputs))
+        low, high = spec["model"].get("init_range", (-limit, limit))
+        weights.append(rng.uniform(low, high, (seed.max() + 1, inputs, outputs)).astype(dtype)[seed])
+    return Runs(rates[rate].astype(dtype), seed, fold, weights)
+
+
+def _curve_epochs(points: str | int, epochs: int) -> list[int]:
+    if points == 0:
+        return []
+    if isinstance(points, int):
+        return sorted({point * epochs // (points - 1) for point in range(points)})
+    auto = [*range(101), *(round(10 ** (step / 50)) for step in range(101, 481))]
+    return [epoch for epoch in (auto if points == "auto" else range(epochs)) if epoch < epochs] + [epochs]
