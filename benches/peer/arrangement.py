@@ -8,6 +8,12 @@ import jax
 from workload import Workload
 
 Layout = Literal["rows", "units", "lanes"]
+# What XLA hands to YNNPACK. Its default includes reductions, which on small arrays can be several times slower there.
+LIBRARY_OPTIONS = {
+    "dots": {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"},
+    "default": {},
+    "none": {"xla_cpu_experimental_ynn_fusion_type": ""},
+}
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,10 @@ class Arrangement:
 
     layout: Layout
     chunk: int
+    library: str = "dots"
 
     def __str__(self) -> str:
-        return f"{self.layout}/{self.chunk}"
+        return f"{self.layout}/{self.chunk}/{self.library}"
 
     @property
     def row_axis(self) -> int:
@@ -71,12 +78,17 @@ def arrangements(w: Workload) -> list[Arrangement]:
     weights = sum(layer[0].size for layer in w.runs.weights[w.categorical :])
     wanted: list[tuple[Layout, int]]
     if weights < 64:
-        wanted = [("lanes", 32), ("lanes", 64), ("rows", 128), ("units", 8), ("units", 64)]
+        wanted = [("lanes", 32), ("lanes", 64), ("lanes", 256), ("rows", 128), ("units", 64)]
+    elif weights < 512:
+        wanted = [("lanes", 32), ("rows", 8), ("rows", 64), ("units", 1), ("units", 8), ("units", 64)]
     elif weights < 20_000:
-        wanted = [("rows", 1), ("rows", 8), ("rows", 64), ("units", 1), ("units", 8), ("units", 64), ("lanes", 32)]
+        wanted = [("rows", 1), ("rows", 8), ("rows", 64), ("units", 1), ("units", 8), ("units", 64)]
     else:
         wanted = [("rows", 1), ("rows", 4), ("units", 1), ("units", 4)]
-    if weights > 1000 or w.optimizer == "muon" or w.sharpness:
+    if w.categorical:
+        wanted.append(("rows", 1))
+    if w.optimizer == "muon" or w.sharpness:
+        # Both take one run's matrices whole.
         wanted = [(layout, chunk) for layout, chunk in wanted if layout != "lanes"]
     return list(dict.fromkeys(Arrangement(layout, _divisor(share, chunk)) for layout, chunk in wanted))
 

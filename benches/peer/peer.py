@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 CORES = len(os.sched_getaffinity(0))
@@ -19,35 +19,55 @@ os.environ.setdefault("XLA_FLAGS", f"--xla_force_host_platform_device_count={COR
 
 import jax
 import numpy as np
-from arrangement import arrangements
-from training import compile_sweep
-from workload import load
+from arrangement import LIBRARY_OPTIONS, Arrangement, arrangements
+from training import Sweep, compile_sweep
+from workload import Workload, load
 
 jax.config.update("jax_enable_x64", True)
 # A trial does this part of the work. Those that come so close to the fastest are timed in full.
 TRIAL_PART = 16
-CLOSE = 1.2
+CLOSE = 1.15
+SHORT_SECONDS = 0.3
 
 
-def timed(sweep: Callable[[int], dict[str, np.ndarray]], part: int) -> tuple[float, dict[str, np.ndarray]]:
+def timed(sweep: Sweep, part: int) -> tuple[float, dict[str, np.ndarray]]:
     start = time.perf_counter()
     metrics = sweep(part)
     return time.perf_counter() - start, metrics
 
 
+def try_arrangements(w: Workload) -> tuple[dict[Arrangement, Sweep], dict[Arrangement, float]]:
+    """Every layout and chunk, and then the best of them with the other kernel libraries."""
+    sweeps, trials = {}, {}
+    # Small chunks gain only once runs stop.
+    part = 2 if w.patience else TRIAL_PART
+
+    def attempt(arrangement: Arrangement) -> None:
+        sweep = sweeps[arrangement] = compile_sweep(w, arrangement)
+        first = timed(sweep, part)[0]
+        # A first call has costs of its own, which show in a short trial.
+        trials[arrangement] = min(first, timed(sweep, part)[0]) if first < SHORT_SECONDS else first
+
+    for arrangement in arrangements(w):
+        attempt(arrangement)
+    best = min(trials, key=trials.__getitem__)
+    for library in LIBRARY_OPTIONS:
+        if library != best.library:
+            attempt(replace(best, library=library))
+    return sweeps, trials
+
+
 def main() -> None:
     w = load(sys.argv[1], Path(sys.argv[2]))
     repeats = int(sys.argv[3]) if len(sys.argv) > 3 else 3
-    sweeps = {str(arrangement): compile_sweep(w, arrangement) for arrangement in arrangements(w)}
-    # A first call is slower than the rest.
-    trials = {name: min(timed(sweep, TRIAL_PART)[0] for _ in range(2)) for name, sweep in sweeps.items()}
+    sweeps, trials = try_arrangements(w)
     finals = {name: timed(sweeps[name], 1) for name in sweeps if trials[name] <= CLOSE * min(trials.values())}
     winner = min(finals, key=lambda name: finals[name][0])
     seconds, metrics = finals[winner]
     result = {
         "seconds": min([seconds, *(timed(sweeps[winner], 1)[0] for _ in range(repeats - 1))]),
-        "arrangement": winner,
-        "trials": {name: round(trial, 4) for name, trial in trials.items()},
+        "arrangement": str(winner),
+        "trials": {str(name): round(trial, 4) for name, trial in trials.items()},
         "runs": len(metrics["train_loss"]),
         "curve": w.curve,
         "medians": {name: float(np.median(np.where(np.isnan(v), np.inf, v))) for name, v in metrics.items()},

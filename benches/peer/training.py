@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from arrangement import Arrangement, devices_for
+from arrangement import LIBRARY_OPTIONS, Arrangement, devices_for
 from batches import epoch_of, shuffled_rows
 from metrics import Metrics, Splits, curve_point, losses
 from network import Layers, Network
@@ -30,11 +30,12 @@ class Length(NamedTuple):
     points: Any
 
 
+Sweep = Callable[[int], dict[str, np.ndarray]]
 Epoch = Callable[[jax.Array, State], State]
 Measure = Callable[[Layers, Layers], Metrics]
 
 
-def compile_sweep(w: Workload, arrangement: Arrangement) -> Callable[[int], dict[str, np.ndarray]]:
+def compile_sweep(w: Workload, arrangement: Arrangement) -> Sweep:
     """A function that does 1 / `part` of the sweep's work, and returns each run's last metrics."""
     devices = devices_for(w)
 
@@ -46,12 +47,13 @@ def compile_sweep(w: Workload, arrangement: Arrangement) -> Callable[[int], dict
         return jax.lax.map(lambda runs: _train_chunk(Network(w, arrangement), runs, splits, orders, length), chunks)
 
     def arguments(part: int) -> tuple:
-        curve = np.array(w.curve, int)[::part] // part
+        curve = -(-np.array(w.curve[::-part][::-1], int) // part)
         length = Length(np.array(-(-w.epochs // part)), np.resize(curve, len(w.curve)), np.array(len(curve)))
         return *constants, shuffled_rows(w, int(length.epochs)), length
 
     constants = jax.tree.map(deal, w.runs), jax.tree.map(jnp.asarray, w.splits)
-    compiled = jax.pmap(device, in_axes=(0, None, None, None)).lower(*arguments(1)).compile()
+    lowered = jax.pmap(device, in_axes=(0, None, None, None)).lower(*arguments(1))
+    compiled = lowered.compile(LIBRARY_OPTIONS[arrangement.library])
     return lambda part: {
         name: np.asarray(values)[:, :, -1].ravel() for name, values in compiled(*arguments(part)).items()
     }
@@ -90,7 +92,8 @@ def _train_chunk(network: Network, runs: Any, all_folds: Splits, orders: jax.Arr
 
 def _with_curves(epoch: Epoch, measure: Measure, state: State, length: Length) -> Metrics:
     def next_point(point: jax.Array, carry: tuple[State, Metrics]) -> tuple[State, Metrics]:
-        state = jax.lax.fori_loop(length.curve[jnp.maximum(point - 1, 0)], length.curve[point], epoch, carry[0])
+        done = jnp.where(point > 0, length.curve[point - 1], 0)
+        state = jax.lax.fori_loop(done, length.curve[point], epoch, carry[0])
         metrics = measure(state.params, state.statistics)
         return state, {name: curve.at[point].set(metrics[name]) for name, curve in carry[1].items()}
 
