@@ -6,6 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.custom_batching import sequential_vmap
 from jax.flatten_util import ravel_pytree
 from network import Layers
 
@@ -21,6 +22,13 @@ class Lanczos(NamedTuple):
     current: jax.Array
     alphas: jax.Array
     betas: jax.Array
+
+
+@sequential_vmap
+def _eigh(matrix: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """One at a time: a batch waits for XLA's threads, and hangs when the devices hold them all."""
+    values, vectors = jnp.linalg.eigh(matrix)
+    return values, vectors
 
 
 def sharpness(loss: Callable[[Layers], jax.Array], params: Layers) -> jax.Array:
@@ -43,7 +51,7 @@ def sharpness(loss: Callable[[Layers], jax.Array], params: Layers) -> jax.Array:
     def extend_and_test(carry: tuple[Lanczos, jax.Array]) -> tuple[Lanczos, jax.Array]:
         s = jax.lax.fori_loop(0, PRODUCTS_PER_TEST, extend, carry[0])
         beside = jnp.diag(s.betas.at[s.products - 1].set(0)[:-1], 1)
-        values, vectors = jnp.linalg.eigh(jnp.diag(s.alphas) + beside + beside.T)
+        values, vectors = _eigh(jnp.diag(s.alphas) + beside + beside.T)
         residual = s.betas[s.products - 1] * jnp.abs(vectors[s.products - 1, -1])
         return s, jnp.where(residual <= TOLERANCE * values[-1], values[-1], jnp.nan)
 
