@@ -79,7 +79,7 @@ def arrangements(w: Workload) -> list[Arrangement]:
     wanted: list[tuple[Layout, int]]
     if weights < 64:
         wanted = [("lanes", 32), ("lanes", 64), ("lanes", 256), ("rows", 128), ("units", 64)]
-    elif weights < 512:
+    elif weights < 256:
         wanted = [("lanes", 32), ("rows", 8), ("rows", 64), ("units", 1), ("units", 8), ("units", 64)]
     elif weights < 20_000:
         wanted = [("rows", 1), ("rows", 8), ("rows", 64), ("units", 1), ("units", 8), ("units", 64)]

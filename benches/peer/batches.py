@@ -13,8 +13,8 @@ FUNCTIONS = {name: getattr(jnp, name) for name in ("sqrt", "exp", "sin", "cos", 
 FUNCTIONS |= {"min": jnp.minimum, "max": jnp.maximum}
 
 
-def shuffled_rows(w: Workload, epochs: int) -> np.ndarray:
-    """[epoch, rows], filled in for the first `epochs`.
+def shuffled_rows(w: Workload) -> np.ndarray:
+    """Those of each epoch, as [epoch, row].
 
     All runs share one order, which is cheaper than one for each seed. NumPy draws it, since JAX shuffles by sorting.
     """
@@ -22,8 +22,7 @@ def shuffled_rows(w: Workload, epochs: int) -> np.ndarray:
         return np.zeros(1, np.int32)
     each = w.epoch_steps * w.batch if w.epoch_steps else w.rows
     passes = np.tile(np.arange(w.rows, dtype=np.int32), (-(-w.epochs * each // w.rows), 1))
-    needed = passes[: -(-epochs * each // w.rows)]
-    np.random.default_rng(0).permuted(needed, axis=1, out=needed)
+    np.random.default_rng(0).permuted(passes, axis=1, out=passes)
     return passes.ravel()[: w.epochs * each].reshape(w.epochs, each)
 
 

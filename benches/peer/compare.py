@@ -21,6 +21,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPEATS = 3
+# XLA can hang when its devices and its kernels wait for the same threads.
+PEER_SECONDS = 300
 # Neither side's median may be above FACTOR times the other's, plus SLACK.
 FACTOR = 1.5
 SLACK = 1e-3
@@ -76,7 +78,7 @@ def time_gradsweep(binary: str, experiment: Path, out: Path) -> dict:
 
 def time_peer(binary: str, experiment: Path) -> dict:
     command: list[str | Path] = [sys.executable, "-B", HERE / "peer.py", binary, experiment, str(REPEATS)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=PEER_SECONDS).stdout)
 
 
 def median(runs: list[dict], metric: str) -> float:

@@ -6,6 +6,7 @@ each arrangement's short trial, and the medians of the last metrics.
 """
 
 import json
+import math
 import os
 import sys
 import time
@@ -24,50 +25,51 @@ from training import Sweep, compile_sweep
 from workload import Workload, load
 
 jax.config.update("jax_enable_x64", True)
-# A trial does this part of the work. Those that come so close to the fastest are timed in full.
+# A trial does this part of the work. The few that come so close to the fastest are timed in full.
 TRIAL_PART = 16
 CLOSE = 1.15
+FINALISTS = 3
 SHORT_SECONDS = 0.3
 
 
-def timed(sweep: Sweep, part: int) -> tuple[float, dict[str, np.ndarray]]:
+def timed(sweep: Sweep) -> tuple[float, dict[str, np.ndarray]]:
     start = time.perf_counter()
-    metrics = sweep(part)
+    metrics = sweep()
     return time.perf_counter() - start, metrics
 
 
-def try_arrangements(w: Workload) -> tuple[dict[Arrangement, Sweep], dict[Arrangement, float]]:
-    """Every layout and chunk, and then the best of them with the other kernel libraries."""
-    sweeps, trials = {}, {}
-    # Small chunks gain only once runs stop.
-    part = 2 if w.patience else TRIAL_PART
+def trial(w: Workload, arrangement: Arrangement) -> float:
+    # Under patience, small chunks gain only once runs stop.
+    part = 4 if w.patience else TRIAL_PART
+    curve = [math.ceil(epoch / part) for epoch in reversed(w.curve[::-part])]
+    sweep = compile_sweep(replace(w, epochs=math.ceil(w.epochs / part), curve=curve), arrangement)
+    first = timed(sweep)[0]
+    # A first call has costs of its own, which show in a short trial.
+    return min(first, timed(sweep)[0]) if first < SHORT_SECONDS else first
 
-    def attempt(arrangement: Arrangement) -> None:
-        sweep = sweeps[arrangement] = compile_sweep(w, arrangement)
-        first = timed(sweep, part)[0]
-        # A first call has costs of its own, which show in a short trial.
-        trials[arrangement] = min(first, timed(sweep, part)[0]) if first < SHORT_SECONDS else first
 
-    for arrangement in arrangements(w):
-        attempt(arrangement)
+def try_arrangements(w: Workload) -> dict[Arrangement, float]:
+    """Every layout and chunk, and then the best of them with the other kernel libraries. The fastest comes first."""
+    trials = {arrangement: trial(w, arrangement) for arrangement in arrangements(w)}
     best = min(trials, key=trials.__getitem__)
-    for library in LIBRARY_OPTIONS:
-        if library != best.library:
-            attempt(replace(best, library=library))
-    return sweeps, trials
+    others = [replace(best, library=library) for library in LIBRARY_OPTIONS if library != best.library]
+    trials |= {arrangement: trial(w, arrangement) for arrangement in others}
+    return dict(sorted(trials.items(), key=lambda item: item[1]))
 
 
 def main() -> None:
     w = load(sys.argv[1], Path(sys.argv[2]))
     repeats = int(sys.argv[3]) if len(sys.argv) > 3 else 3
-    sweeps, trials = try_arrangements(w)
-    finals = {name: timed(sweeps[name], 1) for name in sweeps if trials[name] <= CLOSE * min(trials.values())}
-    winner = min(finals, key=lambda name: finals[name][0])
+    trials = try_arrangements(w)
+    close = [arrangement for arrangement, seconds in trials.items() if seconds <= CLOSE * min(trials.values())]
+    sweeps = {arrangement: compile_sweep(w, arrangement) for arrangement in close[:FINALISTS]}
+    finals = {arrangement: timed(sweep) for arrangement, sweep in sweeps.items()}
+    winner = min(finals, key=lambda arrangement: finals[arrangement][0])
     seconds, metrics = finals[winner]
     result = {
-        "seconds": min([seconds, *(timed(sweeps[winner], 1)[0] for _ in range(repeats - 1))]),
+        "seconds": min([seconds, *(timed(sweeps[winner])[0] for _ in range(repeats - 1))]),
         "arrangement": str(winner),
-        "trials": {str(name): round(trial, 4) for name, trial in trials.items()},
+        "trials": {str(arrangement): round(seconds, 4) for arrangement, seconds in trials.items()},
         "runs": len(metrics["train_loss"]),
         "curve": w.curve,
         "medians": {name: float(np.median(np.where(np.isnan(v), np.inf, v))) for name, v in metrics.items()},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import jax
@@ -22,44 +23,34 @@ class State(NamedTuple):
     moments: optax.OptState
 
 
-class Length(NamedTuple):
-    """An argument and no constant, so that a short trial needs no compiling of its own."""
-
-    epochs: Any
-    curve: Any  # the epochs of the first `points`
-    points: Any
-
-
-Sweep = Callable[[int], dict[str, np.ndarray]]
+Sweep = Callable[[], dict[str, np.ndarray]]
 Epoch = Callable[[jax.Array, State], State]
 Measure = Callable[[Layers, Layers], Metrics]
 
 
 def compile_sweep(w: Workload, arrangement: Arrangement) -> Sweep:
-    """A function that does 1 / `part` of the sweep's work, and returns each run's last metrics."""
+    """A function that shuffles, trains, and returns each run's last metrics."""
     devices = devices_for(w)
 
     def deal(array: np.ndarray) -> np.ndarray:
         """In turns, so that the cores get like shares of the runs that stop early."""
         return np.ascontiguousarray(array.reshape(-1, devices, arrangement.chunk, *array.shape[1:]).swapaxes(0, 1))
 
-    def device(chunks: Runs, splits: Splits, orders: jax.Array, length: Length) -> Metrics:
-        return jax.lax.map(lambda runs: _train_chunk(Network(w, arrangement), runs, splits, orders, length), chunks)
+    def device(chunks: Runs, splits: Splits, orders: jax.Array) -> Metrics:
+        return jax.lax.map(lambda runs: _train_chunk(Network(w, arrangement), runs, splits, orders), chunks)
 
-    def arguments(part: int) -> tuple:
-        curve = -(-np.array(w.curve[::-part][::-1], int) // part)
-        length = Length(np.array(-(-w.epochs // part)), np.resize(curve, len(w.curve)), np.array(len(curve)))
-        return *constants, shuffled_rows(w, int(length.epochs)), length
+    def sweep() -> dict[str, np.ndarray]:
+        return {
+            name: np.asarray(values)[:, :, -1].ravel() for name, values in compiled(*data, shuffled_rows(w)).items()
+        }
 
-    constants = jax.tree.map(deal, w.runs), jax.tree.map(jnp.asarray, w.splits)
-    lowered = jax.pmap(device, in_axes=(0, None, None, None)).lower(*arguments(1))
+    data = jax.tree.map(deal, w.runs), jax.tree.map(jnp.asarray, w.splits)
+    lowered = jax.pmap(device, in_axes=(0, None, None)).lower(*data, shuffled_rows(w))
     compiled = lowered.compile(LIBRARY_OPTIONS[arrangement.library])
-    return lambda part: {
-        name: np.asarray(values)[:, :, -1].ravel() for name, values in compiled(*arguments(part)).items()
-    }
+    return sweep
 
 
-def _train_chunk(network: Network, runs: Any, all_folds: Splits, orders: jax.Array, length: Length) -> Metrics:
+def _train_chunk(network: Network, runs: Any, all_folds: Splits, orders: jax.Array) -> Metrics:
     """Metrics as [point, run], with only the last point if there are no curves."""
     w, arrangement, direction = network.w, network.arrangement, direction_of(network.w)
     tables = jax.tree.map(lambda table: table[runs.folds[0] if len(table) > 1 else 0], all_folds)
@@ -81,25 +72,21 @@ def _train_chunk(network: Network, runs: Any, all_folds: Splits, orders: jax.Arr
     epoch = epoch_of(w, step, tables["train"], orders, runs.seeds[0])
     measure = arrangement.each_run(partial(curve_point if w.curve else losses, network, splits))
     if w.curve:
-        metrics = _with_curves(epoch, measure, state, length)
+        metrics = _with_curves(epoch, measure, state, w.curve)
     elif w.patience:
-        metrics = _with_patience(epoch, measure, state, length, w.patience, arrangement)
+        metrics = _with_patience(epoch, measure, state, w.epochs, w.patience, arrangement)
     else:
-        state = jax.lax.fori_loop(0, length.epochs, epoch, state)
+        state = jax.lax.fori_loop(0, w.epochs, epoch, state)
         metrics = measure(state.params, state.statistics)
     return {name: values.reshape(-1, arrangement.chunk) for name, values in metrics.items()}
 
 
-def _with_curves(epoch: Epoch, measure: Measure, state: State, length: Length) -> Metrics:
-    def next_point(point: jax.Array, carry: tuple[State, Metrics]) -> tuple[State, Metrics]:
-        done = jnp.where(point > 0, length.curve[point - 1], 0)
-        state = jax.lax.fori_loop(done, length.curve[point], epoch, carry[0])
-        metrics = measure(state.params, state.statistics)
-        return state, {name: curve.at[point].set(metrics[name]) for name, curve in carry[1].items()}
+def _with_curves(epoch: Epoch, measure: Measure, state: State, curve: list[int]) -> Metrics:
+    def next_point(state: State, span: jax.Array) -> tuple[State, Metrics]:
+        state = jax.lax.fori_loop(span[0], span[1], epoch, state)
+        return state, measure(state.params, state.statistics)
 
-    shapes = jax.eval_shape(measure, state.params, state.statistics)
-    curves = {name: jnp.zeros((len(length.curve), *like.shape), like.dtype) for name, like in shapes.items()}
-    return jax.lax.fori_loop(0, length.points, next_point, (state, curves))[1]
+    return jax.lax.scan(next_point, state, jnp.array(list(pairwise([0, *curve]))))[1]
 
 
 class Best(NamedTuple):
@@ -109,13 +96,13 @@ class Best(NamedTuple):
 
 
 def _with_patience(
-    epoch: Epoch, measure: Measure, state: State, length: Length, patience: int, arrangement: Arrangement
+    epoch: Epoch, measure: Measure, state: State, epochs: int, patience: int, arrangement: Arrangement
 ) -> Metrics:
     """A run that has stopped trains on with its chunk, but its best stays as it is."""
 
     def is_open(carry: tuple[jax.Array, State, Best]) -> jax.Array:
         done, _, best = carry
-        return (done < length.epochs) & jnp.any(done - best.epoch < patience)
+        return (done < epochs) & jnp.any(done - best.epoch < patience)
 
     def next_epoch(carry: tuple[jax.Array, State, Best]) -> tuple[jax.Array, State, Best]:
         done, state, best = carry
@@ -136,4 +123,4 @@ def _with_patience(
     _, _, best = jax.lax.while_loop(
         is_open, next_epoch, (jnp.array(0), state, Best(loss, jnp.zeros_like(loss, int), model))
     )
-    return measure(*best.model) | {"epochs": jnp.minimum(best.epoch + patience, length.epochs)}
+    return measure(*best.model) | {"epochs": jnp.minimum(best.epoch + patience, epochs)}
