@@ -75,5 +75,5 @@ fn events_arrive_from_all_threads_in_their_spans() {
     let messages: Vec<_> = in_file.iter().map(|event| event["message"].as_str().unwrap()).collect();
     assert_eq!(messages.join(" "), "planned training run run run run training run run training run trained written");
     let keys: Vec<_> = in_file[2].as_object().unwrap().keys().map(String::as_str).collect();
-    assert_eq!(keys.join(" "), "timestamp level message run status epochs train_loss seconds pack_runs");
+    assert_eq!(keys.join(" "), "timestamp level message run status epochs new_steps train_loss seconds pack_runs");
 }

@@ -1,4 +1,4 @@
-"""Times a million finished runs, run again and merged, beside their first run; and how soon Ctrl-C stops a sweep.
+"""Times what reuses stored work, beside doing that work; and how soon Ctrl-C stops a sweep.
 
 Usage: resume.py GRADSWEEP
 """
@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from harness import HERE, binary, timed
@@ -48,12 +49,24 @@ def timings(gradsweep: str, scratch: Path) -> Iterator[tuple[str, float]]:
     )
 
 
+def length_timings(gradsweep: str, scratch: Path) -> Iterator[tuple[str, float]]:
+    def seconds(experiment: str, out: str, epochs: list[int]) -> float:
+        setting = f"--set=sweep.train.epochs={epochs}"
+        return timed(gradsweep, "run", HERE / f"{experiment}.toml", "--out", scratch / out, setting)
+
+    yield "One run of 200-384-384-1, 55 epochs", seconds("wide", "wide", [55])
+    seconds("wide", "raised", [50])
+    yield "The same, in a folder that holds 50 epochs", seconds("wide", "raised", [55])
+    yield "4,096 runs of 2-4-1, 20,000 epochs", seconds("tiny", "tiny", [20_000])
+    yield "The same, with an axis of 10 lengths up to that", seconds("tiny", "axis", [*range(2000, 20_001, 2000)])
+
+
 def main() -> None:
     gradsweep = binary(__doc__)
     seconds: dict[str, list[float]] = {}
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as scratch:
-            for name, timing in timings(gradsweep, Path(scratch)):
+            for name, timing in chain(timings(gradsweep, Path(scratch)), length_timings(gradsweep, Path(scratch))):
                 seconds.setdefault(name, []).append(timing)
     print("| | Seconds |\n|---|---|")
     for name, repeats in seconds.items():

@@ -9,7 +9,7 @@ use super::verdict::Verdict;
 use crate::config::{Check, Quantity};
 use crate::error::{Error, Result};
 use crate::observe::{Lookups, add_wanted, observe};
-use crate::plan::{Run, Selection};
+use crate::plan::{Chains, Run, Selection};
 use crate::runner::{Runner, Wanted};
 use crate::store::Results;
 use crate::train::{Outcome, Position, Recording, Workload};
@@ -92,8 +92,12 @@ fn replay_seconds(results: &Results, check: &Check, wanted: &Wanted) -> Result<f
     let end = |&(epoch, run): &(u32, u32)| Some(epoch.min(results.stored.outcomes.outcome(run)?.epochs));
     let until = wanted.keys().filter_map(end).max().unwrap_or(0);
     let runs = wanted.keys().map(|&(_, run)| (results.plan.run(run), Position::default()));
-    let groups =
-        results.plan.groups(runs, Recording::at_evaluation(check.quantity.extra().into_iter().collect()), false)?;
+    let groups = results.plan.groups(
+        runs,
+        &Chains::default(),
+        Recording::at_evaluation(check.quantity.extra().into_iter().collect()),
+        false,
+    )?;
     let bytes = Workload::NOMINAL_REGISTER_BYTES;
     Ok(groups.iter().map(|group| group.seconds_each(bytes, until) * group.runs.len() as f64).sum())
 }

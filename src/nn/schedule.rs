@@ -91,6 +91,12 @@ impl Schedule {
         if (0.0..f64::INFINITY).contains(&factor) { Ok(factor) } else { Err(BadFactor { factor, time }) }
     }
 
+    /// Whether a longer run takes other rates from the start.
+    pub fn depends_on_length(&self) -> bool {
+        let is_length = |place: usize| matches!(Time::NAMES[place], "steps" | "epochs");
+        self.decay == Decay::Cosine || self.formula.as_ref().is_some_and(|formula| formula.arguments().any(is_length))
+    }
+
     /// Without a formula, whether the factor in `epoch` can differ from the one before.
     #[inline]
     pub fn changes_at(&self, epoch: u32) -> bool {

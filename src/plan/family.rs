@@ -27,6 +27,8 @@ const FEW_ROWS: usize = 10;
 /// All but `spec` is kept in a results folder, so reading one needs neither data nor defaults.
 pub struct Family {
     pub id: Id,
+    /// Its id without the length. `None` if its schedule depends on that.
+    pub trajectory: Option<Id>,
     pub facts: Arc<Facts>,
     pub shape: RunShape,
     pub convergence: Option<Convergence>,
@@ -92,12 +94,14 @@ impl Family {
             cuts_last_epoch: spec.may_cut_last_epoch(),
         };
         let settings = SharedSettings::new(&settings, base);
-        let described = Self::described(Id::of_family(&spec, &changed), spec.facts.clone(), shape, settings, axes);
+        let (id, trajectory) = Id::of_family(&spec, &changed);
+        let described = Self::described(id, trajectory, spec.facts.clone(), shape, settings, axes);
         Self { spec: spec.into(), ..described }
     }
 
     pub(super) fn described(
         id: Id,
+        trajectory: Option<Id>,
         facts: Arc<Facts>,
         shape: RunShape,
         settings: SharedSettings,
@@ -106,6 +110,7 @@ impl Family {
         let applies = |name: Name| settings.get(name).is_some();
         Self {
             id,
+            trajectory,
             facts,
             shape,
             convergence: convergence_of(|name| settings.get(name)),
@@ -206,7 +211,7 @@ impl Family {
         if spec.facts.digest != self.facts.digest {
             return Err(DataError::changed().into());
         }
-        if Id::of_family(&spec, &changed) != self.id {
+        if Id::of_family(&spec, &changed).0 != self.id {
             let message = "the stored settings no longer give the stored runs, so they cannot be replayed";
             return Err(Error::invalid(message, "use the version in manifest.json, or run the experiment again"));
         }
@@ -239,6 +244,11 @@ impl Family {
     #[inline]
     pub(super) fn config_id(&self, grid: &Grid, point: u32) -> Id {
         Id::of_config(self.id, &self.hyperparameters(grid, point), &self.later_hyperparameters)
+    }
+
+    #[inline]
+    pub(super) fn config_trajectory(&self, grid: &Grid, point: u32) -> Option<Id> {
+        Some(Id::of_config(self.trajectory?, &self.hyperparameters(grid, point), &self.later_hyperparameters))
     }
 
     /// An error if a hyperparameter refuses what its formula gives.

@@ -63,6 +63,8 @@ struct AxisFile {
 #[derive(Serialize, Deserialize)]
 struct FamilyFile {
     id: String,
+    #[serde(default)]
+    trajectory: Option<String>,
     dataset: usize,
     #[serde(flatten)]
     shape: RunShape,
@@ -149,6 +151,7 @@ impl Plan {
             let differences = family.settings.differences.iter().map(|(name, value)| (*name, value.as_ref()));
             FamilyFile {
                 id: encode_id(family.id),
+                trajectory: family.trajectory.map(encode_id),
                 dataset: datasets.insert_full(Arc::as_ptr(&family.facts), family.facts.clone()).0,
                 shape: family.shape.clone(),
                 settings: encode_settings(differences, spell),
@@ -268,13 +271,15 @@ impl PlanFile {
         }
         let (base, mut families) = (Arc::new(base), vec![None; grid.families as usize]);
         for (place, file) in self.families.iter().enumerate() {
-            let Some(FamilyFile { id, dataset, shape, settings, formulas }) = file else { continue };
+            let Some(FamilyFile { id, trajectory, dataset, shape, settings, formulas }) = file else { continue };
             if !shape.architecture.is_consistent() {
                 return None;
             }
             let settings = SharedSettings { base: base.clone(), differences: decode_settings(settings, folder)? };
             let facts = self.datasets.get(*dataset)?.clone();
-            let family = Family::described(decode_id(id)?, facts, shape.clone(), settings, experiment.axes());
+            let trajectory = trajectory.as_deref().and_then(decode_id);
+            let family =
+                Family::described(decode_id(id)?, trajectory, facts, shape.clone(), settings, experiment.axes());
             let (slot, formulas) = (families.get_mut(place)?, decode_formulas(formulas, &family)?);
             *slot =
                 Some(Arc::new(family.with_formulas(experiment, grid, grid.first_point(place as u32), &formulas).ok()?));

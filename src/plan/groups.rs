@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::chains::Chains;
 use super::family::Family;
 use super::layout::Plan;
 use super::view::Run;
@@ -21,6 +22,8 @@ pub struct Group<'a> {
     recording: Recording,
     rows: [usize; 3],
     pub position: Position,
+    /// Its runs follow others in their chains, and take over from them near `position`.
+    pub follows: bool,
     /// The same for groups that differ only in their position.
     pub class: usize,
     /// Runs that see the same batches are neighbours.
@@ -82,26 +85,44 @@ impl Plan {
         Ok(seconds * self.expected_runs() as f64 / self.run_count() as f64)
     }
 
+    /// What part of training all runs from their start it is to finish `runs`, which are as for `groups`.
+    pub(crate) fn share_of_work<'a>(
+        &'a self,
+        runs: impl Iterator<Item = (Run<'a>, Position)>,
+        chains: &Chains,
+        register_bytes: usize,
+    ) -> Result<f64> {
+        let seconds = |groups: Vec<Group>| -> f64 {
+            groups.iter().map(|group| group.seconds_each(register_bytes, u32::MAX) * group.runs.len() as f64).sum()
+        };
+        let all = self.runs().map(|run| (run, Position::default()));
+        let whole = seconds(self.groups(all, &Chains::default(), self.recording, false)?);
+        Ok(seconds(self.groups(runs, chains, self.recording, false)?) / whole)
+    }
+
     /// `runs` are in plan order, each with where it stands. With `looks_at_folds`, folds of different sizes are kept
     /// apart, which needs the data.
     pub(crate) fn groups<'a>(
         &'a self,
         runs: impl Iterator<Item = (Run<'a>, Position)>,
+        chains: &Chains,
         recording: Recording,
         looks_at_folds: bool,
     ) -> Result<Vec<Group<'a>>> {
         let (mut classes, mut class_of) = (IndexMap::new(), HashMap::new());
-        let mut groups: IndexMap<(usize, Position), (Group, Vec<u64>)> = IndexMap::new();
+        let mut groups: IndexMap<(usize, Position, bool), (Group, Vec<u64>)> = IndexMap::new();
         let (mut hyperparameters, mut last_config, mut last_key, mut place) =
             (Hyperparameters::default(), u32::MAX, None, 0);
         for (run, position) in runs {
             let (config, spec) = (run.config, run.config.spec()?);
+            let handover = chains.handover(run.index);
+            let (position, follows) = (handover.unwrap_or(position), handover.is_some());
             if std::mem::replace(&mut last_config, config.index) != config.index {
                 hyperparameters = config.hyperparameters();
             }
             let has_own_size = looks_at_folds && spec.facts.folds > 1 && spec.data.seed != DataSeed::Run;
             let kind = (self.grid.family(config.point()), hyperparameters.switches(), has_own_size.then_some(run.fold));
-            if last_key.replace((kind, position)) != Some((kind, position)) {
+            if last_key.replace((kind, position, follows)) != Some((kind, position, follows)) {
                 let (class, rows) = match class_of.get(&kind) {
                     Some(known) => *known,
                     None => {
@@ -113,7 +134,7 @@ impl Plan {
                         *class_of.entry(kind).or_insert((class, rows))
                     }
                 };
-                let entry = groups.entry((class, position));
+                let entry = groups.entry((class, position, follows));
                 place = entry.index();
                 entry.or_insert_with(|| {
                     (
@@ -123,6 +144,7 @@ impl Plan {
                             recording,
                             rows,
                             position,
+                            follows,
                             class,
                             runs: Vec::new(),
                             sharing: 1,

@@ -41,8 +41,11 @@
 //! differ, by each rate after the first; then, in the order of their names, by each other hyperparameter that applies
 //! and is not at its default, as the XXH3-64 of its name and its value. A run extends its configuration by its seed and
 //! fold.
+//!
+//! **A trajectory** is a run without its length. Its id is made in the same way, from the text without `length`.
 
 use std::fmt::{self, Display, Write};
+use std::ops::Range;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
@@ -107,11 +110,14 @@ pub struct Id(pub u128);
 
 impl Id {
     /// Of all that decides a configuration's numbers, except its hyperparameters. `changed` are not at their defaults.
-    pub(super) fn of_family(spec: &Spec, changed: &[(Name, Value)]) -> Self {
+    /// Also gives that of its trajectories, unless the length changes the updates.
+    pub(super) fn of_family(spec: &Spec, changed: &[(Name, Value)]) -> (Self, Option<Self>) {
         let mut text = String::with_capacity(512);
-        write_family(&mut text, spec).expect("a string takes any text");
+        let length = write_family(&mut text, spec).expect("a string takes any text");
         text += &later_settings(changed);
-        Self(xxh3_128(text.as_bytes()))
+        let id = Self(xxh3_128(text.as_bytes()));
+        text.replace_range(length, "");
+        (id, (!spec.recipe.schedule.depends_on_length()).then(|| Self(xxh3_128(text.as_bytes()))))
     }
 
     /// `later` are those of `later_hyperparameters` that apply.
@@ -170,14 +176,16 @@ fn later_settings(changed: &[(Name, Value)]) -> String {
     lines.concat()
 }
 
-fn write_family(text: &mut String, spec: &Spec) -> fmt::Result {
+/// Gives the place of the length.
+fn write_family(text: &mut String, spec: &Spec) -> Result<Range<usize>, fmt::Error> {
     let data = &spec.facts.digest;
     write!(text, r#"[{NUMERICS_VERSION},"{data}",{{"architecture":"#)?;
     write_architecture(text, &spec.recipe.architecture)?;
-    write_training(text, spec)?;
+    let length = write_training(text, spec)?;
     write!(text, "}},")?;
     write_init(text, &spec.init)?;
-    write!(text, "]")
+    write!(text, "]")?;
+    Ok(length)
 }
 
 fn write_init(text: &mut String, init: &Init) -> fmt::Result {
@@ -233,7 +241,8 @@ fn write_architecture(text: &mut String, architecture: &Architecture) -> fmt::Re
     write!(text, "}}")
 }
 
-fn write_training(text: &mut String, spec: &Spec) -> fmt::Result {
+/// Gives the place of the length.
+fn write_training(text: &mut String, spec: &Spec) -> Result<Range<usize>, fmt::Error> {
     let recipe = &spec.recipe;
     write!(text, r#","precision":"{}""#, name(recipe.precision))?;
     write!(text, r#","loss":"{}""#, capitalised(name(recipe.loss)))?;
@@ -245,11 +254,13 @@ fn write_training(text: &mut String, spec: &Spec) -> fmt::Result {
     write!(text, r#","schedule":{{"decay":"{}""#, capitalised(name(recipe.schedule.decay)))?;
     write!(text, r#","step_epochs":{}"#, recipe.schedule.step_epochs)?;
     write!(text, r#","warmup_epochs":{}}}"#, recipe.schedule.warmup_epochs)?;
+    let length_start = text.len();
     match recipe.length {
         Length::Epochs(epochs) => write!(text, r#","length":{{"Epochs":{epochs}}}"#)?,
         Length::Steps(steps) if spec.may_cut_last_epoch() => write!(text, r#","length":{{"ExactSteps":{steps}}}"#)?,
         Length::Steps(steps) | Length::StepsRoundedUp(steps) => write!(text, r#","length":{{"Steps":{steps}}}"#)?,
     }
+    let length = length_start..text.len();
     match recipe.batch_size {
         Some(rows) => write!(text, r#","batch_size":{rows}"#)?,
         None => write!(text, r#","batch_size":null"#)?,
@@ -264,10 +275,10 @@ fn write_training(text: &mut String, spec: &Spec) -> fmt::Result {
         None => write!(text, r#","patience":null"#)?,
     }
     write!(text, r#","derivative_at":"{}""#, capitalised(name(recipe.derivative_at)))?;
-    match recipe.convergence {
-        Some(Convergence::AtLeast(score)) => write!(text, r#","stop_at":"{score}""#),
-        Some(Convergence::BelowLoss) | None => Ok(()),
+    if let Some(Convergence::AtLeast(score)) = recipe.convergence {
+        write!(text, r#","stop_at":"{score}""#)?;
     }
+    Ok(length)
 }
 
 /// What experiments call it.

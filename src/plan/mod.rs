@@ -1,6 +1,7 @@
 //! Expands an experiment into runs. A plan holds a few bytes for each configuration and nothing for each run.
 
 mod build;
+mod chains;
 mod comparable;
 mod corners;
 mod expand;
@@ -27,6 +28,7 @@ mod split;
 mod unused;
 mod view;
 
+pub use chains::Chains;
 pub use family::Family;
 pub use figures::{LineFormula, read_reference};
 pub use gate::require_shape;

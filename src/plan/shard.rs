@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
+use super::chains::Chains;
 use super::layout::Plan;
 use super::view::Run;
 use crate::config::Method;
@@ -58,12 +59,12 @@ impl Plan {
     }
 
     /// Each run's shard, which it keeps as the sweep grows: a configuration's runs are dealt out in turn, starting
-    /// where its id says. Trials are only ever added at the end, so they can take turns too.
+    /// where its id says, which is taken without the length so that a longer run finds the shorter. Trials are only ever added at the end, so they can take turns too.
     pub(crate) fn shards_by_id(&self, count: u32) -> Vec<u32> {
         let shard = |index: u32| {
             let Run { config, seed, fold, .. } = self.run(index);
             let start = match self.experiment.search.method {
-                Method::Grid => config.id().short() >> 1,
+                Method::Grid => config.trajectory().unwrap_or_else(|| config.id()).short() >> 1,
                 _ => config.index.into(),
             };
             let turn = seed.wrapping_mul(config.family().shape.folds.len() as u64).wrapping_add(fold.into());
@@ -74,7 +75,11 @@ impl Plan {
 
     /// Each run's shard, for parts of even cost. They change as the sweep grows, so they suit shards in one folder.
     pub(crate) fn shards_by_cost(&self, count: u32) -> Result<Vec<u32>> {
-        let groups = self.groups(self.runs().map(|run| (run, Position::default())), self.recording, false)?;
+        // A chain stays together, and costs what its longest run does.
+        let chains = Chains::afresh(self)?;
+        let longest = self.runs().filter(|run| chains.follower(run.index).is_none());
+        let groups =
+            self.groups(longest.map(|run| (run, Position::default())), &Chains::default(), self.recording, false)?;
         let mut blocks = Vec::new();
         for group in &groups {
             // Whole packs, and several for each shard if there are enough runs.
@@ -93,7 +98,7 @@ impl Plan {
             *load = load.saturating_add(cost);
             runs.iter().for_each(|&run| shards[run as usize] = *shard);
         }
-        Ok(shards)
+        Ok((0..self.run_count() as u32).map(|run| shards[chains.longest(run) as usize]).collect())
     }
 }
 

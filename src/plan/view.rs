@@ -103,6 +103,12 @@ impl<'a> Config<'a> {
         self.family.config_id(&self.plan.grid, self.entry.point)
     }
 
+    /// Its id without the length. `None` if its schedule depends on that.
+    #[inline]
+    pub fn trajectory(self) -> Option<Id> {
+        self.family.config_trajectory(&self.plan.grid, self.entry.point)
+    }
+
     /// The place of its value among `Plan::axis_values`, or `None` if the setting does not apply.
     #[inline]
     pub fn row(self, axis: usize) -> Option<usize> {
@@ -178,6 +184,11 @@ impl<'a> Config<'a> {
 impl Run<'_> {
     pub fn id(self) -> Id {
         self.id_within(self.config.id())
+    }
+
+    /// The same for runs that differ only in their length, and make the same updates as far as both go.
+    pub fn trajectory(self) -> Option<Id> {
+        self.config.trajectory().map(|config| self.id_within(config))
     }
 
     /// Spares hashing the configuration again for each of its runs.

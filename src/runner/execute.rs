@@ -19,29 +19,27 @@ impl Runner<'_> {
     pub fn train<'p>(
         &self,
         plan: &'p Plan,
-        runs: impl Iterator<Item = Run<'p>>,
+        runs: impl Iterator<Item = Run<'p>> + Clone,
         until: u32,
         journal: &'p Journal,
         stored: &'p StoredRuns,
     ) -> Result<()> {
         let has_twins = plan.may_have_twins();
         let mut seen = HashSet::new();
-        let distinct = runs.filter(|run| !(has_twins || run.config.has_twin()) || seen.insert(run.id().0));
-        let standing = |run: Run<'p>| {
-            (run, stored.resumptions.get(&run.index).map_or_else(Position::default, |resumption| resumption.position))
-        };
+        let distinct = runs.filter(move |run| !(has_twins || run.config.has_twin()) || seen.insert(run.id().0));
+        let chains = &stored.chains(plan, distinct.clone(), until)?;
         let destination = Destination::Journal(journal, stored);
-        let round = Round { plan, until, recording: plan.recording, destination };
-        self.execute(&round, distinct.map(standing)).and(journal.sync())
+        let round = Round { plan, until, recording: plan.recording, chains, destination };
+        self.execute(&round, distinct.map(|run| (run, stored.start(run.index)))).and(journal.sync())
     }
 
     pub(super) fn execute<'p>(&self, round: &Round<'p>, runs: impl Iterator<Item = (Run<'p>, Position)>) -> Result<()> {
-        let groups = round.plan.groups(runs, round.recording, true)?;
+        let groups = round.plan.groups(runs, round.chains, round.recording, true)?;
         let runs: usize = groups.iter().map(|group| group.runs.len()).sum();
         let _span =
             tracing::info_span!("round", runs, until = (round.until < u32::MAX).then_some(round.until)).entered();
         let context = TracingContext::current();
-        let (queue, threads) = Queue::new(&groups, self.level.register_bytes(), round.until);
+        let (queue, threads) = Queue::new(&groups, round.chains, self.level.register_bytes(), round.until);
         let meter = Meter::new(self.events, &groups, self.level.register_bytes(), round.until, threads);
         let queue = Mutex::new(queue);
         let (failure, has_failed) = (Mutex::new(None), AtomicBool::new(false));

@@ -53,6 +53,14 @@ impl<'a> Meter<'a> {
         });
     }
 
+    /// Runs that need no training after all, by their groups.
+    pub fn spare(&self, groups: &[usize]) {
+        self.update(|counts| {
+            counts.done += groups.iter().map(|&group| self.costs[group]).sum::<f64>();
+            counts.finished += groups.len();
+        });
+    }
+
     fn update(&self, change: impl FnOnce(&mut Counts)) {
         let mut counts = lock(&self.counts);
         change(&mut counts);

@@ -7,7 +7,7 @@ use super::Event;
 use super::round::{Destination, Round, Runner};
 use crate::data::Fold;
 use crate::error::Result;
-use crate::plan::{Plan, Run};
+use crate::plan::{Chains, Plan, Run};
 use crate::store::{Record, Results};
 use crate::sync::lock;
 use crate::train::{
@@ -55,7 +55,8 @@ impl Runner<'_> {
             };
             let position = |run: u32| lock(&states).get(&run).map_or_else(Position::default, |state| state.position);
             let destination = Destination::Caller(&receive, &states);
-            let round = Round { plan, until, recording: Recording::at_evaluation(extras), destination };
+            let recording = Recording::at_evaluation(extras);
+            let round = Round { plan, until, recording, chains: &Chains::default(), destination };
             self.execute(&round, runs.into_iter().map(|run| (plan.run(run), position(run))))?;
         }
         Ok(std::mem::take(&mut lock(&measurements)))
@@ -79,7 +80,7 @@ impl Runner<'_> {
             visit(curve)
         };
         let destination = Destination::Caller(&receive, &Mutex::default());
-        let round = Round { plan, until, recording, destination };
+        let round = Round { plan, until, recording, chains: &Chains::default(), destination };
         self.execute(&round, [(plan.run(run), Position::default())].into_iter())
     }
 
@@ -118,6 +119,7 @@ impl Runner<'_> {
             level: self.level,
             recipe: &recipe,
             recording: Recording::default(),
+            longer_budgets: &[],
             until: epochs.unwrap_or(u32::MAX),
             ends_at_until: true,
             keeps_fold_sums: false,
@@ -158,6 +160,7 @@ mod tests {
             events: &events,
             trace: None,
             checkpoint_seconds: f64::INFINITY,
+            keep_seconds: f64::INFINITY,
         };
         let replayed = runner.replay(&plan, &(200..205).map(|epoch| ((epoch, 0), Extras::NONE)).collect()).unwrap();
         assert!((200..205).all(|epoch| replayed[&(epoch, 0)].evaluation.outcome.epochs == epoch));

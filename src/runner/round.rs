@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use super::Event;
 use crate::error::Result;
 use crate::math::Level;
-use crate::plan::Plan;
+use crate::plan::{Chains, Plan};
 use crate::store::{Journal, Record, StoredRuns, Trace};
 use crate::train::{Recording, State};
 
@@ -19,6 +19,8 @@ pub struct Runner<'a> {
     pub trace: Option<&'a Trace>,
     /// The most training of one pack that a kill may cost.
     pub checkpoint_seconds: f64,
+    /// The least training for which a finished run keeps its state. If it is infinite, none does.
+    pub keep_seconds: f64,
 }
 
 /// How far to train some runs, and where their records go.
@@ -26,6 +28,8 @@ pub struct Round<'a> {
     pub plan: &'a Plan,
     pub until: u32,
     pub recording: Recording,
+    /// Only for the journal.
+    pub chains: &'a Chains,
     pub destination: Destination<'a>,
 }
 

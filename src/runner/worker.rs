@@ -1,19 +1,21 @@
 //! One thread's loop: take runs from the queue, advance them, and hand over their records.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::Event;
+use super::delivery::{Delivery, deserves_state};
 use super::meter::Meter;
 use super::queue::{Queue, QueuedPack, QueuedRun, is_meeting_point};
 use super::round::{Destination, Round, Runner};
 use crate::data::{DataSeed, Fold};
 use crate::error::{Error, Result};
-use crate::plan::{Group, MANY_RUNS, Run};
-use crate::store::{Record, trace_event};
+use crate::plan::{Group, Run};
+use crate::store::Record;
 use crate::sync::lock;
-use crate::train::{Evaluation, Job, Member, Monitor, Score, Stage, advance};
+use crate::train::{Job, Member, Monitor, Stage, State, advance};
 
 /// Repacking costs about as much as a few epochs.
 const EPOCHS_WORTH_REPACKING: u32 = 4;
@@ -71,6 +73,7 @@ impl Worker<'_, '_> {
                 (Some(state), _) => Some(state),
                 (None, Destination::Journal(_, stored)) => {
                     queued.has_checkpoint = stored.checkpointed.contains(&run.index);
+                    queued.is_costly = stored.resumptions.get(&run.index).is_some_and(|from| from.is_kept_state());
                     stored.reader().state(run.index)?
                 }
                 (None, Destination::Caller(_, states)) => lock(states).remove(&run.index),
@@ -81,22 +84,36 @@ impl Worker<'_, '_> {
         Ok(members)
     }
 
+    /// The epochs of the followers of `runs`, if those need other points.
+    fn longer_budgets(&self, runs: &[Run], epoch_steps: u32) -> Result<Vec<u32>> {
+        let (Round { plan, recording, chains, .. }, mut budgets) = (self.round, BTreeSet::new());
+        if recording.points.depend_on_length() {
+            for follower in runs.iter().flat_map(|run| chains.followers(run.index)) {
+                budgets.insert(plan.run(follower).config.spec()?.recipe.length.epochs(epoch_steps));
+            }
+        }
+        Ok(budgets.into_iter().collect())
+    }
+
     /// Returns the runs that go on together at once.
     fn train(&self, mut pack: QueuedPack, runs: &[Run], folds: &[Arc<Fold>]) -> Result<Option<QueuedPack>> {
         let (round, spec) = (self.round, self.groups[pack.group].spec);
         let members = self.members(&mut pack, runs, folds)?;
         let is_journaled = matches!(round.destination, Destination::Journal(..));
+        let clock = spec.recipe.clock(folds[0].rows[0].len());
+        // A follower may take the result of its run.
+        let longest = round.plan.run(round.chains.longest(runs[0].index));
         let job = Job {
             level: self.runner.level,
             recipe: &spec.recipe,
             recording: round.recording,
+            longer_budgets: &self.longer_budgets(runs, clock.epoch_steps())?,
             until: round.until,
             ends_at_until: false,
             keeps_fold_sums: spec.facts.has_small_folds,
-            keeps_parameters: !is_journaled || runs[0].config.family().shape.is_long,
+            keeps_parameters: !is_journaled || longest.config.family().shape.is_long,
             interrupt: self.runner.interrupt,
         };
-        let clock = spec.recipe.clock(folds[0].rows[0].len());
         let last = clock.epochs().min(round.until);
         let end = clock.steps_until(last) as f64 / f64::from(clock.epoch_steps());
         let unsaved = pack.runs.iter().map(|queued| queued.unsaved_seconds).fold(0.0, f64::max);
@@ -108,15 +125,19 @@ impl Worker<'_, '_> {
 
         let record = |(run, segment): (&Run, _)| Record::new(run.id(), round.recording, pack.position, segment);
         let mut records: Vec<Record> = runs.iter().zip(segments).map(record).collect();
-        self.deliver(runs, &mut records, seconds)?;
+        self.deliver(runs, &mut records, &mut pack.runs, clock.epoch_steps(), seconds)?;
         let mut position = pack.position;
-        let mut going_on = Vec::new();
-        for (record, mut queued) in records.into_iter().zip(std::mem::take(&mut pack.runs)) {
-            queued.unsaved_seconds += seconds;
-            self.keep_checkpoint(&record, &mut queued, unsaved + seconds)?;
-            if let Stage::Paused(state) = record.segment.stage {
-                position = state.position;
-                going_on.push(QueuedRun { state: Some(state), ..queued });
+        let (mut going_on, mut followers) = (Vec::new(), Vec::new());
+        for (record, queued) in records.into_iter().zip(std::mem::take(&mut pack.runs)) {
+            match record.segment.stage {
+                Stage::Paused(state) => {
+                    position = state.position;
+                    going_on.push(QueuedRun { state: Some(state), ..queued });
+                }
+                Stage::Suspended(_, state) | Stage::Finished(_, Some(state)) => {
+                    followers.extend(self.follower(queued, state))
+                }
+                Stage::Finished(_, None) => {}
             }
         }
 
@@ -125,6 +146,9 @@ impl Worker<'_, '_> {
             + going_on.len() as f64 * self.share(&pack, end.min(position.epoch.into()), end);
         (self.runner.events)(Event::PackEnded { slot: self.slot, runs: runs.len(), seconds });
         self.meter.end_pack(self.slot, pack.group, work, ended);
+        if !followers.is_empty() {
+            lock(self.queue).park_followers(followers);
+        }
         if going_on.is_empty() {
             return Ok(None);
         }
@@ -135,33 +159,43 @@ impl Worker<'_, '_> {
         Ok(Some(QueuedPack { position, runs: going_on, ..pack }))
     }
 
-    fn deliver(&self, runs: &[Run], records: &mut [Record], seconds: f64) -> Result<()> {
-        match self.round.destination {
-            Destination::Journal(journal, _) => {
-                journal.append(records)?;
-                self.trace(records, seconds);
-            }
-            Destination::Caller(receive, _) => {
-                for (run, record) in runs.iter().zip(records) {
-                    receive(run.index, record)?;
-                }
-            }
-        }
-        Ok(())
+    /// The run that goes on from one that has ended with `state`.
+    fn follower(&self, ended: QueuedRun, state: State) -> Option<QueuedRun> {
+        let run = self.round.chains.follower(ended.run)?;
+        let has_checkpoint =
+            matches!(self.round.destination, Destination::Journal(_, stored) if stored.checkpointed.contains(&run));
+        Some(QueuedRun { run, start: state.position, state: Some(state), has_checkpoint, ..ended })
     }
 
-    fn keep_checkpoint(&self, record: &Record, queued: &mut QueuedRun, unsaved_seconds: f64) -> Result<()> {
-        let Destination::Journal(journal, _) = self.round.destination else { return Ok(()) };
-        match record.segment.stage {
-            Stage::Paused(_) if unsaved_seconds >= self.runner.checkpoint_seconds => {
-                journal.checkpoint(record)?;
-                queued.unsaved_seconds = 0.0;
-                queued.has_checkpoint = true;
+    /// After a stretch of so many `seconds`.
+    fn deliver(
+        &self,
+        runs: &[Run],
+        records: &mut [Record],
+        queued: &mut [QueuedRun],
+        epoch_steps: u32,
+        seconds: f64,
+    ) -> Result<()> {
+        let (runner, round) = (self.runner, self.round);
+        let journal = match round.destination {
+            Destination::Journal(journal, _) => journal,
+            Destination::Caller(receive, _) => {
+                return runs.iter().zip(records).try_for_each(|(run, record)| receive(run.index, record));
             }
-            Stage::Suspended(..) | Stage::Finished(..) if queued.has_checkpoint => {
-                journal.remove_checkpoint(record.id)?
-            }
-            _ => {}
+        };
+        for queued in &mut *queued {
+            queued.unsaved_seconds += seconds;
+            queued.unkept_seconds += seconds;
+        }
+        let is_checkpoint_due = queued.iter().any(|queued| queued.unsaved_seconds >= runner.checkpoint_seconds);
+        let delivery = Delivery { runner, round, journal, epoch_steps, seconds, is_checkpoint_due };
+        let ended_followers = delivery.deliver(runs, records, queued)?;
+        runner.trace_pack(round.plan, runs.len(), seconds, self.slot);
+        if !ended_followers.is_empty() {
+            let queue = lock(self.queue);
+            let groups: Vec<_> = ended_followers.iter().map(|&run| queue.group_of(run)).collect();
+            drop(queue);
+            self.meter.spare(&groups);
         }
         Ok(())
     }
@@ -170,23 +204,6 @@ impl Worker<'_, '_> {
     fn share(&self, pack: &QueuedPack, epochs: f64, end: f64) -> f64 {
         let all = end - f64::from(self.groups[pack.group].position.epoch);
         if all <= 0.0 { 1.0 } else { (epochs - end.min(pack.position.epoch.into())) / all }
-    }
-
-    fn trace(&self, records: &[Record], seconds: f64) {
-        let (is_brief, pack_runs) = (self.round.plan.run_count() as u64 > MANY_RUNS, records.len());
-        if is_brief {
-            trace_event!(self.runner.trace, INFO, runs = pack_runs, seconds, thread = self.slot, "pack");
-        }
-        for record in records {
-            let Some(Evaluation { outcome, scores, .. }) = record.segment.stage.evaluation() else { continue };
-            let (run, status, epochs) = (record.id, <&str>::from(outcome.status), outcome.epochs);
-            let train_loss = scores[Score::TRAIN_LOSS];
-            if outcome.has_diverged() {
-                trace_event!(self.runner.trace, WARN, %run, status, epochs, seconds, pack_runs, "run");
-            } else if !is_brief {
-                trace_event!(self.runner.trace, INFO, %run, status, epochs, train_loss, seconds, pack_runs, "run");
-            }
-        }
     }
 }
 
@@ -229,5 +246,13 @@ impl Monitor for PackMonitor<'_, '_> {
         let has_thinned = 4 * live <= 3 * self.pack.runs.len() && is_meeting_point(epoch);
         self.repacks = (has_thinned || Some(epoch) == self.pack.meets_at) && epoch + EPOCHS_WORTH_REPACKING < self.last;
         self.repacks
+    }
+
+    fn wants_last_states(&mut self) -> bool {
+        let (Worker { runner, round, .. }, seconds) = (self.worker, self.started.elapsed().as_secs_f64());
+        let is_wanted = |queued: &QueuedRun| {
+            round.chains.follower(queued.run).is_some() || deserves_state(runner, round, queued, seconds)
+        };
+        matches!(round.destination, Destination::Journal(..)) && self.pack.runs.iter().any(is_wanted)
     }
 }

@@ -7,8 +7,8 @@ use std::time::Instant;
 use crate::config::Method;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::runner::{Event, Runner};
-use crate::store::{Journal, StoredRuns, trace_event};
+use crate::runner::{Effort, Event, Runner};
+use crate::store::{Inheritance, Journal, StoredRuns, trace_event};
 use crate::text::count;
 
 /// A search of tiny runs has many rounds. Saving its plan takes at most one part in so many of its time.
@@ -58,9 +58,9 @@ impl Supply for Trainer<'_> {
 
     /// Complete, unless it trains one shard or is interrupted.
     fn results(&mut self, plan: &Plan, until: u32) -> Result<StoredRuns> {
-        let stored = StoredRuns::load(self.journal, plan, until)?;
+        let mut stored = StoredRuns::load(self.journal, plan, until)?;
         stored.notices().iter().for_each(|notice| self.notice(notice.clone()));
-        let lacking: Vec<u32> = self.own_runs(plan).filter(|&run| stored.outcomes.outcome(run).is_none()).collect();
+        let mut lacking: Vec<u32> = self.own_runs(plan).filter(|&run| stored.outcomes.outcome(run).is_none()).collect();
         if lacking.is_empty() {
             return Ok(stored);
         }
@@ -68,8 +68,17 @@ impl Supply for Trainer<'_> {
             self.is_interrupted = true;
             return Ok(stored);
         }
+        let inheritance = stored.find_forerunners(plan, &lacking, until)?;
+        inheritance.store(self.journal, &stored, plan, |run, evaluation| {
+            self.runner.trace_run(plan, run.id(), evaluation, Effort::default())
+        })?;
+        lacking.retain(|&run| !inheritance.finishes(run));
         if self.is_trained.is_empty() {
-            self.announce(plan, &stored, &lacking);
+            self.announce(plan, &stored, &lacking, &inheritance);
+        }
+        if lacking.is_empty() {
+            drop(stored);
+            return StoredRuns::load(self.journal, plan, until);
         }
         self.save_decisions(plan)?;
         self.is_trained.resize(plan.run_count(), false);
@@ -83,11 +92,11 @@ impl Supply for Trainer<'_> {
             until = (until < u32::MAX).then_some(until),
             "training"
         );
-        match self.runner.train(plan, lacking.into_iter().map(|run| plan.run(run)), until, self.journal, &stored) {
+        match self.runner.train(plan, lacking.iter().map(|&run| plan.run(run)), until, self.journal, &stored) {
             Err(Error::Interrupted) => self.is_interrupted = true,
             trained => trained?,
         }
-        drop(stored);
+        drop((stored, lacking));
         StoredRuns::load(self.journal, plan, until)
     }
 
@@ -147,7 +156,7 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    fn announce(&mut self, plan: &Plan, stored: &StoredRuns, lacking: &[u32]) {
+    fn announce(&mut self, plan: &Plan, stored: &StoredRuns, lacking: &[u32], inheritance: &Inheritance) {
         let reused = self.own_runs(plan).count() - lacking.len();
         if reused > 0 {
             self.notice(format!(
@@ -156,9 +165,19 @@ impl<'a> Trainer<'a> {
                 lacking.len()
             ));
         }
-        let continued = lacking.iter().filter(|run| stored.resumptions.contains_key(run)).count();
+        let continued = lacking.iter().filter(|&&run| inheritance.continues(run)).count();
         if continued > 0 {
-            self.notice(format!("continuing {} from a checkpoint", count(continued, "run")));
+            self.notice(format!("continuing {} from where a shorter one ended", count(continued, "run")));
+        }
+        let resumed = lacking.iter().filter(|run| stored.resumptions.contains_key(run)).count() - continued;
+        if resumed > 0 {
+            self.notice(format!("continuing {} from a checkpoint", count(resumed, "run")));
+        }
+        if inheritance.lacking_curves > 0 {
+            let runs = count(inheritance.lacking_curves, "run");
+            self.notice(format!(
+                "training {runs} again, because the curves asked for were not stored at the earlier length"
+            ));
         }
         let overshot = lacking.iter().filter(|run| stored.overshot.binary_search(run).is_ok()).count();
         if overshot > 0 {

@@ -7,15 +7,20 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::atomic::{Durability, Staged, is_gone, replace_file, sync};
+use super::batch::Batch;
+use super::link::Link;
 use super::record::{Body, Decoder, Head};
 use super::{Record, frame};
 use crate::error::{Error, Result};
 use crate::plan::Id;
 use crate::sync::lock;
+use crate::train::Evaluation;
 
 const RECORDS: &str = "records";
 /// The latest state of one long run, which is replaced as it goes on and removed when it ends.
 const CHECKPOINT: &str = "state";
+/// The last states of a pack's runs, which links point to.
+pub(super) const KEPT: &str = "kept";
 /// Against a power cut. A killed process loses nothing that it has appended.
 const SYNC_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -23,11 +28,33 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location(u64);
 
+impl Location {
+    fn new(file: usize, offset: u64) -> Self {
+        Self((file as u64) << 40 | offset)
+    }
+}
+
 /// The files that a scan saw, with their lengths then.
 #[derive(Default)]
 pub struct Snapshot {
     files: Vec<(PathBuf, u64)>,
+    pub links: Vec<Link>,
     pub notices: Vec<String>,
+}
+
+impl Snapshot {
+    /// Visits its records again, but for the checkpoints.
+    pub fn scan(&self, mut visit: impl FnMut(Head, Location)) -> Result<()> {
+        for (number, (path, len)) in self.files.iter().enumerate().filter(|(_, (path, _))| !is_checkpoint(path)) {
+            let visit = |offset: u64, payload: &[u8]| {
+                if let Some(head) = Decoder(payload).head() {
+                    visit(head, Location::new(number, offset));
+                }
+            };
+            File::open(path).and_then(|file| frame::scan(file, *len, visit)).map_err(Error::io("read", path))?;
+        }
+        Ok(())
+    }
 }
 
 struct Writer {
@@ -37,7 +64,7 @@ struct Writer {
 }
 
 pub struct Journal {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     /// Whether scans pass over what other processes wrote.
     is_fresh: bool,
     writer: Mutex<Option<Writer>>,
@@ -48,12 +75,7 @@ impl Journal {
         Self { folder, is_fresh, writer: Mutex::new(None) }
     }
 
-    /// Appends results, and the states of runs that wait for a later round. A paused run's state is not kept.
-    pub fn append(&self, records: &[Record]) -> Result<()> {
-        let mut bytes = Vec::with_capacity(128 * records.len());
-        for record in records.iter().filter(|record| record.has_results()) {
-            frame::write(&mut bytes, |bytes| record.encode_results(bytes));
-        }
+    pub fn append(&self, Batch(bytes): Batch) -> Result<()> {
         let mut writer = lock(&self.writer);
         let writer = match &mut *writer {
             Some(writer) => writer,
@@ -61,6 +83,11 @@ impl Journal {
         };
         writer.file.write_all(&bytes).map_err(Error::io("write", &writer.path))?;
         if writer.synced.elapsed() > SYNC_INTERVAL { writer.sync() } else { Ok(()) }
+    }
+
+    /// Empties a batch that has grown large.
+    pub fn append_if_full(&self, batch: &mut Batch) -> Result<()> {
+        if batch.is_full() { self.append(std::mem::take(batch)) } else { Ok(()) }
     }
 
     fn create(&self) -> io::Result<Writer> {
@@ -101,6 +128,10 @@ impl Journal {
         if self.is_fresh {
             return Ok(lock(&self.writer).iter().map(|writer| writer.path.clone()).collect());
         }
+        self.files(&[RECORDS, CHECKPOINT])
+    }
+
+    pub(super) fn files(&self, extensions: &[&str]) -> Result<Vec<PathBuf>> {
         let entries = match std::fs::read_dir(&self.folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             entries => {
@@ -108,7 +139,7 @@ impl Journal {
             }
         };
         let mut paths = entries.map_err(Error::io("read", &self.folder))?;
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == RECORDS || extension == CHECKPOINT));
+        paths.retain(|path| path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension)));
         paths.sort();
         Ok(paths)
     }
@@ -117,17 +148,19 @@ impl Journal {
         Ok(self.paths()?.is_empty())
     }
 
-    /// Visits every whole record, and says of each whether it is a checkpoint.
+    /// Visits every whole record that is no link, and says of each whether it is a checkpoint.
     pub(super) fn scan(&self, mut visit: impl FnMut(Head, Location, bool)) -> Result<Snapshot> {
         let mut snapshot = Snapshot::default();
         for path in self.paths()? {
-            let (number, is_checkpoint) = ((snapshot.files.len() as u64) << 40, is_checkpoint(&path));
+            let (number, is_checkpoint) = (snapshot.files.len(), is_checkpoint(&path));
             let mut scan = || {
                 let file = File::open(&path)?;
                 let len = file.metadata()?.len();
                 let scanned = frame::scan(file, len, |offset, payload| {
-                    if let Some(head) = Decoder(payload).head() {
-                        visit(head, Location(number | offset), is_checkpoint);
+                    if let Some(link) = Link::decode(payload) {
+                        snapshot.links.push(link);
+                    } else if let Some(head) = Decoder(payload).head() {
+                        visit(head, Location::new(number, offset), is_checkpoint);
                     }
                 });
                 Ok((len, scanned?))
@@ -153,11 +186,11 @@ impl Journal {
     /// Copies in what `other` has and this lacks.
     pub fn absorb(&self, other: &Self) -> Result<()> {
         let len = |path: &Path| path.metadata().map(|metadata| metadata.len()).ok();
-        for from in other.paths()? {
+        for from in other.files(&[RECORDS, CHECKPOINT, KEPT])? {
             let to = self.folder.join(from.file_name().unwrap_or_default());
             if len(&to) < len(&from) {
                 match Staged::write(&to, Durability::OnDisk, |file| io::copy(&mut File::open(&from)?, file).map(drop)) {
-                    Err(Error::Io { source, .. }) if is_checkpoint(&from) && is_gone(&source) => {}
+                    Err(Error::Io { source, .. }) if is_removable(&from) && is_gone(&source) => {}
                     copy => copy?.commit()?,
                 }
             }
@@ -168,6 +201,10 @@ impl Journal {
 
 fn is_checkpoint(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == CHECKPOINT)
+}
+
+fn is_removable(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension != RECORDS)
 }
 
 impl Writer {
@@ -189,7 +226,15 @@ impl<'a> FrameReader<'a> {
         Self { snapshot, open: None, payload: Vec::new() }
     }
 
-    pub fn read(&mut self, Location(location): Location) -> Result<Body> {
+    pub fn read(&mut self, location: Location) -> Result<Body> {
+        self.decode(location, |decoder| decoder.body())
+    }
+
+    pub fn evaluation(&mut self, location: Location) -> Result<Evaluation> {
+        self.decode(location, |decoder| decoder.evaluation())
+    }
+
+    fn decode<T>(&mut self, Location(location): Location, decode: impl Fn(Decoder) -> Option<T>) -> Result<T> {
         let (number, offset) = (location >> 40, location & ((1 << 40) - 1));
         let (path, len) = &self.snapshot.files[number as usize];
         let mut read = || {
@@ -198,8 +243,7 @@ impl<'a> FrameReader<'a> {
                 _ => File::open(path)?,
             };
             let is_whole = frame::read_at(&self.open.insert((number, file)).1, offset, *len, &mut self.payload)?;
-            Decoder(&self.payload)
-                .body()
+            decode(Decoder(&self.payload))
                 .filter(|_| is_whole)
                 .ok_or_else(|| io::Error::other("it changed while it was in use"))
         };

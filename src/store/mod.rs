@@ -1,14 +1,18 @@
 //! The results folder: its journal, and the tables, trace and manifest beside it.
 
 mod atomic;
+mod batch;
 mod cells;
 mod curves;
 mod description;
 mod destination;
 mod folder;
+mod forerunners;
 mod frame;
 mod index;
 mod journal;
+mod kept;
+mod link;
 mod manifest;
 mod paths;
 mod record;
@@ -20,15 +24,19 @@ mod tables;
 mod trace;
 
 pub use atomic::{Durability, write_and_close};
+pub use batch::Batch;
 pub use cells::Cells;
 pub use curves::CurveTable;
 pub use description::Described;
 pub use destination::{append_to_file, write_file};
 pub use folder::Folder;
+pub use forerunners::Inheritance;
 pub use journal::Journal;
+pub use kept::KeptState;
+pub use link::{Link, Offer};
 pub use manifest::Manifest;
 pub use paths::experiment_text;
-pub use record::Record;
+pub use record::{Record, Stretch};
 pub use report_files::{FIGURES, REPORT_PAGE, ReportFiles, remove_report};
 pub use results::Results;
 pub use run_folders::write_run_folders;

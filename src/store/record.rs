@@ -14,7 +14,11 @@ const HAS_STATE: u8 = 8;
 /// They come last, followed by their length, so that version 0.1.0 can pass over them.
 const HAS_FOLD_SUMS: u8 = 16;
 const HAS_CUT_EPOCH: u8 = 32;
+/// The only part of its record.
+pub const IS_LINK: u8 = 64;
 const NO_EPOCH: u32 = Outcome::NO_EPOCH;
+/// In the length of a list of numbers: they are stored as `f32`.
+const IS_NARROW: u64 = 1 << 63;
 
 /// A stretch of a curve that lacks none of the points of its recording.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +26,14 @@ pub struct Stretch {
     pub recording: Recording,
     /// From the first epoch that it answers for, to the first that it does not.
     pub epochs: [u32; 2],
+}
+
+impl Stretch {
+    /// Whether it has a point at `epoch`, in a run of `budget` epochs that may be known to end at `last`.
+    pub fn holds(self, epoch: u32, budget: u32, last: Option<u32>) -> bool {
+        let [from, end] = self.epochs;
+        (from..end).contains(&epoch) && (Some(epoch) == last || self.recording.points.next(epoch, budget) == epoch)
+    }
 }
 
 pub struct Record {
@@ -50,13 +62,22 @@ pub struct Body {
     pub state: Option<State>,
 }
 
-fn put_words<const N: usize>(bytes: &mut Vec<u8>, words: [u32; N]) {
+pub fn put_words<const N: usize>(bytes: &mut Vec<u8>, words: [u32; N]) {
     bytes.extend(words.map(u32::to_le_bytes).as_flattened());
 }
 
 fn put_numbers(bytes: &mut Vec<u8>, numbers: &[f64]) {
     bytes.extend((numbers.len() as u64).to_le_bytes());
     bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
+}
+
+/// In half the bytes if that loses nothing, as for a run in `f32`. Version 0.1.0 cannot read it.
+fn put_numbers_narrowly(bytes: &mut Vec<u8>, numbers: &[f64]) {
+    if numbers.iter().any(|&number| f64::from(number as f32).to_bits() != number.to_bits()) {
+        return put_numbers(bytes, numbers);
+    }
+    bytes.extend((numbers.len() as u64 | IS_NARROW).to_le_bytes());
+    bytes.extend(numbers.iter().flat_map(|&number| (number as f32).to_le_bytes()));
 }
 
 fn put_evaluation(bytes: &mut Vec<u8>, evaluation: &Evaluation) {
@@ -92,7 +113,11 @@ fn put_curve(bytes: &mut Vec<u8>, Curve { columns, epochs, values }: &Curve) {
 }
 
 /// All but its position, which is in the head.
-fn put_state(bytes: &mut Vec<u8>, State { parameters, moments, best, .. }: &State) {
+fn put_state(
+    bytes: &mut Vec<u8>,
+    State { parameters, moments, best, .. }: &State,
+    put_numbers: fn(&mut Vec<u8>, &[f64]),
+) {
     put_numbers(bytes, parameters);
     put_numbers(bytes, &moments.values);
     put_numbers(bytes, &moments.powers);
@@ -126,62 +151,65 @@ impl Record {
         self.segment.stage.evaluation().is_some() || self.segment.curve.columns.width() > 0
     }
 
-    /// Appends all but the state of a paused run, which is soon out of date.
+    /// Appends all but the state of a paused or finished run, which goes into a file that can be removed.
     pub(super) fn encode_results(&self, bytes: &mut Vec<u8>) {
         let Segment { stage, curve } = &self.segment;
-        let curve = (self.stretch.recording.points != CurvePoints::None).then_some(curve);
-        match stage {
-            Stage::Paused(_) => self.encode(bytes, None, curve, None),
-            _ => self.encode(bytes, stage.evaluation(), curve, stage.state()),
-        }
+        let curve = (self.stretch.recording.points != CurvePoints::None).then_some((self.stretch, curve));
+        let state = stage.state().filter(|_| matches!(stage, Stage::Suspended(..)));
+        encode(bytes, self.id, stage.evaluation(), curve, state);
     }
 
     /// Appends only the state.
     pub(super) fn encode_checkpoint(&self, bytes: &mut Vec<u8>) {
-        self.encode(bytes, None, None, self.segment.stage.state());
+        encode(bytes, self.id, None, None, self.segment.stage.state());
     }
+}
 
-    fn encode(
-        &self,
-        bytes: &mut Vec<u8>,
-        evaluation: Option<&Evaluation>,
-        curve: Option<&Curve>,
-        state: Option<&State>,
-    ) {
-        let parameters = evaluation.and_then(|evaluation| evaluation.parameters.as_ref());
-        let fold_sums = evaluation.and_then(|evaluation| evaluation.fold_sums.as_ref());
-        let parts = [
-            (evaluation.is_some(), HAS_OUTCOME),
-            (evaluation.is_some_and(|evaluation| evaluation.outcome.cut_steps > 0), HAS_CUT_EPOCH),
-            (curve.is_some(), HAS_CURVE),
-            (parameters.is_some(), HAS_PARAMETERS),
-            (state.is_some(), HAS_STATE),
-            (fold_sums.is_some(), HAS_FOLD_SUMS),
-        ];
-        bytes.extend(self.id.0.to_le_bytes());
-        bytes.push(parts.into_iter().map(|(is_there, bit)| u8::from(is_there) * bit).sum());
-        if let Some(evaluation) = evaluation {
-            put_evaluation(bytes, evaluation);
-        }
-        if curve.is_some() {
-            put_stretch(bytes, self.stretch);
-        }
-        if let Some(state) = state {
-            put_words(bytes, [state.position.epoch, state.position.batch]);
-        }
-        // The head ends here.
-        if let Some(curve) = curve {
-            put_curve(bytes, curve);
-        }
-        if let Some(parameters) = parameters {
-            put_numbers(bytes, parameters);
-        }
-        if let Some(state) = state {
-            put_state(bytes, state);
-        }
-        if let Some(sums) = fold_sums {
-            put_fold_sums(bytes, sums);
-        }
+pub fn encode_kept_state(bytes: &mut Vec<u8>, state: &State) {
+    put_words(bytes, [state.position.epoch, state.position.batch]);
+    put_state(bytes, state, put_numbers_narrowly);
+}
+
+pub fn encode(
+    bytes: &mut Vec<u8>,
+    id: Id,
+    evaluation: Option<&Evaluation>,
+    curve: Option<(Stretch, &Curve)>,
+    state: Option<&State>,
+) {
+    let parameters = evaluation.and_then(|evaluation| evaluation.parameters.as_ref());
+    let fold_sums = evaluation.and_then(|evaluation| evaluation.fold_sums.as_ref());
+    let parts = [
+        (evaluation.is_some(), HAS_OUTCOME),
+        (evaluation.is_some_and(|evaluation| evaluation.outcome.cut_steps > 0), HAS_CUT_EPOCH),
+        (curve.is_some(), HAS_CURVE),
+        (parameters.is_some(), HAS_PARAMETERS),
+        (state.is_some(), HAS_STATE),
+        (fold_sums.is_some(), HAS_FOLD_SUMS),
+    ];
+    bytes.extend(id.0.to_le_bytes());
+    bytes.push(parts.into_iter().map(|(is_there, bit)| u8::from(is_there) * bit).sum());
+    if let Some(evaluation) = evaluation {
+        put_evaluation(bytes, evaluation);
+    }
+    if let Some((stretch, _)) = curve {
+        put_stretch(bytes, stretch);
+    }
+    if let Some(state) = state {
+        put_words(bytes, [state.position.epoch, state.position.batch]);
+    }
+    // The head ends here.
+    if let Some((_, curve)) = curve {
+        put_curve(bytes, curve);
+    }
+    if let Some(parameters) = parameters {
+        put_numbers(bytes, parameters);
+    }
+    if let Some(state) = state {
+        put_state(bytes, state, put_numbers);
+    }
+    if let Some(sums) = fold_sums {
+        put_fold_sums(bytes, sums);
     }
 }
 
@@ -189,7 +217,7 @@ pub struct Decoder<'a>(pub &'a [u8]);
 
 /// Each gives `None` for bytes that this version cannot have written.
 impl Decoder<'_> {
-    fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
+    pub fn bytes<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(*bytes)
@@ -201,8 +229,27 @@ impl Decoder<'_> {
     }
 
     fn numbers(&mut self) -> Option<Vec<f64>> {
-        let len = usize::try_from(u64::from_le_bytes(self.bytes()?)).ok()?.checked_mul(8)?;
-        Some(self.0.split_off(..len)?.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
+        let len = u64::from_le_bytes(self.bytes()?);
+        let count = usize::try_from(len & !IS_NARROW).ok()?;
+        if len & IS_NARROW != 0 {
+            let (numbers, _) = self.0.split_off(..count.checked_mul(4)?)?.as_chunks();
+            return Some(numbers.iter().map(|&number| f32::from_le_bytes(number).into()).collect());
+        }
+        Some(self.0.split_off(..count.checked_mul(8)?)?.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect())
+    }
+
+    pub fn position(&mut self) -> Option<Position> {
+        self.words().map(|[epoch, batch]| Position { epoch, batch })
+    }
+
+    pub fn kept_state(mut self) -> Option<State> {
+        let position = self.position()?;
+        self.state(position)
+    }
+
+    pub fn evaluation(self) -> Option<Evaluation> {
+        let Head { outcome, scores, fold_sums, .. } = Decoder(self.0).head()?;
+        Some(Evaluation { outcome: outcome?, scores, parameters: self.body()?.parameters, fold_sums })
     }
 
     #[inline]
@@ -241,7 +288,7 @@ impl Decoder<'_> {
                 Some(Stretch { recording: Recording { points, extras: Extras(extras as u16) }, epochs: [from, end] });
         }
         if parts & HAS_STATE != 0 {
-            head.position = self.words().map(|[epoch, batch]| Position { epoch, batch });
+            head.position = self.position();
         }
         if parts & HAS_FOLD_SUMS != 0 {
             let (before, len) = self.0.split_last_chunk()?;
@@ -302,7 +349,7 @@ mod tests {
     use crate::train::Score;
 
     #[test]
-    fn a_finished_run_reads_back_exactly_with_or_without_its_state() {
+    fn a_run_reads_back_exactly_with_or_without_its_state() {
         let mut scores = Scores::UNDEFINED;
         (scores[Score::TRAIN_LOSS], scores[Score::VAL_LOSS]) = (117.633_311_394_000_17, f64::INFINITY);
         let outcome = Outcome {
@@ -320,9 +367,13 @@ mod tests {
             moments: Moments { values: vec![3.0, 4.0], powers: [0.5, 0.25] },
             best: Some(Best { epoch: 0, badness: 1.5, parameters: vec![5.0, 6.0] }),
         };
-        for state in [None, Some(state)] {
-            let stage =
-                Stage::Finished(Evaluation { outcome, scores, parameters: None, fold_sums: None }, state.clone());
+        let mut bytes = Vec::new();
+        encode_kept_state(&mut bytes, &state);
+        assert_eq!(Decoder(&bytes).kept_state().as_ref(), Some(&state));
+
+        let evaluation = Evaluation { outcome, scores, parameters: None, fold_sums: None };
+        for stage in [Stage::Finished(evaluation.clone(), None), Stage::Suspended(evaluation, state)] {
+            let state = stage.state().cloned();
             let segment = Segment { stage, curve: Curve::default() };
             let mut bytes = Vec::new();
             Record::new(Id(5), Recording::default(), Position::default(), segment).encode_results(&mut bytes);

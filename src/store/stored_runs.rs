@@ -1,19 +1,35 @@
 //! What a journal holds of one plan.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use super::index::Index;
 use super::journal::{FrameReader, Journal, Location, Snapshot};
+use super::kept::read_kept_state;
+use super::link::KeptAt;
 use super::record::Head;
 use crate::error::Result;
-use crate::plan::{Edition, Family, Plan, Run};
+use crate::plan::{Chains, Edition, Family, Plan, Run};
 use crate::rank::Outcomes;
 use crate::train::{Curve, CurvePoints, Outcome, Position, State};
 
 #[derive(Clone, Copy)]
 pub struct Resumption {
     pub position: Position,
-    location: Location,
+    pub(super) source: Source,
+}
+
+/// Where a state is.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Record(Location),
+    Kept(KeptAt),
+}
+
+impl Resumption {
+    pub fn is_kept_state(self) -> bool {
+        matches!(self.source, Source::Kept(_))
+    }
 }
 
 /// A run, the epochs that a stretch of its curve answers for, and its record.
@@ -33,7 +49,9 @@ pub struct StoredRuns {
     pub checkpointed: HashSet<u32>,
     parameters: HashMap<u32, Location>,
     pieces: Vec<Piece>,
-    snapshot: Snapshot,
+    pub(super) snapshot: Snapshot,
+    /// The journal's.
+    pub(super) folder: PathBuf,
 }
 
 /// Whether it is how a run stands at the epoch `until`.
@@ -61,8 +79,11 @@ impl StoredRuns {
             parameters: HashMap::new(),
             pieces: Vec::new(),
             snapshot: Snapshot::default(),
+            folder: journal.folder.clone(),
         };
         let (mut states, mut fold_sums) = (Vec::new(), foldhash::HashMap::default());
+        // Stretches with other points than the plan's. Whether they will do depends on the run's budget.
+        let mut other_stretches = Vec::new();
         let wants_curves = plan.recording.points != CurvePoints::None;
         let may_pool = plan.families().any(Family::may_pool);
         stored.snapshot = journal.scan(|head, location, is_checkpoint| {
@@ -88,21 +109,27 @@ impl StoredRuns {
                 if let Some(position) =
                     head.position.filter(|&position| position <= Position { epoch: until, batch: 0 })
                 {
-                    states.push((run, Resumption { position, location }));
+                    states.push((run, Resumption { position, source: Source::Record(location) }));
                     if is_checkpoint {
                         stored.checkpointed.insert(run);
                     }
                 }
-                if let Some(stretch) = head.stretch.filter(|_| wants_curves) {
-                    let budget = head
-                        .outcome
-                        .map_or_else(|| plan.run(run).config.family().shape.epochs, |outcome| outcome.budget);
-                    if stretch.recording.covers(plan.recording, stretch.epochs, budget) {
-                        stored.pieces.push((run, stretch.epochs, location));
+                match head.stretch.filter(|_| wants_curves) {
+                    Some(stretch) if stretch.recording == plan.recording => {
+                        stored.pieces.push((run, stretch.epochs, location))
                     }
+                    Some(stretch) => other_stretches.push((run, stretch, head.outcome, location)),
+                    None => {}
                 }
             }
         })?;
+        for (run, stretch, outcome, location) in other_stretches {
+            let outcome = outcome.or(stored.outcomes.outcome(run));
+            let budget = outcome.map_or_else(|| plan.run(run).config.family().shape.epochs, |outcome| outcome.budget);
+            if stretch.recording.covers(budget, plan.recording, budget, stretch.epochs) {
+                stored.pieces.push((run, stretch.epochs, location));
+            }
+        }
         stored.pieces.sort_unstable();
         stored.overshot.sort_unstable();
         stored.lacking_sums.sort_unstable();
@@ -131,13 +158,28 @@ impl StoredRuns {
         if self.outcomes.is_complete() { &[] } else { &self.snapshot.notices }
     }
 
+    /// Where an unfinished run starts.
+    pub fn start(&self, run: u32) -> Position {
+        self.resumptions.get(&run).map_or_else(Position::default, |resumption| resumption.position)
+    }
+
+    /// Of unfinished runs that train to the epoch `until`.
+    pub fn chains<'p>(&self, plan: &'p Plan, runs: impl Iterator<Item = Run<'p>>, until: u32) -> Result<Chains> {
+        Chains::new(plan, runs, until, |first, run, handover| {
+            // A chain gives its followers the points from its own start on.
+            let has_curve = plan.recording.points == CurvePoints::None
+                || self.curve_end(run).max(self.start(run).first_unmeasured()) >= self.start(first).first_unmeasured();
+            has_curve && handover > self.start(run)
+        })
+    }
+
     fn pieces_of(&self, run: u32) -> &[Piece] {
         let from_run = &self.pieces[self.pieces.partition_point(|piece| piece.0 < run)..];
         &from_run[..from_run.iter().take_while(|piece| piece.0 == run).count()]
     }
 
     /// The first epoch that the run's unbroken curve does not answer for.
-    fn curve_end(&self, run: u32) -> u32 {
+    pub(super) fn curve_end(&self, run: u32) -> u32 {
         self.pieces_of(run).iter().fold(0, |end, (_, [from, to], _)| if *from <= end { end.max(*to) } else { end })
     }
 
@@ -159,10 +201,11 @@ pub struct RecordReader<'a> {
 
 impl RecordReader<'_> {
     pub fn state(&mut self, run: u32) -> Result<Option<State>> {
-        self.stored
-            .resumptions
-            .get(&run)
-            .map_or(Ok(None), |resumption| Ok(self.records.read(resumption.location)?.state))
+        match self.stored.resumptions.get(&run).map(|resumption| resumption.source) {
+            Some(Source::Record(location)) => Ok(self.records.read(location)?.state),
+            Some(Source::Kept(at)) => read_kept_state(&self.stored.folder, at).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Only long runs store theirs.

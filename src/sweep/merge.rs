@@ -54,6 +54,9 @@ impl Sweep {
             Ok((sweep, manifest.shards))
         })?;
         trace.flush()?;
+        if sweep.is_complete() {
+            sweep.folder.journal(false).remove_outdone_states(sweep.plan())?;
+        }
         sweep.folder.release();
         sweep.require_complete(shards).map(|()| sweep)
     }

@@ -12,6 +12,7 @@ use crate::runner::{Event, Runner};
 use crate::store::{Trace, TracingContext};
 
 const CHECKPOINT_SECONDS: f64 = 20.0;
+const KEEP_SECONDS: f64 = 1.0;
 const MAX_JOBS: usize = 4096;
 
 /// None of these changes a result.
@@ -52,7 +53,12 @@ impl Options {
         work: impl FnOnce(&Runner) -> Result<R> + Send,
     ) -> Result<R> {
         let checkpoint_seconds = from_environment("GRADSWEEP_CHECKPOINT_SECONDS").unwrap_or(CHECKPOINT_SECONDS);
-        let runner = Runner { level: level()?, interrupt: &self.interrupt, events, trace, checkpoint_seconds };
+        let keep_seconds = match self.out {
+            Some(_) => from_environment("GRADSWEEP_KEEP_SECONDS").unwrap_or(KEEP_SECONDS),
+            None => f64::INFINITY,
+        };
+        let runner =
+            Runner { level: level()?, interrupt: &self.interrupt, events, trace, checkpoint_seconds, keep_seconds };
         let context = TracingContext::current();
         let work = || context.enter(|| work(&runner));
         if self.threads() == rayon::current_num_threads() {

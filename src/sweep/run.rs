@@ -78,6 +78,10 @@ impl Sweep {
             sweep.write(&kept.manifest, runner, !interrupted)?;
             trace_event!(runner.trace, INFO, seconds = started.elapsed().as_secs_f64(), "written");
         }
+        // Another shard may be about to go on from them.
+        if trained > 0 && !interrupted && options.shard.is_none() {
+            sweep.folder.journal(false).remove_outdone_states(sweep.plan())?;
+        }
         sweep.folder.release();
         if interrupted { Err(Error::Interrupted) } else { Ok(sweep) }
     }

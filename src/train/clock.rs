@@ -17,6 +17,22 @@ pub enum Length {
     StepsRoundedUp(u32),
 }
 
+impl Length {
+    pub fn epochs(self, epoch_steps: u32) -> u32 {
+        match self {
+            Self::Epochs(epochs) => epochs,
+            Self::Steps(steps) | Self::StepsRoundedUp(steps) => steps.div_ceil(epoch_steps),
+        }
+    }
+
+    pub fn steps(self, epoch_steps: u32) -> u64 {
+        match self {
+            Self::Steps(steps) => steps.into(),
+            Self::Epochs(_) | Self::StepsRoundedUp(_) => u64::from(self.epochs(epoch_steps)) * u64::from(epoch_steps),
+        }
+    }
+}
+
 /// How a pass is cut into batches.
 #[derive(Clone, Copy, Debug)]
 pub struct Batching {
@@ -56,14 +72,7 @@ impl Clock {
         let Batching { rows, batch_rows, joins_lone_row } = batching;
         let batches = rows.div_ceil(batch_rows) - usize::from(joins_lone_row && rows % batch_rows == 1);
         let epoch_steps = epoch_steps.unwrap_or(batches as u32);
-        let epochs = match length {
-            Length::Epochs(epochs) => epochs,
-            Length::Steps(steps) | Length::StepsRoundedUp(steps) => steps.div_ceil(epoch_steps),
-        };
-        let steps = match length {
-            Length::Steps(steps) => steps.into(),
-            Length::Epochs(_) | Length::StepsRoundedUp(_) => u64::from(epochs) * u64::from(epoch_steps),
-        };
+        let (epochs, steps) = (length.epochs(epoch_steps), length.steps(epoch_steps));
         let last_start = (batches - 1) * batch_rows;
         Self { rows, batch_rows, last_start, pass_steps: batches as u32, epoch_steps, epochs, steps }
     }
@@ -84,6 +93,12 @@ impl Clock {
     /// The updates that the last epoch lacks.
     pub fn cut_steps(&self) -> u32 {
         (u64::from(self.epochs) * u64::from(self.epoch_steps) - self.steps) as u32
+    }
+
+    /// Where a longer run stands after all these updates.
+    pub fn end(&self) -> Position {
+        let epoch_steps = u64::from(self.epoch_steps);
+        Position { epoch: (self.steps / epoch_steps) as u32, batch: (self.steps % epoch_steps) as u32 }
     }
 
     #[inline]

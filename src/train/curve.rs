@@ -33,6 +33,10 @@ impl CurvePoints {
         }
     }
 
+    pub fn depend_on_length(self) -> bool {
+        matches!(self, Self::Even(_))
+    }
+
     pub fn at_most(self, budget: u32) -> u32 {
         match self {
             Self::None => 0,
@@ -59,13 +63,15 @@ impl Recording {
         self.extras.has(extra)
     }
 
-    /// Whether a curve recorded so holds all that `wanted` asks for, from the epoch `first` to before `end`.
-    pub fn covers(self, wanted: Self, [first, end]: [u32; 2], budget: u32) -> bool {
-        let next = |epoch: u32| wanted.points.next(epoch, budget);
+    /// Whether a curve recorded so, in a run of `budget` epochs, holds all that `wanted` asks for in a run of
+    /// `wanted_budget`, from the epoch `first` to before `end`.
+    pub fn covers(self, budget: u32, wanted: Self, wanted_budget: u32, [first, end]: [u32; 2]) -> bool {
+        let next = |epoch: u32| wanted.points.next(epoch, wanted_budget);
         let mut epochs = std::iter::successors(Some(next(first)), |epoch| Some(next(epoch.saturating_add(1))))
-            .take_while(|&epoch| epoch < end.min(budget));
+            .take_while(|&epoch| epoch < end.min(wanted_budget));
+        let are_same = self.points == wanted.points && (budget == wanted_budget || !self.points.depend_on_length());
         self.extras.includes(wanted.extras)
-            && (self.points == wanted.points || epochs.all(|epoch| self.points.next(epoch, budget) == epoch))
+            && (are_same || epochs.all(|epoch| self.points.next(epoch, budget) == epoch))
     }
 }
 
@@ -89,6 +95,15 @@ impl Curve {
         }
         self.epochs.truncate(kept);
         self.values.truncate(kept * width);
+    }
+
+    /// Appends those points of `other` whose epoch it `takes`.
+    pub fn extend_from(&mut self, other: &Self, takes: impl Fn(u32) -> bool) {
+        self.columns = other.columns;
+        for (epoch, values) in other.points().filter(|&(epoch, _)| takes(epoch)) {
+            self.epochs.push(epoch);
+            self.values.extend_from_slice(values);
+        }
     }
 
     pub fn points(&self) -> impl Iterator<Item = (u32, &[f64])> {

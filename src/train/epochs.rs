@@ -5,7 +5,7 @@ use super::pack::Pack;
 use super::tally::Detail;
 use super::{
     Best, Curve, CurveColumns, CurvePoints, Interrupted, Job, Member, Monitor, Position, Recording, ScoreSet, Split,
-    Status, Workload,
+    State, Status, Workload,
 };
 use crate::error::{Error, Result};
 use crate::math::Real;
@@ -20,6 +20,8 @@ pub struct History {
     pub end: Option<End>,
     pub best: Option<Best>,
     pub curve: Curve,
+    /// After its last update, if that was asked for.
+    pub last_state: Option<State>,
 }
 
 pub struct End {
@@ -80,7 +82,8 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
         };
         let mut runs = Vec::with_capacity(members.len());
         for (lane, member) in members.iter_mut().enumerate() {
-            let mut run = History { end: None, best: None, curve: Curve { columns, ..Curve::default() } };
+            let mut run =
+                History { end: None, best: None, curve: Curve { columns, ..Curve::default() }, last_state: None };
             if let Some(state) = member.state.take() {
                 pack.network.set_parameters(lane, &state.parameters);
                 pack.updater.set_moments(&pack.network, lane, &state.moments);
@@ -103,7 +106,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
             available,
             watched,
             limits,
-            next_point: job.recording.points.next(position.first_unmeasured(), budget),
+            next_point: job.next_point(position.first_unmeasured(), budget),
             held_values: 0,
         };
         if position == Position::default() {
@@ -137,6 +140,9 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
         loop {
             let Position { epoch, batch } = self.position;
             if batch == 0 {
+                if epoch == self.budget && monitor.wants_last_states() {
+                    self.take_last_states();
+                }
                 let steps = if epoch == self.next_point { steps_for_point } else { steps_for_measuring };
                 if self.inspect(epoch == last)? {
                     // Under short epochs, measuring can be most of the work.
@@ -173,6 +179,23 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
                     }
                 }
             }
+        }
+    }
+
+    /// Before the stopping rules see the last epoch: where it is cut short, they never see those weights in a longer run.
+    #[cold]
+    fn take_last_states(&mut self) {
+        for &lane in &self.live {
+            self.runs[lane].last_state = Some(State { position: self.pack.clock.end(), ..self.state(lane) });
+        }
+    }
+
+    pub fn state(&self, lane: usize) -> State {
+        State {
+            position: self.position,
+            parameters: self.parameters(lane),
+            moments: self.pack.updater.moments(&self.pack.network, lane),
+            best: self.runs[lane].best.clone(),
         }
     }
 
@@ -236,7 +259,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
         let feeds_step = !is_last && self.pack.steps_follow_measurements();
         if is_point {
             let epoch = self.position.epoch;
-            self.next_point = self.job.recording.points.next(epoch + 1, self.budget);
+            self.next_point = self.job.next_point(epoch + 1, self.budget);
             let points: Vec<_> = self.live.iter().map(|&lane| (lane, epoch)).collect();
             return self.record(&points, feeds_step);
         }

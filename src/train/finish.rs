@@ -3,9 +3,7 @@
 use super::epochs::{End, Halt, History, TrainingLoop};
 use super::points::push_diverged;
 use super::tally::Detail;
-use super::{
-    CurvePoints, Evaluation, Extras, Interrupted, Outcome, Score, Scores, Segment, Split, Stage, State, Status,
-};
+use super::{CurvePoints, Evaluation, Extras, Interrupted, Outcome, Score, Scores, Segment, Split, Stage, Status};
 use crate::math::Real;
 
 /// A run has diverged if its final loss is above this many times one plus its first.
@@ -30,24 +28,16 @@ impl<T: Real> TrainingLoop<'_, T> {
 
         let mut segments = Vec::with_capacity(self.runs.len());
         for (lane, state) in states.into_iter().enumerate() {
+            let last_state = self.runs[lane].last_state.take();
             let stage = match (&self.runs[lane].end, state) {
                 (None, state) => Stage::Paused(state.expect("a run that has not ended is live")),
                 (Some(end), Some(state)) => Stage::Suspended(self.evaluation(lane, end), state),
-                (Some(end), None) => Stage::Finished(self.evaluation(lane, end), None),
+                (Some(end), None) => Stage::Finished(self.evaluation(lane, end), last_state),
             };
             segments.push(Segment { stage, curve: std::mem::take(&mut self.runs[lane].curve) });
         }
         self.mark_blow_ups(&mut segments)?;
         Ok(segments)
-    }
-
-    fn state(&self, lane: usize) -> State {
-        State {
-            position: self.position,
-            parameters: self.parameters(lane),
-            moments: self.pack.updater.moments(&self.pack.network, lane),
-            best: self.runs[lane].best.clone(),
-        }
     }
 
     /// Puts the runs that have ended back into their lanes, and ends their curves. Returns whether that took a

@@ -15,6 +15,8 @@ pub struct Job<'a> {
     pub level: Level,
     pub recipe: &'a Recipe,
     pub recording: Recording,
+    /// The epochs of longer runs that go on from these, whose points are measured too.
+    pub longer_budgets: &'a [u32],
     /// The epoch to stop at, if the runs have that many.
     pub until: u32,
     /// Whether `until` is the runs' end, so that a loss that has blown up there is a divergence. A run that is only
@@ -23,6 +25,14 @@ pub struct Job<'a> {
     pub keeps_parameters: bool,
     pub keeps_fold_sums: bool,
     pub interrupt: &'a AtomicBool,
+}
+
+impl Job<'_> {
+    /// The first epoch from `epoch` on to measure, in runs of at most `budget` epochs.
+    pub(super) fn next_point(&self, epoch: u32, budget: u32) -> u32 {
+        let next = |budget: u32| self.recording.points.next(epoch, budget);
+        self.longer_budgets.iter().copied().map(next).fold(next(budget), u32::min)
+    }
 }
 
 pub struct Member<'a> {
@@ -58,6 +68,11 @@ pub trait Monitor {
 
     /// Whether to pause at the start of an epoch, when so many runs have not ended, so as to repack them.
     fn repacks(&mut self, _epoch: u32, _live: usize) -> bool {
+        false
+    }
+
+    /// Whether runs that have just made their last update give their states too.
+    fn wants_last_states(&mut self) -> bool {
         false
     }
 }

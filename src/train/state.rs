@@ -18,6 +18,11 @@ impl Position {
     pub fn first_unmeasured(self) -> u32 {
         self.epoch + u32::from(self.batch > 0)
     }
+
+    /// The updates before it.
+    pub fn steps(self, epoch_steps: u32) -> u64 {
+        u64::from(self.epoch) * u64::from(epoch_steps) + u64::from(self.batch)
+    }
 }
 
 /// All that a run needs to continue bit for bit, in any lane of any pack. An `f64` holds an `f32` exactly.
@@ -87,6 +92,17 @@ impl Outcome {
         self.status == Status::Diverged
     }
 
+    /// Whether it ended by itself before its last epoch, as a longer run would.
+    pub fn has_ended_early(self) -> bool {
+        self.is_final && self.epochs < self.budget
+    }
+
+    /// With the budget of a run that has so many `steps`.
+    pub fn with_budget(self, steps: u64) -> Self {
+        let budget = steps.div_ceil(self.epoch_steps.into());
+        Self { budget: budget as u32, cut_steps: (budget * u64::from(self.epoch_steps) - steps) as u32, ..self }
+    }
+
     /// How long it trained.
     #[inline]
     pub fn time(self, unit: TimeUnit) -> f64 {
@@ -128,12 +144,24 @@ pub struct Evaluation {
     pub fold_sums: Option<FoldSums>,
 }
 
+impl Evaluation {
+    /// An early end, as that of a run which has so many `steps`.
+    pub fn for_length(&self, steps: u64, keeps_parameters: bool) -> Self {
+        Self {
+            outcome: self.outcome.with_budget(steps),
+            scores: self.scores,
+            parameters: self.parameters.as_ref().filter(|_| keeps_parameters).cloned(),
+            fold_sums: self.fold_sums.clone(),
+        }
+    }
+}
+
 pub enum Stage {
     /// Its `Monitor` asked for that.
     Paused(State),
     /// At `Job::until`, short of its last epoch.
     Suspended(Evaluation, State),
-    /// With its final state, if that is kept.
+    /// With the state from which a longer run goes on, if its `Monitor` asked for that and it did not end early.
     Finished(Evaluation, Option<State>),
 }
 
@@ -149,6 +177,12 @@ impl Stage {
         match self {
             Self::Paused(state) | Self::Suspended(_, state) => Some(state),
             Self::Finished(_, state) => state.as_ref(),
+        }
+    }
+
+    pub fn drop_parameters(&mut self) {
+        if let Self::Suspended(evaluation, _) | Self::Finished(evaluation, _) = self {
+            evaluation.parameters = None;
         }
     }
 }

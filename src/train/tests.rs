@@ -77,6 +77,7 @@ fn train(
         level,
         recipe: &spec.recipe,
         recording,
+        longer_budgets: &[],
         until: u32::MAX,
         ends_at_until: false,
         keeps_fold_sums: false,

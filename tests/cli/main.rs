@@ -3,6 +3,7 @@
 mod background;
 mod bad_input;
 mod clock;
+mod continuing;
 mod docs;
 mod faults;
 mod figure_drawing;

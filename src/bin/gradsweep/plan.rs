@@ -124,9 +124,13 @@ fn totals(plan: Plan, args: &args::Plan, console: &Console) -> Result<String> {
         0 => "under a second".into(),
         _ => format!("about {}", HumanDuration(estimate.time)),
     };
+    let to_train = match estimate.continued {
+        0 => estimate.to_train.to_string(),
+        continued => format!("{}, with {continued} continued from a stored state", estimate.to_train),
+    };
     let lines = [
         format!("{}{drawn}, {}, {ranked}", counted(estimate.configs, "configuration"), counted(estimate.runs, "run")),
-        format!("Finished already in {}: {}. To train: {}.", quoted(&out), estimate.finished, estimate.to_train),
+        format!("Finished already in {}: {}. To train: {to_train}.", quoted(&out), estimate.finished),
         format!("Time estimate: {time} on {}, if no run stops early.", count(console.options.threads(), "thread")),
     ];
     Ok(lines.join("\n"))
