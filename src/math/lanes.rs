@@ -5,6 +5,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, SimdFloatElement};
 
+const IS_X86: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+
 /// `f32` or `f64`.
 pub trait Real: SimdFloatElement + Send + Sync + 'static {
     const IS_DOUBLE: bool;
@@ -67,7 +69,7 @@ pub trait Lanes:
         self.splat(Self::Real::from_f64(value))
     }
 
-    /// Keeps a NaN in `self`, unlike the processors' own maximum, which differs between them.
+    /// Keeps a NaN in `self`, and the sign of a zero.
     #[inline(always)]
     fn at_least(self, low: Self) -> Self {
         self.if_below(low, low, self)
@@ -151,7 +153,9 @@ impl<T: Real, S: Simd, const N: usize> Vector<T, S, N> {
     const WIDTH: usize = <T::Native<S> as SimdBase<S>>::LEN;
     pub const REGISTER_BYTES: usize = Self::WIDTH * size_of::<T>();
     /// SSE2 has no fused multiply-add. Its emulation is too long to inline or to be worth tiling.
-    pub const IS_EMULATED: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64")) && Self::REGISTER_BYTES == 16;
+    pub const IS_EMULATED: bool = IS_X86 && Self::REGISTER_BYTES == 16;
+    /// AVX2 has 16 registers, where AVX-512 and NEON have 32.
+    pub const IS_AVX2: bool = IS_X86 && Self::REGISTER_BYTES == 32;
 
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
@@ -177,6 +181,19 @@ impl<T: Real, S: Simd, const N: usize> Vector<T, S, N> {
         unsafe {
             std::hint::assert_unchecked(!values.is_null());
             self.load(std::slice::from_raw_parts(values, Self::LEN))
+        }
+    }
+
+    /// Like `store`.
+    ///
+    /// # Safety
+    /// As for `read`.
+    #[inline(always)]
+    pub unsafe fn write(self, values: *mut T) {
+        // SAFETY: as in `read`.
+        unsafe {
+            std::hint::assert_unchecked(!values.is_null());
+            self.store(std::slice::from_raw_parts_mut(values, Self::LEN));
         }
     }
 
@@ -225,6 +242,17 @@ fn emulated_mul_add<S: Simd, F: SimdFloat<S>>(value: F, factor: F, addend: F) ->
     value.mul_add_precise(factor, addend)
 }
 
+/// The compiler turns a plain select that is stored in place into a masked store, which is very slow on Zen 2 and 3.
+/// It does not see through this one, which is also a single instruction where one side is zero.
+#[inline(always)]
+fn select_by_bits<S: Simd, F: SimdFloat<S>>(mask: F::Mask, yes: F, no: F) -> F {
+    let mut bytes = [0; 64];
+    let bytes = &mut bytes[..F::ByteVector::LEN];
+    mask.to_vector().to_bytes().store_slice(bytes);
+    let mask: F::Bits = F::ByteVector::from_slice(yes.token(), bytes).bitcast();
+    F::from_bits((mask & yes.to_bits()) | (!mask & no.to_bits()))
+}
+
 impl<T: Real, S: Simd, const N: usize> Lanes for Vector<T, S, N> {
     type Real = T;
     const LEN: usize = N * Self::WIDTH;
@@ -255,7 +283,20 @@ impl<T: Real, S: Simd, const N: usize> Lanes for Vector<T, S, N> {
     }
     #[inline(always)]
     fn if_below(self, limit: Self, yes: Self, no: Self) -> Self {
-        each_register!(self, i => self.0[i].simd_lt(limit.0[i]).select(yes.0[i], no.0[i]))
+        if Self::IS_AVX2 {
+            each_register!(self, i => select_by_bits(self.0[i].simd_lt(limit.0[i]), yes.0[i], no.0[i]))
+        } else {
+            each_register!(self, i => self.0[i].simd_lt(limit.0[i]).select(yes.0[i], no.0[i]))
+        }
+    }
+    // x86's maximum and minimum give their second operand unless the first is beyond it. Arm's differ.
+    #[inline(always)]
+    fn at_least(self, low: Self) -> Self {
+        if IS_X86 { each_register!(self, i => low.0[i].max(self.0[i])) } else { self.if_below(low, low, self) }
+    }
+    #[inline(always)]
+    fn at_most(self, high: Self) -> Self {
+        if IS_X86 { each_register!(self, i => high.0[i].min(self.0[i])) } else { high.if_below(self, high, self) }
     }
 }
 
