@@ -4,7 +4,7 @@ use divan::Bencher;
 use divan::counter::ItemsCount;
 use ndarray::Array2;
 
-use crate::math::{Lanes, Level, Product, Real, Start, Tensor, elementary, with_wide};
+use crate::math::{Factor, Lanes, Level, Product, Real, Start, Tensor, elementary, with_wide};
 
 /// The kernels are private to the library, so they are compiled here again.
 #[allow(dead_code, unused_imports, unused_macros)]
@@ -40,8 +40,15 @@ fn product(bencher: Bencher, [rows, depth, units]: [usize; 3], lanes: usize) {
         (filled::<f32>(rows, depth, lanes), filled(depth, units, lanes), filled(rows, units, lanes));
     let level = level();
     bencher.counter(ItemsCount::new(2 * rows * depth * units * lanes)).bench_local(|| {
-        Product { left: left.view(rows), right: right.view(depth), depth, start: Start::Zero, may_skip_zeros: false }
-            .store(level, result.view_mut(rows));
+        Product {
+            left: Factor::Plain(&left),
+            right: Factor::Plain(&right),
+            depth,
+            start: Start::Zero,
+            may_skip_zeros: false,
+            threads: 1,
+        }
+        .store(level, &mut result, rows);
     });
 }
 

@@ -9,11 +9,10 @@ use super::choices::Task;
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
 use super::encode::{TargetScaling, target_scaling};
-use super::error::{Result, require_memory};
+use super::error::Result;
 use super::split::Partition;
-use crate::data::keys;
 use crate::math::root_mean_square;
-use crate::text::{count, list, quote};
+use crate::text::{count, list};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
@@ -22,6 +21,9 @@ pub struct Facts {
     pub task: Task,
     /// After one-hot encoding.
     pub inputs: usize,
+    /// How many more those are than the features.
+    #[serde(default)]
+    pub added_inputs: usize,
     /// The number of regression targets, or of classes.
     pub targets: usize,
     pub classes: Vec<String>,
@@ -74,13 +76,7 @@ impl Facts {
         uses_seed: bool,
         follows_run_seed: bool,
     ) -> Result<Self> {
-        let inputs = features.iter().map(Feature::inputs).sum();
-        let one_hot = features.iter().filter(|feature| feature.inputs() > 1);
-        if let Some(widest) = one_hot.max_by_key(|feature| feature.inputs()) {
-            let subject = format!("one-hot encoding the {} values of {}", widest.inputs(), quote(&widest.name));
-            let bytes = 8.0 * inputs as f64 * dataset.matrix.rows() as f64;
-            require_memory(bytes, &keys::PATH, &subject, "list the column in `data.drop`, or merge its rare values")?;
-        }
+        let inputs: usize = features.iter().map(Feature::inputs).sum();
         let classes = dataset.targets.class_names().to_vec();
         let first = partition.rows(0);
         let has_small_fold =
@@ -105,6 +101,7 @@ impl Facts {
             folds => (0..folds).map(|fold| partition.rows(fold)[0].len()).collect(),
         };
         Ok(Self {
+            added_inputs: inputs - features.len(),
             training_sizes: (!is_unpredictable).then(training_sizes),
             row_digests,
             scale_digest: scale_digest(dataset, &fitted, follows_run_seed.then_some(row_digests[0])),

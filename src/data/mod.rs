@@ -42,7 +42,7 @@ pub use catalog::Catalog;
 pub use choices::*;
 pub use column::{Category, ColumnSummary, FeatureKind};
 pub use dataset::{Target, TargetValues};
-pub use encode::{Encoding, TargetScaling};
+pub use encode::{Encoding, InputForm, TargetScaling};
 pub use error::DataError;
 pub use facts::{Facts, SMALL_FOLD};
 pub use generate::{Block, RowStream};

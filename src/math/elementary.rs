@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI, SQRT_2};
 
-use super::{Real, Registers};
+use super::{Lanes, Real, Registers};
 
 /// What `LN_2` lacks of the true logarithm.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
@@ -137,6 +137,18 @@ pub fn ln<V: Registers>(x: V) -> V {
     let finite = (power - shift).mul_add(x.constant(LN_2), near_one);
     let not_positive = x.if_below(zero, x.constant(f64::NAN), x.constant(f64::NEG_INFINITY));
     x.if_below(x.constant(f64::INFINITY), zero.if_below(x, finite, not_positive), x)
+}
+
+#[inline(always)]
+pub fn relu<V: Lanes>(x: V) -> V {
+    x.at_least(x.constant(0.0))
+}
+
+/// `delta` times the derivative of `relu` where it gave `output`.
+#[inline(always)]
+pub fn relu_backward<V: Lanes>(delta: V, output: V) -> V {
+    let zero = delta.constant(0.0);
+    zero.if_below(output, delta, zero)
 }
 
 /// `ln(1 + e^-|x|)`: what softplus adds to ReLU.

@@ -4,29 +4,35 @@
 
 mod draws;
 pub mod elementary;
+mod entries;
 mod lanes;
 mod lanewise;
+mod layout;
 mod level;
 mod masks;
+mod panel;
 mod product;
 pub mod random;
 mod reduce;
 mod sparse;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod transpose;
 
 pub use draws::Draws;
+pub use entries::{Entries, MOST_ENTRY_COLUMNS};
 pub use lanes::{Lanes, Real, Registers, Scalar, Vector};
 pub(crate) use lanewise::for_each_row;
 pub use lanewise::{Extent, Gather, lanes_for, spread};
+pub use layout::{Finish, step};
 pub use level::Level;
 pub(crate) use level::{with_simd, with_token, with_vector, with_wide};
 pub use masks::Masks;
-pub use product::{Product, Start};
+pub use product::{Factor, Product, Start};
 pub use reduce::{AcrossUnits, DownRows, Reduce};
 pub use tensor::Tensor;
-pub use tiles::Finish;
 use transpose::transposed;
 
 /// An integer that orders as `value` does, with -0 equal to 0. Integers sort faster than floats.

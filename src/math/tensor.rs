@@ -33,10 +33,16 @@ impl<T: Real> Tensor<T> {
         self.array.dim().2
     }
 
+    /// Padding included.
+    #[inline(always)]
+    pub(super) fn units(&self) -> usize {
+        self.array.dim().1
+    }
+
     /// The values in a row, padding included.
     #[inline(always)]
     pub fn row_len(&self) -> usize {
-        self.array.dim().1 * self.lanes()
+        self.units() * self.lanes()
     }
 
     #[inline(always)]

@@ -1,180 +1,203 @@
-//! The inner loops of the product: tiles of its result that stay in registers while they are summed.
+//! The dense product's inner loops: tiles of its result that stay in registers while they are summed.
 
 use fearless_simd::Simd;
 
+use super::layout::{Corner, Layout, Tile};
 use super::{Lanes, Level, Real, Vector, with_token};
 
-/// What becomes of a finished sum while it is still in a register.
-pub trait Finish {
-    /// Whether `finish` uses more than the sum.
-    const COMBINES: bool;
-    fn finish<V: Lanes>(sum: V, old: V, operand: V) -> V;
-}
-
-pub struct Store;
-
-impl Finish for Store {
-    const COMBINES: bool = false;
-    #[inline(always)]
-    fn finish<V: Lanes>(sum: V, _: V, _: V) -> V {
-        sum
-    }
-}
-
-/// Pointers to the first elements, and steps in elements.
-pub struct Layout<T> {
-    pub left: *const T,
-    pub left_row: usize,
-    pub left_depth: usize,
-    pub right: *const T,
-    pub right_depth: usize,
-    pub right_column: usize,
-    /// Null for zeros.
-    pub start: *const T,
-    pub start_row: usize,
-    pub operand: *const T,
-    pub result: *mut T,
-    pub row_len: usize,
-    pub depth: usize,
-    pub lanes: usize,
-}
-
-/// Covers the result with the largest tiles that the registers hold. With a `SHARED` left side, a column is any
-/// register of a row; otherwise it is a unit, with all its lanes. Returns whether combined results are surely finite.
+/// Covers the result with the largest tiles that the registers hold. Returns false unless a step surely left all finite.
 ///
 /// # Safety
-/// `layout` must be valid for `rows` and `columns`.
+/// `layout` must be valid.
 #[inline(never)]
-pub unsafe fn cover<T: Real, F: Finish, const SHARED: bool>(
-    level: Level,
-    layout: &Layout<T>,
-    rows: usize,
-    columns: usize,
-) -> bool {
+pub unsafe fn cover<T: Real>(level: Level, layout: &Layout<T>) -> bool {
     // SAFETY: passed on from the caller.
-    with_token!(level, simd => unsafe { cover_with::<T, _, F, SHARED>(simd, layout, rows, columns) })
+    with_token!(level, simd => unsafe {
+        if layout.is_shared { cover_with::<T, _, true>(simd, layout) } else { cover_with::<T, _, false>(simd, layout) }
+    })
+}
+
+/// Where some tiles of one shape lie.
+struct Block {
+    first_row: usize,
+    end_row: usize,
+    first_column: usize,
+    end_column: usize,
+}
+
+struct Offsets {
+    left: usize,
+    right: usize,
+    result: usize,
 }
 
 /// # Safety
 /// As for `cover`.
 #[inline(always)]
-unsafe fn cover_with<T: Real, S: Simd, F: Finish, const SHARED: bool>(
-    simd: S,
-    layout: &Layout<T>,
-    rows: usize,
-    columns: usize,
-) -> bool {
-    let (mut column, mut is_finite) = (0, true);
-    macro_rules! strip {
-        ($wide:literal: $($tall:literal)*) => {
-            let last_column = column + (columns - column) / $wide * $wide;
-            if last_column > column {
-                let mut row = 0;
-                $(
-                    let last_row = row + (rows - row) / $tall * $tall;
-                    if last_row > row {
-                        let block = [row, last_row, column, last_column];
-                        // SAFETY: the block lies within `rows` and `columns`.
-                        is_finite &= simd.vectorize(#[inline(always)] || unsafe { fill::<T, S, F, SHARED, $tall, $wide>(simd, layout, &block) });
-                        row = last_row;
-                    }
-                )*
-                debug_assert_eq!(row, rows);
-                column = last_column;
+unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Layout<T>) -> bool {
+    let &Layout { rows, columns, .. } = layout;
+    let (mut first_column, mut is_finite) = (0, true);
+    // Fills as many strips of `$wide` columns as fit, and leaves `$spared` columns.
+    macro_rules! strips {
+        ($wide:literal, $spared:expr, [$($tall:literal)*]) => {
+            let end_column = first_column + (columns - first_column).saturating_sub($spared) / $wide * $wide;
+            if end_column > first_column {
+                let mut first_row = 0;
+                for (height, end_row) in even_heights(rows, [$($tall),*].len()) {
+                    let block = Block { first_row, end_row, first_column, end_column };
+                    // SAFETY: the block lies within the rows and columns.
+                    is_finite &= match height {
+                        _ if end_row == first_row => true,
+                        $($tall => simd.vectorize(#[inline(always)] || unsafe { fill::<T, S, SHARED, $tall, $wide>(simd, layout, &block) }),)*
+                        _ => unreachable!("no tile is so tall"),
+                    };
+                    first_row = end_row;
+                }
+                first_column = end_column;
             }
         };
     }
+    // A tile needs eight sums to keep the multipliers busy, and a lone last column waits for its loads.
     if Vector::<T, S, 1>::IS_EMULATED {
-        strip!(1: 1);
-    } else if Vector::<T, S, 1>::REGISTER_BYTES == 32 {
-        strip!(2: 6 4 2 1);
-        strip!(1: 8 4 2 1);
+        strips!(1, 0, [1]);
+    } else if Vector::<T, S, 1>::IS_AVX2 {
+        if rows == 1 {
+            strips!(8, 0, [1]);
+        }
+        if rows <= 3 {
+            strips!(4, 0, [1 2 3]);
+        }
+        strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6]);
+        strips!(3, 0, [1 2 3 4]);
+        strips!(1, 0, [1 2 3 4 5 6 7 8]);
     } else {
-        strip!(4: 6 4 2 1);
-        strip!(3: 6 4 2 1);
-        strip!(2: 8 4 2 1);
-        strip!(1: 8 4 2 1);
+        if rows <= 2 {
+            strips!(8, 0, [1 2]);
+        }
+        strips!(4, usize::from((columns - first_column) % 4 == 1) * 5, [1 2 3 4 5 6]);
+        strips!(3, 0, [1 2 3 4 5 6]);
+        strips!(2, 0, [1 2 3 4 5 6 7 8]);
+        strips!(1, 0, [1 2 3 4 5 6 7 8]);
     }
-    debug_assert_eq!(column, columns);
+    debug_assert_eq!(first_column, columns);
     is_finite
+}
+
+/// Splits `rows` among the fewest tiles, as evenly as can be. Gives two heights, each with the row where it ends.
+#[inline(always)]
+fn even_heights(rows: usize, tallest: usize) -> [(usize, usize); 2] {
+    if rows <= tallest {
+        return [(rows, rows), (0, rows)];
+    }
+    let tiles = rows.div_ceil(tallest);
+    let (height, taller) = (rows / tiles, rows % tiles);
+    [(height + 1, taller * (height + 1)), (height, rows)]
 }
 
 /// # Safety
 /// `layout` must be valid for the block, which tiles of `M` rows and `N` columns must fill exactly.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "indices with constant bounds keep the tile in registers")]
-unsafe fn fill<T: Real, S: Simd, F: Finish, const SHARED: bool, const M: usize, const N: usize>(
+unsafe fn fill<T: Real, S: Simd, const SHARED: bool, const M: usize, const N: usize>(
     simd: S,
     layout: &Layout<T>,
-    &[first_row, last_row, first_column, last_column]: &[usize; 4],
+    &Block { first_row, end_row, first_column, end_column }: &Block,
 ) -> bool {
     let zero = Vector::<T, S, 1>::zero(simd);
-    let &Layout {
-        left,
-        left_row,
-        left_depth,
-        right,
-        right_depth,
-        start,
-        start_row,
-        operand,
-        result,
-        row_len,
-        depth,
-        ..
-    } = layout;
-    let (lanes, right_column) = if SHARED { (zero.len(), zero.len()) } else { (layout.lanes, layout.right_column) };
-    let (mut lane, mut column, mut row, mut total) = (0, first_column, first_row, zero);
-    // SAFETY: each address is an element of the tile, or of the rows and columns that it sums over.
-    unsafe {
-        while lane < lanes {
-            let offset = column * lanes + lane;
-            let mut sums = [[zero; N]; M];
-            if !start.is_null() {
-                for m in 0..M {
-                    for n in 0..N {
-                        sums[m][n] = zero.read(start.add((row + m) * start_row + offset + n * lanes));
-                    }
-                }
+    let (mut row, mut column, mut total) = (first_row, first_column, zero);
+    // The inner loop walks along the rows: through a column's lanes, or through the columns if each is one register.
+    let (column_len, right_column) =
+        if SHARED { (zero.len(), zero.len()) } else { (layout.column_len, layout.right_column) };
+    let (line_columns, strides) = match column_len == zero.len() {
+        true => (end_column - first_column, Offsets { left: 0, right: N * right_column, result: N * column_len }),
+        false => (N, Offsets { left: zero.len(), right: zero.len(), result: zero.len() }),
+    };
+    let line_len = if column_len == zero.len() { line_columns * column_len } else { column_len };
+    // Knowing that these are multiples, the compiler would add them up in a chain that outlasts the multiplications.
+    let left_rows: [usize; M] = std::array::from_fn(|m| m * layout.left_row);
+    let left_rows = if M > 6 { std::hint::black_box(left_rows) } else { left_rows };
+    loop {
+        let line = &layout.block([row, column], [M, line_columns]);
+        let mut at = Offsets { left: 0, right: 0, result: 0 };
+        loop {
+            let corner = Corner { offset: at.result, column_len };
+            // SAFETY: the tile lies within the block.
+            unsafe {
+                let tile = Tile::<T, S, M, N>::start(zero, line, corner);
+                add_terms::<T, S, SHARED, M, N>(tile, line, &at, left_rows).finish(line, corner, &mut total);
             }
-            let (mut left, mut right) = (left.add(row * left_row + lane), right.add(column * right_column + lane));
-            for _ in 0..depth {
-                let mut factors = [zero; N];
+            at = Offsets {
+                left: at.left + strides.left,
+                right: at.right + strides.right,
+                result: at.result + strides.result,
+            };
+            if at.result == line_len {
+                break;
+            }
+        }
+        row += M;
+        if row == end_row {
+            (row, column) = (first_row, column + line_columns);
+            if column == end_column {
+                return total.is_finite();
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `layout` must be valid for a tile at these offsets in its first rows.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices with constant bounds keep the tile in registers")]
+unsafe fn add_terms<T: Real, S: Simd, const SHARED: bool, const M: usize, const N: usize>(
+    Tile(mut sums): Tile<T, S, M, N>,
+    layout: &Layout<T>,
+    at: &Offsets,
+    left_rows: [usize; M],
+) -> Tile<T, S, M, N> {
+    let (like, &Layout { left_depth, right_depth, .. }) = (sums[0][0], layout);
+    let right_column = if SHARED { like.len() } else { layout.right_column };
+    // SAFETY: each address is an element of the rows and columns that the tile sums over.
+    unsafe {
+        let (mut left, mut right) = (layout.left.add(at.left), layout.right.add(at.right));
+        // A loop that counts would be unrolled, and the setup for that outweighs a small depth.
+        let end = right.wrapping_add(layout.depth * right_depth);
+        loop {
+            // The shorter side is held in registers while the longer passes by.
+            if N <= M {
+                let mut factors = [like; N];
                 for n in 0..N {
-                    factors[n] = zero.read(right.add(n * right_column));
+                    factors[n] = like.read(right.add(n * right_column));
                 }
                 for m in 0..M {
-                    let value = left.add(m * left_row);
-                    let value = if SHARED { zero.splat(*value) } else { zero.read(value) };
+                    let value = read_left::<T, S, SHARED>(like, left.add(if m == 0 { 0 } else { left_rows[m] }));
                     for n in 0..N {
                         sums[m][n] = value.mul_add(factors[n], sums[m][n]);
                     }
                 }
-                (left, right) = (left.wrapping_add(left_depth), right.wrapping_add(right_depth));
-            }
-            let corner = result.add(row * row_len + offset);
-            // All loads come before all stores, which the processor might otherwise suspect of overlapping them.
-            for n in 0..if F::COMBINES { N } else { 0 } {
-                let (operand, mut part) = (zero.read(operand.add(offset + n * lanes)), zero);
+            } else {
+                let mut values = [like; M];
                 for m in 0..M {
-                    sums[m][n] = F::finish(sums[m][n], zero.read(corner.add(m * row_len + n * lanes)), operand);
-                    part = if m == 0 { sums[m][n] } else { part + sums[m][n] };
+                    values[m] = read_left::<T, S, SHARED>(like, left.add(if m == 0 { 0 } else { left_rows[m] }));
                 }
-                total = total + part;
-            }
-            for m in 0..M {
                 for n in 0..N {
-                    sums[m][n].store(std::slice::from_raw_parts_mut(corner.add(m * row_len + n * lanes), zero.len()));
+                    let factor = like.read(right.add(n * right_column));
+                    for m in 0..M {
+                        sums[m][n] = values[m].mul_add(factor, sums[m][n]);
+                    }
                 }
             }
-            row += M;
-            if row == last_row {
-                (row, column) = (first_row, column + N);
-                if column == last_column {
-                    (column, lane) = (first_column, lane + zero.len());
-                }
+            (left, right) = (left.wrapping_add(left_depth), right.wrapping_add(right_depth));
+            if right == end {
+                return Tile(sums);
             }
         }
     }
-    !F::COMBINES || total.is_finite()
+}
+
+/// # Safety
+/// `at` must be valid for one value if the left side is `SHARED`, and else for a register.
+#[inline(always)]
+unsafe fn read_left<T: Real, S: Simd, const SHARED: bool>(zero: Vector<T, S, 1>, at: *const T) -> Vector<T, S, 1> {
+    // SAFETY: passed on from the caller.
+    unsafe { if SHARED { zero.splat(*at) } else { zero.read(at) } }
 }

@@ -1,9 +1,8 @@
 //! Swaps rows and lanes.
 
 use fearless_simd::Simd;
-use ndarray::ArrayView3;
 
-use super::{Lanes, Level, Real, Tensor, Vector, with_vector};
+use super::{Factor, Lanes, Level, Real, Tensor, Vector, with_vector};
 
 /// Of as many registers as each has lanes; the rest are ignored.
 #[inline(always)]
@@ -20,27 +19,23 @@ pub fn transposed<T: Real, S: Simd>(mut square: [Vector<T, S, 1>; 16]) -> [Vecto
 }
 
 impl<T: Real> Tensor<T> {
-    /// What `transposed_view` needs for a matrix of this shape.
+    /// What `transposed_factor` needs for a matrix of this shape.
     pub fn room_to_transpose(level: Level, rows: usize, units: usize, lanes: usize) -> Option<Self> {
         (lanes == 1).then(|| Self::zeros(level, units, rows, 1))
     }
 
-    /// `[unit, row, lane]`, for the right side of a product. Units that lie across registers must be copied for that.
+    /// For the right side of a product. Units that lie across registers must be copied for that.
     #[inline(always)]
-    pub fn transposed_view<'a>(
+    pub fn transposed_factor<'a>(
         &'a self,
         level: Level,
         rows: usize,
         units: usize,
         room: Option<&'a mut Self>,
-    ) -> ArrayView3<'a, T> {
-        if let Some(room) = room {
-            transpose(level, self, rows, units, room);
-            return room.view(units);
-        }
-        let mut view = self.view(rows);
-        view.swap_axes(0, 1);
-        view
+    ) -> Factor<'a, T> {
+        let Some(room) = room else { return Factor::Transposed(self) };
+        transpose(level, self, rows, units, room);
+        Factor::Plain(room)
     }
 }
 

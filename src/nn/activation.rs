@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::choice::choice;
-use crate::math::elementary::{cos, exp_m1, sigmoid, sin, softplus_excess, tanh};
+use crate::math::elementary::{cos, exp_m1, relu, relu_backward, sigmoid, sin, softplus_excess, tanh};
 use crate::math::{Lanes, Level, Real, Registers, Tensor, with_wide};
 
 /// `2 sqrt(2 / pi)`, since `(1 + tanh(u)) / 2 = sigmoid(2u)`.
@@ -84,11 +84,11 @@ impl Function for Relu {
     const IS_CHEAP: bool = true;
     #[inline(always)]
     fn value<V: Registers>(z: V) -> V {
-        z.at_least(z.constant(0.0))
+        relu(z)
     }
     #[inline(always)]
     fn backward<V: Registers>(delta: V, a: V) -> V {
-        if_positive(a, delta, a.constant(0.0))
+        relu_backward(delta, a)
     }
 
     const HAS_KINK: bool = true;
@@ -180,7 +180,7 @@ impl Function for Softplus {
     const NEEDS_INPUT: bool = true;
     #[inline(always)]
     fn value<V: Registers>(z: V) -> V {
-        z.at_least(z.constant(0.0)) + softplus_excess(z)
+        relu(z) + softplus_excess(z)
     }
     #[inline(always)]
     fn backward<V: Registers>(delta: V, z: V) -> V {

@@ -106,7 +106,7 @@ impl GradientDifference {
             for (index, layer) in self.layers.iter().enumerate().rev() {
                 match &slopes[index] {
                     Some(slopes) => {
-                        network.signal_mut(layer.place.number).deltas.multiply(self.setup.level, pass.rows(), slopes)
+                        network.signal_mut(layer.place.number).deltas.multiply(self.setup.level, pass.rows, slopes)
                     }
                     None => network.backward_through(index..index + 1, pass, gradient),
                 }
@@ -116,7 +116,7 @@ impl GradientDifference {
 
     /// All three go in step, since each layer overwrites the sums that tell the pieces.
     fn forward(&mut self, pass: &Pass<f64>) {
-        let rows = pass.rows();
+        let rows = pass.rows;
         for (index, layer) in self.layers.iter().enumerate() {
             for Side { network, slopes } in &mut self.sides {
                 match kinked_activation(layer).zip(slopes[index].as_mut()) {
@@ -137,7 +137,7 @@ impl GradientDifference {
 
     /// Of the loss, as the deltas of the last signal.
     fn find_slopes(&mut self, pass: &Pass<f64>, targets: &Targets<f64>) {
-        let (level, rows, last) = (self.setup.level, pass.rows(), self.layers[self.layers.len() - 1].place);
+        let (level, rows, last) = (self.setup.level, pass.rows, self.layers[self.layers.len() - 1].place);
         for Side { network, .. } in &mut self.sides {
             let signal = network.signal_mut(last.number);
             if self.loss == Loss::CrossEntropy && self.output == Output::Softmax {

@@ -26,8 +26,8 @@ pub use given::LayerWeights;
 pub use hyperparameters::{Hyperparameter, Hyperparameters, STOP_AT_TABLE};
 pub use init::{Draw, Init, LayerInit, Scheme};
 pub use layer::{
-    BIAS, Bias, Form, Gradient, Initial, Layer, LayerKind, NORM_EPSILON, Norm, Parameter, Pass, Place, Scale, Setup,
-    WEIGHT, Work,
+    BIAS, Bias, Form, Gradient, Initial, Inputs, Layer, LayerKind, NORM_EPSILON, Norm, Parameter, Pass, Place, Scale,
+    Setup, WEIGHT, Work,
 };
 pub use loss::{Loss, Targets};
 pub use network::Network;

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use ndarray::Array3;
-
-use super::layer::{Frame, Gradient, Layer, LayerParameters, Pass, Setup, Signal, mark_choices, softmax};
+use super::layer::{
+    Activate, Frame, Gradient, Inputs, Layer, LayerKind, LayerParameters, Pass, Setup, Signal, mark_choices, softmax,
+};
 use super::smoothing::Smoothing;
-use super::{Architecture, Loss, Output, Targets};
+use super::{Activation, Architecture, Loss, Output, Targets};
 use crate::math::{Extent, Lanes, Level, Real, Tensor, with_wide};
 
 /// Networks of one shape, one in each lane.
@@ -16,7 +16,7 @@ pub struct Network<T> {
     /// By the layers' number.
     signals: Vec<Signal<T>>,
     output: Output,
-    ones: Array3<T>,
+    ones: Tensor<T>,
     smoothing: Option<Smoothing<T>>,
 }
 
@@ -25,6 +25,17 @@ struct Instance<T> {
     layer: Layer,
     parameters: LayerParameters<T>,
     scratch: Vec<Tensor<T>>,
+}
+
+impl<T> Instance<T> {
+    fn is_dense(&self) -> bool {
+        matches!(self.layer.kind, LayerKind::Dense(_))
+    }
+
+    /// Whether it is a ReLU that keeps nothing, so that a dense layer beside it can apply it to sums in registers.
+    fn is_bare_relu(&self) -> bool {
+        matches!(self.layer.kind, LayerKind::Activate(Activate(Activation::Relu))) && self.scratch.is_empty()
+    }
 }
 
 impl<T: Real> Network<T> {
@@ -37,12 +48,14 @@ impl<T: Real> Network<T> {
             Instance { layer, parameters, scratch: layer.scratch(setup, is_overwritten) }
         };
         let signal = |(_, units)| Signal { values: setup.zeros(units), deltas: setup.zeros(units) };
+        let mut ones = Tensor::zeros(setup.level, 1, setup.capacity, 1);
+        ones.row_mut(0).fill(T::from_f64(1.0));
         Self {
             setup,
             layers: layers.iter().enumerate().map(instance).collect(),
             signals: architecture.shapes().map(signal).collect(),
             output: architecture.output,
-            ones: Array3::from_elem((1, setup.capacity, 1), T::from_f64(1.0)),
+            ones,
             smoothing: None,
         }
     }
@@ -86,7 +99,12 @@ impl<T: Real> Network<T> {
     }
 
     #[inline(always)]
-    fn frame<'a, 'p>(&'a mut self, index: usize, pass: &'a Pass<'p, T>) -> (&'a Layer, Frame<'a, 'p, T>) {
+    fn frame<'a, 'p>(
+        &'a mut self,
+        index: usize,
+        pass: &'a Pass<'p, T>,
+        takes_relu: bool,
+    ) -> (&'a Layer, Frame<'a, 'p, T>) {
         let Instance { layer, parameters, scratch } = &mut self.layers[index];
         let (earlier, own) = self.signals.split_at_mut(layer.place.number);
         let frame = Frame {
@@ -98,14 +116,19 @@ impl<T: Real> Network<T> {
             parameters,
             scratch,
             ones: &self.ones,
+            takes_relu,
         };
         (layer, frame)
     }
 
     pub(super) fn forward_through(&mut self, layers: Range<usize>, pass: &Pass<T>) {
-        for index in layers {
-            let (layer, frame) = self.frame(index, pass);
+        let mut index = layers.start;
+        while index < layers.end {
+            let has_product = self.layers[index].is_dense() && (index > 0 || matches!(pass.inputs, Inputs::Dense(_)));
+            let takes_relu = has_product && index + 1 < layers.end && self.layers[index + 1].is_bare_relu();
+            let (layer, frame) = self.frame(index, pass, takes_relu);
             layer.forward(frame);
+            index += 1 + usize::from(takes_relu);
         }
     }
 
@@ -116,7 +139,7 @@ impl<T: Real> Network<T> {
 
     /// Like `forward`, and puts the unweighted loss of each output in `losses`.
     pub fn forward_with_losses(&mut self, pass: &Pass<T>, loss: Loss, targets: &Targets<T>, losses: &mut Tensor<T>) {
-        let (level, rows) = (self.setup.level, pass.rows());
+        let (level, rows) = (self.setup.level, pass.rows);
         let targets = targets.values.flat(rows);
         if loss != Loss::CrossEntropy {
             self.forward(pass);
@@ -142,7 +165,7 @@ impl<T: Real> Network<T> {
 
     /// Finds the gradient of `scale` times the losses, after a forward pass of the same rows.
     pub fn backward(&mut self, pass: &Pass<T>, loss: Loss, targets: &Targets<T>, scale: T, gradient: Gradient) {
-        let (level, rows) = (self.setup.level, pass.rows());
+        let (level, rows) = (self.setup.level, pass.rows);
         let weights = targets.weights.as_ref().map(|weights| weights.flat(rows));
         let extent = self.output_extent(rows);
         let targets = match &mut self.smoothing {
@@ -158,9 +181,14 @@ impl<T: Real> Network<T> {
 
     #[inline(always)]
     pub(super) fn backward_through(&mut self, layers: Range<usize>, pass: &Pass<T>, gradient: Gradient) {
-        for index in layers.rev() {
-            let (layer, frame) = self.frame(index, pass);
+        let mut end = layers.end;
+        while end > layers.start {
+            let index = end - 1;
+            let takes_relu =
+                self.layers[index].is_dense() && index > layers.start && self.layers[index - 1].is_bare_relu();
+            let (layer, frame) = self.frame(index, pass, takes_relu);
             layer.backward(frame, gradient);
+            end = index - usize::from(takes_relu);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::{Architecture, DerivativeAt, Network, Pass, Precision, Setup};
+use super::{Architecture, DerivativeAt, Inputs, Network, Pass, Precision, Setup};
 use crate::math::{Level, Real};
 
 const CHUNK_ROWS: usize = 120;
@@ -32,7 +32,7 @@ fn predict_in<T: Real>(architecture: &Architecture, parameters: &[f64], inputs: 
         let rows = inputs.nrows();
         let mut given = chunk.view_mut(rows).slice_move(s![.., ..inputs.ncols(), 0]);
         given.zip_mut_with(&inputs, |to, &from| *to = T::from_f64(from));
-        network.forward(&Pass { inputs: chunk.view(rows), is_training: false, dropout: None });
+        network.forward(&Pass::new(rows, Inputs::Dense(&chunk)));
         let computed = network.outputs().view(rows).slice_move(s![.., ..architecture.outputs(), 0]);
         outputs.zip_mut_with(&computed, |to, from| *to = from.to_f64() + 0.0);
     }

@@ -32,7 +32,7 @@ impl Problem {
 
     /// And leaves its gradient in the network.
     fn loss(&mut self, parameters: &[f64]) -> f64 {
-        let pass = Pass { inputs: self.inputs.view(ROWS), is_training: self.is_training, dropout: None };
+        let pass = Pass { is_training: self.is_training, ..Pass::new(ROWS, Inputs::Dense(&self.inputs)) };
         self.network.set_parameters(self.lane, parameters);
         self.network.forward_with_losses(&pass, Loss::Mse, &self.targets, &mut self.losses);
         self.network.backward(&pass, Loss::Mse, &self.targets, 1.0, Gradient::Replace);

@@ -64,6 +64,8 @@ pub struct Queue<'a> {
     fresh: VecDeque<(usize, &'a [u32])>,
     /// By class and position, a group of that class and the runs.
     parked: BTreeMap<(usize, Position), (usize, Vec<QueuedRun>)>,
+    /// By worker, whether it was given a pack when it last asked.
+    is_busy: Vec<bool>,
 }
 
 impl<'a> Queue<'a> {
@@ -102,7 +104,8 @@ impl<'a> Queue<'a> {
             (memory::budget() / bytes).max(1.0) as usize
         };
         let fresh = order.into_iter().map(|place| (place, &groups[place].runs[..])).collect();
-        (Self { groups, register_bytes, sizes, groups_of_runs, last_groups, fresh, parked: BTreeMap::new() }, fitting)
+        let (parked, is_busy) = (BTreeMap::new(), vec![false; fitting]);
+        (Self { groups, register_bytes, sizes, groups_of_runs, last_groups, fresh, parked, is_busy }, fitting)
     }
 
     /// For a run in a chain.
@@ -120,8 +123,21 @@ impl<'a> Queue<'a> {
         }
     }
 
+    /// How many threads a pack may use: its own, and a share of those that have no pack to train.
+    pub fn threads_each(&self) -> usize {
+        let is_empty = self.fresh.is_empty() && self.parked.is_empty();
+        let busy = self.is_busy.iter().filter(|&&is_busy| is_busy || !is_empty).count();
+        rayon::current_num_threads().div_ceil(busy.max(1))
+    }
+
+    pub fn take(&mut self, worker: usize) -> Option<QueuedPack> {
+        let pack = self.next();
+        self.is_busy[worker] = pack.is_some();
+        pack
+    }
+
     /// Parked runs go first if they fill a pack, or if no fresh runs could join them.
-    pub fn take(&mut self) -> Option<QueuedPack> {
+    fn next(&mut self) -> Option<QueuedPack> {
         let last_class = |group: usize| self.groups[self.last_groups[group]].class;
         let current_class = self.fresh.front().map(|(group, _)| last_class(*group));
         let full = self.parked.iter().find(|(_, (group, runs))| runs.len() >= self.sizes[*group]);

@@ -33,7 +33,7 @@ pub struct Worker<'a, 'q> {
 impl Worker<'_, '_> {
     pub fn work(&self) -> Result<()> {
         let mut held = Vec::new();
-        while let Some(mut pack) = held.pop().or_else(|| lock(self.queue).take()) {
+        while let Some(mut pack) = held.pop().or_else(|| lock(self.queue).take(self.slot)) {
             if self.has_failed.load(Ordering::Relaxed) || self.runner.interrupt.load(Ordering::Relaxed) {
                 return Err(Error::Interrupted);
             }
@@ -240,6 +240,10 @@ impl Monitor for PackMonitor<'_, '_> {
         let is_due = self.unsaved + self.started.elapsed().as_secs_f64() >= worker.runner.checkpoint_seconds;
         (is_due && matches!(worker.round.destination, Destination::Journal(..)))
             || worker.has_failed.load(Ordering::Relaxed)
+    }
+
+    fn threads(&self) -> usize {
+        lock(self.worker.queue).threads_each()
     }
 
     fn repacks(&mut self, epoch: u32, live: usize) -> bool {

@@ -3,9 +3,9 @@
 use ndarray::s;
 
 use super::Recipe;
-use crate::data::{Block, Fold, Target, TargetScaling};
-use crate::math::{Gather, Level, Real, Tensor, with_simd};
-use crate::nn::Targets;
+use crate::data::{Block, Fold, InputForm, Target, TargetScaling};
+use crate::math::{Entries, Gather, Level, Real, Tensor, with_simd};
+use crate::nn::{Inputs, Targets};
 
 /// Lets a register be loaded from anywhere in the last sample.
 const SLACK: usize = 16;
@@ -21,7 +21,7 @@ pub struct Samples<T> {
 
 impl<T: Real> Samples<T> {
     pub fn new(recipe: &Recipe) -> Self {
-        let (inputs, outputs) = (recipe.architecture.widths[0], recipe.architecture.outputs());
+        let (inputs, outputs) = (recipe.input_len(), recipe.architecture.outputs());
         Self { values: Vec::new(), len: 0, inputs, outputs, has_weights: recipe.balances_classes }
     }
 
@@ -44,10 +44,10 @@ impl<T: Real> Samples<T> {
 
     pub fn extend(&mut self, level: Level, recipe: &Recipe, fold: &Fold, rows: impl ExactSizeIterator<Item = u32>) {
         let (width, split, targets) = (self.width(), self.inputs, TargetWriter::new(recipe, fold));
-        let samples = self.grow(rows.len());
+        let (form, samples) = (input_form(recipe), self.grow(rows.len()));
         with_simd!(level, _simd => for (sample, row) in samples.chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(split);
-            fold.gather(row, inputs, T::from_f64);
+            fold.gather_as(form, row, inputs, T::from_f64);
             targets.write(fold.targets().of(row as usize), rest);
         })
     }
@@ -56,13 +56,17 @@ impl<T: Real> Samples<T> {
     pub fn extend_drawn(&mut self, level: Level, recipe: &Recipe, fold: &Fold, block: &Block) {
         let (width, split, targets) = (self.width(), self.inputs, TargetWriter::new(recipe, fold));
         let rows = fold.rows_of(block);
-        let samples = self.grow(rows.len());
+        let (form, samples) = (input_form(recipe), self.grow(rows.len()));
         with_simd!(level, _simd => for (sample, (features, target)) in samples.chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(split);
-            fold.encode(features, inputs, T::from_f64);
+            fold.encode(form, features, inputs, T::from_f64);
             targets.write(target, rest);
         })
     }
+}
+
+fn input_form(recipe: &Recipe) -> InputForm {
+    if recipe.has_sparse_inputs() { InputForm::Entries } else { InputForm::Dense }
 }
 
 /// Writes what follows the inputs in a sample.
@@ -107,8 +111,10 @@ impl<'a> TargetWriter<'a> {
 }
 
 pub struct Chunk<T> {
-    /// `[row, input, lane]`, with one lane if all lanes share their rows.
-    pub inputs: Tensor<T>,
+    /// With one lane if all lanes share their rows.
+    inputs: Tensor<T>,
+    /// Those of a row, if `inputs` holds entries.
+    entries: Option<usize>,
     pub targets: Targets<T>,
     sampler_of_lane: Vec<usize>,
 }
@@ -127,8 +133,17 @@ impl<T: Real> Chunk<T> {
             weights
         });
         let input_lanes = if sampler_of_lane[lanes - 1] == 0 { 1 } else { lanes };
-        let inputs = Tensor::zeros(level, capacity, recipe.architecture.widths[0], input_lanes);
-        Self { inputs, targets: Targets { values, weights }, sampler_of_lane }
+        let inputs = Tensor::zeros(level, capacity, recipe.input_len(), input_lanes);
+        let entries = recipe.has_sparse_inputs().then_some(recipe.features);
+        Self { inputs, entries, targets: Targets { values, weights }, sampler_of_lane }
+    }
+
+    #[inline(always)]
+    pub fn inputs(&self, rows: usize) -> Inputs<'_, T> {
+        match self.entries {
+            Some(count) => Inputs::Entries(Entries { pairs: &self.inputs, rows, count }),
+            None => Inputs::Dense(&self.inputs),
+        }
     }
 
     /// `picks` is `[sampler, row]`.

@@ -137,6 +137,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
             (MEASURING * (self.rows[0] + self.rows[1]) as f64) as u64 / clock.largest_batch() as u64;
         let steps_for_point = steps_for_measuring + (workload.sharpness_cycles(runs) / step_cycles) as u64;
         let mut countdown = steps_between_reports;
+        self.pack.threads = monitor.threads();
         loop {
             let Position { epoch, batch } = self.position;
             if batch == 0 {
@@ -173,6 +174,7 @@ impl<'a, T: Real> TrainingLoop<'a, T> {
                 countdown -= 1;
                 if countdown == 0 {
                     countdown = steps_between_reports;
+                    self.pack.threads = monitor.threads();
                     let epochs = f64::from(epoch) + f64::from(batch + 1) / f64::from(clock.epoch_steps());
                     if monitor.report(epochs, self.pack.sample_loss(self.live[0])?) {
                         return Ok(Halt::Paused);

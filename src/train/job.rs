@@ -66,6 +66,11 @@ pub trait Monitor {
         false
     }
 
+    /// How many threads the pack may use until the next report.
+    fn threads(&self) -> usize {
+        1
+    }
+
     /// Whether to pause at the start of an epoch, when so many runs have not ended, so as to repack them.
     fn repacks(&mut self, _epoch: u32, _live: usize) -> bool {
         false

@@ -81,9 +81,8 @@ impl<'a, T: Real> Loader<'a, T> {
             }
         }
         let input_lanes = if samplers.len() == 1 { 1 } else { members.len() };
-        let row_len = recipe.architecture.widths[0] * input_lanes
-            + recipe.architecture.outputs() * members.len()
-            + 2 * level.width::<T>();
+        let row_len =
+            recipe.input_len() * input_lanes + recipe.architecture.outputs() * members.len() + 2 * level.width::<T>();
         let kept_chunks = rows.map(|rows| (rereads && fits(rows, row_len)).then(Vec::new));
         Self {
             level,

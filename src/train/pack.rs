@@ -28,6 +28,8 @@ pub struct Pack<'a, T> {
     level: Level,
     recipe: &'a Recipe,
     interrupt: &'a AtomicBool,
+    /// How many may share its work for now.
+    pub threads: usize,
     pub network: Network<T>,
     pub updater: Updater<T>,
     pub tallies: [Tally<'a, T>; 3],
@@ -85,6 +87,7 @@ impl<'a, T: Real> Pack<'a, T> {
             level,
             recipe,
             interrupt: job.interrupt,
+            threads: 1,
             updater: Updater::new(&network, recipe.optimizer, recipe.nesterov, &hyperparameters),
             tallies: [Split::Train, Split::Val, Split::Test]
                 .map(|split| Tally::new(recipe, split, &network, &loader.samplers)),
@@ -154,7 +157,7 @@ impl<'a, T: Real> Pack<'a, T> {
         let following = self.clock.batch_after(&self.next_batch);
         let batch = std::mem::replace(&mut self.next_batch, following);
         if std::mem::take(&mut self.has_next_gradient) {
-            self.updater.step(&mut self.network);
+            self.updater.step(&mut self.network, self.threads);
             return Ok(());
         }
         if self.pass != Some(batch.pass) {
@@ -206,8 +209,13 @@ impl<'a, T: Real> Pack<'a, T> {
             if let Some(masks) = &mut dropout {
                 masks.first_row = first;
             }
-            let pass =
-                Pass { inputs: chunk.inputs.view(rows), is_training: mode == Mode::Train, dropout: dropout.as_deref() };
+            let pass = Pass {
+                rows,
+                inputs: chunk.inputs(rows),
+                is_training: mode == Mode::Train,
+                dropout: dropout.as_deref(),
+                threads: self.threads,
+            };
             match (mode, subset) {
                 (Mode::Measure | Mode::MeasureWithGradient, Subset::Whole(split)) => {
                     network.forward_with_losses(&pass, loss, &chunk.targets, &mut self.scratch);
@@ -229,7 +237,7 @@ impl<'a, T: Real> Pack<'a, T> {
             }
         }
         if mode == Mode::Train && !is_fused {
-            self.updater.step(network);
+            self.updater.step(network, self.threads);
         }
         Ok(())
     }

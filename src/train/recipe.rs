@@ -7,6 +7,7 @@ use strum::{EnumString, IntoStaticStr, VariantNames};
 use super::Score;
 use super::clock::{Batching, Clock, Length};
 use crate::data::{Fold, TargetScaling};
+use crate::math::MOST_ENTRY_COLUMNS;
 use crate::nn::{
     Architecture, DerivativeAt, Hyperparameter, Hyperparameters, Loss, Norm, Optimizer, Precision, Schedule, predict,
 };
@@ -18,6 +19,8 @@ const STREAM_PASS_ROWS: usize = 1 << 12;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
     pub architecture: Architecture,
+    /// Before one-hot encoding makes them the inputs.
+    pub features: usize,
     pub precision: Precision,
     pub loss: Loss,
     pub reduction: Reduction,
@@ -124,6 +127,16 @@ impl Recipe {
     /// Sharpness is measured in `f64`, on all training rows.
     pub(super) fn for_sharpness(&self) -> Self {
         Self { precision: Precision::F64, batch_size: None, is_streamed: false, ..self.clone() }
+    }
+
+    /// Whether one-hot encoding leaves so few inputs of a row set that only those are stored and multiplied.
+    pub(super) fn has_sparse_inputs(&self) -> bool {
+        (4 * self.features + 12..=MOST_ENTRY_COLUMNS).contains(&self.architecture.widths[0])
+    }
+
+    /// How many numbers stand for the inputs of a row.
+    pub(super) fn input_len(&self) -> usize {
+        if self.has_sparse_inputs() { 2 * self.features } else { self.architecture.widths[0] }
     }
 
     /// `None` if the network learns the targets as they are.

@@ -120,7 +120,7 @@ impl<'a> Hessian<'a> {
             }
             let rows = self.capacity.min(self.rows - first);
             let chunk = self.loader.chunk(Subset::Whole(Split::Train), number, first..first + rows);
-            let pass = Pass { inputs: chunk.inputs.view(rows), is_training: false, dropout: None };
+            let pass = Pass::new(rows, chunk.inputs(rows));
             self.difference.add(&pass, &chunk.targets, if first == 0 { Gradient::Replace } else { Gradient::Continue });
         }
         self.difference.read(&mut self.offsets);

@@ -175,6 +175,7 @@ pub(super) fn recipe(
         _ => matches!(data.source, Source::File(_)) && architecture.output == Output::Each(Activation::Linear),
     };
     Ok(Recipe {
+        features: facts.inputs - facts.added_inputs,
         precision: resolver.get(&PRECISION),
         loss,
         reduction: resolver.get(&REDUCTION),

@@ -51,6 +51,15 @@ impl Encoding {
     }
 }
 
+/// How the inputs of a row are written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InputForm {
+    Dense,
+    /// For each feature, the number of the one input that it sets and then that input's value. A category that training
+    /// never saw sets the first input to 0.
+    Entries,
+}
+
 #[derive(Debug)]
 enum Stretch {
     Numbers(Range<usize>),
@@ -88,32 +97,50 @@ impl Encoder {
 
     /// Plain loops and no closures of its own, so that it vectorises with its caller's target features.
     #[inline(always)]
-    pub fn encode<C: Copy + Into<f64>, T>(&self, row: &[C], out: &mut [T], cast: impl Fn(f64) -> T) {
+    pub fn encode<C: Copy + Into<f64>, T>(&self, form: InputForm, row: &[C], out: &mut [T], cast: impl Fn(f64) -> T) {
         let Encoding { fill, shift, factor, .. } = &self.encoding;
         let mut start = 0;
         for stretch in &self.stretches {
             match stretch {
                 Stretch::Numbers(Range { start: first, end }) => {
                     let length = end - first;
-                    let (out, row) = (&mut out[start..][..length], &row[*first..][..length]);
+                    let row = &row[*first..][..length];
                     let (fill, shift, factor) =
                         (&fill[*first..][..length], &shift[*first..][..length], &factor[*first..][..length]);
-                    for index in 0..length {
-                        let (value, fill): (f64, f64) = (row[index].into(), fill[index]);
-                        out[index] = cast((if value.is_nan() { fill } else { value } - shift[index]) * factor[index]);
+                    if form == InputForm::Dense {
+                        let out = &mut out[start..][..length];
+                        for index in 0..length {
+                            out[index] = cast(scaled(row[index].into(), fill[index], shift[index], factor[index]));
+                        }
+                    } else {
+                        for (index, entry) in out.as_chunks_mut().0[*first..*end].iter_mut().enumerate() {
+                            let value = scaled(row[index].into(), fill[index], shift[index], factor[index]);
+                            *entry = [cast((start + index) as f64), cast(value)];
+                        }
                     }
                     start += length;
                 }
                 Stretch::OneHot { feature, inputs, input_of_category } => {
-                    for input in &mut out[start..][..*inputs] {
-                        *input = cast(0.0);
-                    }
-                    if let Some(input) = input_of_category[row[*feature].into() as usize] {
-                        out[start + input] = cast(1.0);
+                    let hot = input_of_category[row[*feature].into() as usize].map(|input| start + input);
+                    if form == InputForm::Dense {
+                        for input in &mut out[start..][..*inputs] {
+                            *input = cast(0.0);
+                        }
+                        if let Some(input) = hot {
+                            out[input] = cast(1.0);
+                        }
+                    } else {
+                        let entry = hot.map_or([0.0, 0.0], |input| [input as f64, 1.0]);
+                        out.as_chunks_mut().0[*feature] = entry.map(&cast);
                     }
                     start += inputs;
                 }
             }
         }
     }
+}
+
+#[inline(always)]
+fn scaled(number: f64, fill: f64, shift: f64, factor: f64) -> f64 {
+    (if number.is_nan() { fill } else { number } - shift) * factor
 }

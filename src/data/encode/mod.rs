@@ -5,6 +5,6 @@ mod fit;
 mod new_rows;
 mod targets;
 
-pub use encoding::{Encoder, Encoding};
+pub use encoding::{Encoder, Encoding, InputForm};
 pub use fit::{features_seen, fit_encoding, target_scaling};
 pub use targets::TargetScaling;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::encoding::{Encoder, Encoding};
+use super::encoding::{Encoder, Encoding, InputForm};
 use crate::data::column::{Feature, FeatureKind, TypedColumns, locate_features, unseen_categories};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
@@ -115,7 +115,8 @@ impl<'a> NewRows<'a> {
             let mut inputs = Array2::zeros((batch_rows.min(table.rows() - start), encoder.inputs));
             for (row, mut out) in (start..).zip(inputs.rows_mut()) {
                 columns.fill_rows(&[row], &mut values);
-                encoder.encode(&values, out.as_slice_mut().expect("rows are contiguous"), |value| value);
+                encoder
+                    .encode(InputForm::Dense, &values, out.as_slice_mut().expect("rows are contiguous"), |value| value);
             }
             inputs
         }))

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use crate::data::choices::Scale;
 use crate::data::column::Feature;
 use crate::data::dataset::{Dataset, Target, TargetValues};
-use crate::data::encode::{Encoder, Encoding, TargetScaling, fit_encoding, target_scaling};
+use crate::data::encode::{Encoder, Encoding, InputForm, TargetScaling, fit_encoding, target_scaling};
 use crate::data::generate::{Block, LabelNoise, RowStream};
 use crate::data::table::{Cells, Matrix};
 
@@ -150,10 +150,10 @@ impl Fold {
         block.inputs.chunks_exact(self.dataset.features.len()).zip(targets)
     }
 
-    /// As `gather`, for the features of a row that is not the dataset's.
+    /// As `gather_as`, for the features of a row that is not the dataset's.
     #[inline(always)]
-    pub fn encode<T>(&self, features: &[f64], out: &mut [T], cast: impl Fn(f64) -> T) {
-        self.encoder.encode(features, out, cast);
+    pub fn encode<T>(&self, form: InputForm, features: &[f64], out: &mut [T], cast: impl Fn(f64) -> T) {
+        self.encoder.encode(form, features, out, cast);
     }
 
     pub fn target_names(&self) -> &[String] {
@@ -173,10 +173,15 @@ impl Fold {
     /// Writes the row's `inputs()` imputed, scaled and one-hot encoded features to the start of `out`.
     #[inline(always)]
     pub fn gather<T>(&self, row: u32, out: &mut [T], cast: impl Fn(f64) -> T) {
+        self.gather_as(InputForm::Dense, row, out, cast);
+    }
+
+    #[inline(always)]
+    pub fn gather_as<T>(&self, form: InputForm, row: u32, out: &mut [T], cast: impl Fn(f64) -> T) {
         let Matrix { shape, cells } = &self.dataset.matrix;
         match &**cells {
-            Cells::Bytes(cells) => self.encoder.encode(shape.row(cells, row as usize), out, cast),
-            Cells::Floats(cells) => self.encoder.encode(shape.row(cells, row as usize), out, cast),
+            Cells::Bytes(cells) => self.encoder.encode(form, shape.row(cells, row as usize), out, cast),
+            Cells::Floats(cells) => self.encoder.encode(form, shape.row(cells, row as usize), out, cast),
         }
     }
 

@@ -25,7 +25,7 @@ impl Module for Activate {
 
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
-        let (level, rows) = (frame.setup.level, frame.pass.rows());
+        let (level, rows) = (frame.setup.level, frame.pass.rows);
         match frame.scratch {
             [kept] => self.apply_and_keep(frame.setup, rows, frame.signal, kept),
             _ => self.0.apply(level, frame.signal.values.flat_mut(rows), &mut []),
@@ -35,7 +35,7 @@ impl Module for Activate {
     #[inline(always)]
     fn backward<T: Real>(self, frame: Frame<T>, _: Gradient) {
         let kept = frame.scratch.first().unwrap_or(&frame.signal.values);
-        self.0.backward(frame.setup.level, frame.pass.rows(), &mut frame.signal.deltas, kept);
+        self.0.backward(frame.setup.level, frame.pass.rows, &mut frame.signal.deltas, kept);
     }
 }
 

@@ -1,12 +1,11 @@
 //! The fully connected layer.
 
-use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use super::module::{Frame, Module, Setup, Work};
+use super::module::{Frame, Inputs, Module, Pass, Setup, Work};
 use super::parameter::{Form, Initial, Parameter, Place, Usage};
 use super::tensors::Gradient;
-use crate::math::{Product, Real, Start, Tensor};
+use crate::math::{Entries, Factor, Finish, Level, Product, Real, Start, Tensor};
 
 pub const WEIGHT: &str = "weight";
 pub const BIAS: &str = "bias";
@@ -53,33 +52,57 @@ impl Module for Dense {
 
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
-        let (rows, inputs) = (frame.pass.rows(), frame.place.inputs);
-        let left = frame.before.map_or(frame.pass.inputs.view(), |before| before.values.view(rows));
-        let (weights, biases) = frame.parameters.values().view(inputs + 1).split_at(Axis(0), inputs);
-        let start = if self.bias == Bias::Absent { Start::Zero } else { Start::Row(biases) };
-        Product { left, right: weights, depth: inputs, start, may_skip_zeros: true }
-            .store(frame.setup.level, frame.signal.values.view_mut(rows));
+        let (&Pass { rows, threads, .. }, level, inputs) = (frame.pass, frame.setup.level, frame.place.inputs);
+        let left = match (frame.before, frame.pass.inputs) {
+            (Some(before), _) => &before.values,
+            (None, Inputs::Dense(inputs)) => inputs,
+            (None, Inputs::Entries(entries)) => {
+                return look_up(level, entries, frame.parameters.values(), inputs, &mut frame.signal.values);
+            }
+        };
+        let parameters = frame.parameters.values();
+        let start = if self.bias == Bias::Absent { Start::Zero } else { Start::Row(parameters.row(inputs)) };
+        let finish = if frame.takes_relu { Finish::Relu } else { Finish::Store };
+        let (left, right) = (Factor::Plain(left), Factor::Plain(parameters));
+        let product = Product { left, right, depth: inputs, start, may_skip_zeros: true, threads };
+        product.finish(level, &mut frame.signal.values, 0..rows, finish);
     }
 
     #[inline(always)]
     fn backward<T: Real>(self, frame: Frame<T>, gradient: Gradient) {
-        let (level, rows) = (frame.setup.level, frame.pass.rows());
+        let (&Pass { rows, threads, .. }, level) = (frame.pass, frame.setup.level);
         let Place { inputs, units, .. } = *frame.place;
-        let deltas = frame.signal.deltas.view(rows);
-        let mut seen = frame.pass.inputs.view();
+        let deltas = Factor::Plain(&frame.signal.deltas);
+        let mut seen = frame.pass.inputs;
         if let Some(before) = frame.before {
-            let right = frame.parameters.values().transposed_view(level, inputs, units, frame.scratch.first_mut());
+            let right = frame.parameters.values().transposed_factor(level, inputs, units, frame.scratch.first_mut());
             let start = if self.is_bypassed { Start::Result } else { Start::Zero };
-            Product { left: deltas, right, depth: units, start, may_skip_zeros: true }
-                .store(level, before.deltas.view_mut(rows));
-            seen = before.values.view(rows);
+            let finish = if frame.takes_relu { Finish::ReluBackward(before.values.rows(rows)) } else { Finish::Store };
+            let product = Product { left: deltas, right, depth: units, start, may_skip_zeros: true, threads };
+            product.finish(level, &mut before.deltas, 0..rows, finish);
+            seen = Inputs::Dense(&before.values);
         }
-        seen.swap_axes(0, 1);
-        // A delta that is not finite must spoil some parameter even where all inputs are zero. A bias sees to that.
-        let may_skip_zeros = self.bias == Bias::Learned;
-        frame.parameters.learn(level, 0..inputs, [seen, deltas], may_skip_zeros, gradient);
+        match seen {
+            Inputs::Dense(seen) => {
+                let left = Factor::Transposed(seen);
+                // A delta that is not finite must spoil some parameter even where all inputs are zero. A bias sees to
+                // that.
+                let may_skip_zeros = self.bias == Bias::Learned;
+                let product = Product { left, right: deltas, depth: rows, start: Start::Zero, may_skip_zeros, threads };
+                frame.parameters.learn(level, 0..inputs, product, gradient);
+            }
+            Inputs::Entries(entries) => frame.parameters.learn_entries(level, entries, &frame.signal.deltas, gradient),
+        }
         if self.bias == Bias::Learned {
-            frame.parameters.learn(level, inputs..inputs + 1, [frame.ones.view(), deltas], may_skip_zeros, gradient);
+            frame.parameters.learn_sum(level, inputs, frame.ones, &frame.signal.deltas, rows, gradient);
         }
     }
+}
+
+/// `x W + b` as a sum of the rows of `W` that the entries name. Absent biases are zeros.
+#[inline(never)]
+fn look_up<T: Real>(level: Level, entries: Entries<T>, parameters: &Tensor<T>, inputs: usize, sums: &mut Tensor<T>) {
+    let biases = parameters.row(inputs);
+    sums.rows_mut(entries.rows).chunks_exact_mut(biases.len()).for_each(|sums| sums.copy_from_slice(biases));
+    entries.add_product(level, parameters, inputs, sums);
 }

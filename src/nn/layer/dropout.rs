@@ -21,7 +21,7 @@ impl Module for Dropout {
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
         if let (Some(masks), [mask]) = (frame.pass.dropout, frame.scratch) {
-            let (level, rows) = (frame.setup.level, frame.pass.rows());
+            let (level, rows) = (frame.setup.level, frame.pass.rows);
             masks.draw(level, frame.place.number, rows, frame.place.units, mask);
             frame.signal.values.multiply(level, rows, mask);
         }
@@ -30,7 +30,7 @@ impl Module for Dropout {
     #[inline(always)]
     fn backward<T: Real>(self, frame: Frame<T>, _: Gradient) {
         if let (Some(_), [mask]) = (frame.pass.dropout, frame.scratch) {
-            frame.signal.deltas.multiply(frame.setup.level, frame.pass.rows(), mask);
+            frame.signal.deltas.multiply(frame.setup.level, frame.pass.rows, mask);
         }
     }
 }

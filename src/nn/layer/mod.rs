@@ -15,13 +15,13 @@ pub use activate::Activate;
 pub use dense::{BIAS, Bias, Dense, WEIGHT};
 pub use dropout::Dropout;
 use module::Module;
-pub use module::{Frame, Pass, Setup, Signal, Work};
+pub use module::{Frame, Inputs, Pass, Setup, Signal, Work};
 pub use normalize::{GAIN, NORM_EPSILON, Norm, Normalize, SHIFT};
 pub use parameter::{Form, Initial, Parameter, Place};
 pub use residual::Residual;
 pub use scale::Scale;
 pub use softmax::{Softmax, cross_entropy_slopes, mark_choices, softmax};
-pub use tensors::{Gradient, LayerParameters, PlainStep};
+pub use tensors::{Gradient, LayerParameters};
 
 use crate::math::{Real, Tensor};
 

@@ -1,10 +1,8 @@
 //! What a kind of layer must provide, and what it is given.
 
-use ndarray::{Array3, ArrayView3};
-
 use super::parameter::{Parameter, Place};
 use super::tensors::{Gradient, LayerParameters};
-use crate::math::{Extent, Level, Masks, Real, Tensor};
+use crate::math::{Entries, Extent, Level, Masks, Real, Tensor};
 use crate::nn::DerivativeAt;
 
 /// Layers with one number share a `Signal`. The first fills it from the signal before, and the others change it in
@@ -57,19 +55,30 @@ impl Setup {
 
 /// A chunk of rows on its way through a network and back.
 pub struct Pass<'a, T> {
-    /// `[row, input, lane]`, with one lane if all share it.
-    pub inputs: ArrayView3<'a, T>,
+    pub rows: usize,
+    pub inputs: Inputs<'a, T>,
     /// Whether it leads to an update, and not to a measurement or a prediction.
     pub is_training: bool,
     /// Only in training.
     pub dropout: Option<&'a Masks<T>>,
+    /// How many threads may share its larger parts.
+    pub threads: usize,
 }
 
-impl<T> Pass<'_, T> {
-    #[inline(always)]
-    pub fn rows(&self) -> usize {
-        self.inputs.dim().0
+impl<'a, T> Pass<'a, T> {
+    /// One that does not train, on one thread.
+    pub fn new(rows: usize, inputs: Inputs<'a, T>) -> Self {
+        Self { rows, inputs, is_training: false, dropout: None, threads: 1 }
     }
+}
+
+/// Either has one lane if all share it.
+#[derive(Clone, Copy)]
+pub enum Inputs<'a, T> {
+    /// `[row, input, lane]`
+    Dense(&'a Tensor<T>),
+    /// For each feature, the one input that it sets and that input's value.
+    Entries(Entries<'a, T>),
 }
 
 /// Outputs, and the derivatives of the loss by them. Both are `[row, unit, lane]`.
@@ -88,13 +97,15 @@ pub struct Frame<'a, 'p, T> {
     pub signal: &'a mut Signal<T>,
     pub parameters: &'a mut LayerParameters<T>,
     pub scratch: &'a mut [Tensor<T>],
-    /// `[1, row, 1]`: a product with it sums over the rows.
-    pub ones: &'a Array3<T>,
+    /// One row for all lanes: a product with it sums over the rows.
+    pub ones: &'a Tensor<T>,
+    /// Whether it also does the work of the ReLU that would come next in this direction.
+    pub takes_relu: bool,
 }
 
 impl<T: Real> Frame<'_, '_, T> {
     #[inline(always)]
     pub fn extent(&self) -> Extent {
-        Extent::of(self.setup.level, &self.signal.values, self.pass.rows(), self.place.units)
+        Extent::of(self.setup.level, &self.signal.values, self.pass.rows, self.place.units)
     }
 }

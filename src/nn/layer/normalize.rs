@@ -141,8 +141,7 @@ impl Normalize {
         let Extent { level, rows, .. } = extent;
         let [normalised, _, factors, offsets, slopes] = frame.scratch else { unreachable!("see `scratch`") };
         if self.0 != Norm::Rms {
-            let deltas = frame.signal.deltas.view(rows);
-            frame.parameters.learn(level, SHIFTS..SHIFTS + 1, [frame.ones.view(), deltas], false, gradient);
+            frame.parameters.learn_sum(level, SHIFTS, frame.ones, &frame.signal.deltas, rows, gradient);
         }
         let (deltas, kept) = (frame.signal.deltas.rows_mut(rows), normalised.rows_mut(rows));
         let (factors, offsets, slopes) = (factors.rows(1), offsets.rows_mut(1), slopes.rows_mut(1));
@@ -171,7 +170,7 @@ impl Normalize {
             });
         });
         frame.signal.deltas.clear_padding(rows, extent.units);
-        frame.parameters.learn(level, GAINS..GAINS + 1, [frame.ones.view(), normalised.view(rows)], false, gradient);
+        frame.parameters.learn_sum(level, GAINS, frame.ones, normalised, rows, gradient);
     }
 }
 

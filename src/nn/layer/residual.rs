@@ -17,12 +17,12 @@ impl Module for Residual {
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
         let before = frame.before.expect("the first layer has no residual");
-        frame.signal.values.add(frame.setup.level, frame.pass.rows(), &before.values);
+        frame.signal.values.add(frame.setup.level, frame.pass.rows, &before.values);
     }
 
     #[inline(always)]
     fn backward<T: Real>(self, frame: Frame<T>, _: Gradient) {
-        let (before, rows) = (frame.before.expect("the first layer has no residual"), frame.pass.rows());
+        let (before, rows) = (frame.before.expect("the first layer has no residual"), frame.pass.rows);
         before.deltas.rows_mut(rows).copy_from_slice(frame.signal.deltas.rows(rows));
     }
 }

@@ -32,11 +32,11 @@ impl Module for Scale {
 
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
-        frame.signal.values.scale(frame.setup.level, frame.pass.rows(), self.0);
+        frame.signal.values.scale(frame.setup.level, frame.pass.rows, self.0);
     }
 
     #[inline(always)]
     fn backward<T: Real>(self, frame: Frame<T>, _: Gradient) {
-        frame.signal.deltas.scale(frame.setup.level, frame.pass.rows(), self.0);
+        frame.signal.deltas.scale(frame.setup.level, frame.pass.rows, self.0);
     }
 }

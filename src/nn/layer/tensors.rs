@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView3, Axis};
-
 use super::parameter::{Form, Parameter, Usage};
-use crate::math::{Finish, Lanes, Level, Product, Real, Start, Tensor};
+use crate::math::{Entries, Factor, Finish, Level, Product, Real, Start, Tensor};
 
 /// What a backward pass does with the gradient of its rows.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,19 +11,8 @@ pub enum Gradient {
     Replace,
     /// Continues the sums of the chunk before.
     Continue,
-    /// Takes a `PlainStep` with it at once, and stores none.
+    /// Takes a plain step with it at once, and stores none.
     Descend,
-}
-
-/// `w + step * direction`, where `step` is a negated rate. Every optimizer ends with it.
-pub struct PlainStep;
-
-impl Finish for PlainStep {
-    const COMBINES: bool = true;
-    #[inline(always)]
-    fn finish<V: Lanes>(direction: V, weight: V, step: V) -> V {
-        direction.mul_add(step, weight)
-    }
 }
 
 /// The rows of all of a layer's parameters lie in one tensor, so that a tiny layer is updated in one loop.
@@ -92,24 +79,48 @@ impl<T: Real> LayerParameters<T> {
         self.is_known_finite
     }
 
-    /// Takes `factors` times `deltas` as the gradient of `rows`. The values may change, so a layer sends its deltas
-    /// back first.
+    /// Takes a product that starts at zero as the gradient of `rows`. The values may change, so a layer sends its
+    /// deltas back first.
     #[inline(always)]
-    pub fn learn<'a>(
+    pub fn learn(&mut self, level: Level, rows: Range<usize>, mut product: Product<T>, gradient: Gradient) {
+        let (tensor, finish) = match gradient {
+            Gradient::Descend => (&mut self.values, Finish::Step(self.steps.rows(1))),
+            Gradient::Replace | Gradient::Continue => (&mut self.gradient, Finish::Store),
+        };
+        if gradient == Gradient::Continue {
+            product.start = Start::Result;
+        }
+        self.is_known_finite &= product.finish(level, tensor, rows, finish);
+    }
+
+    /// As `learn`, for a `row` whose gradient is the sum of the first `depth` rows of `terms`.
+    #[inline(always)]
+    pub fn learn_sum(
         &mut self,
         level: Level,
-        rows: Range<usize>,
-        [factors, deltas]: [ArrayView3<'a, T>; 2],
-        may_skip_zeros: bool,
+        row: usize,
+        ones: &Tensor<T>,
+        terms: &Tensor<T>,
+        depth: usize,
         gradient: Gradient,
     ) {
-        let start = if gradient == Gradient::Continue { Start::Result } else { Start::Zero };
-        let product = Product { left: factors, right: deltas, depth: deltas.dim().0, start, may_skip_zeros };
+        let (left, right) = (Factor::Plain(ones), Factor::Plain(terms));
+        let product = Product { left, right, depth, start: Start::Zero, may_skip_zeros: false, threads: 1 };
+        self.learn(level, row..row + 1, product, gradient);
+    }
+
+    /// As `learn`, for the matrix of a layer that has these inputs.
+    #[inline(never)]
+    pub fn learn_entries(&mut self, level: Level, inputs: Entries<T>, deltas: &Tensor<T>, gradient: Gradient) {
+        let sums = self.gradient.rows_mut(self.matrix_rows);
         if gradient == Gradient::Descend {
-            let values = self.values.view_mut(rows.end).split_at(Axis(0), rows.start).1;
-            self.is_known_finite &= product.finish::<PlainStep>(level, values, &self.steps);
-        } else {
-            product.store(level, self.gradient.view_mut(rows.end).split_at(Axis(0), rows.start).1);
+            let weights = self.values.rows_mut(self.matrix_rows);
+            self.is_known_finite &= inputs.step(level, deltas, &self.steps, weights, sums);
+            return;
         }
+        if gradient == Gradient::Replace {
+            sums.fill(T::default());
+        }
+        inputs.add_transposed_product(level, deltas, sums);
     }
 }

@@ -1,9 +1,8 @@
 //! The loop that applies an `UpdateRule` to a layer's parameters.
 
 use super::rule::{LaneHyperparameters, UpdateRule};
-use crate::math::{Finish, Real, Registers};
+use crate::math::{self, Real, Registers};
 use crate::nn::Hyperparameter;
-use crate::nn::layer::PlainStep;
 
 /// What the loop over a layer's parameters reads.
 pub struct Coefficients<T> {
@@ -90,7 +89,7 @@ pub fn descend<V: Registers, const MOMENTS: usize, R: UpdateRule<MOMENTS>>(
             for (state, moment) in state.iter_mut().zip(&moments) {
                 *state = zero.load(&moment[at..end]);
             }
-            PlainStep::finish(R::direction(g, &mut state, &hyperparameters), weight, step).store(&mut weights[at..end]);
+            math::step(R::direction(g, &mut state, &hyperparameters), weight, step).store(&mut weights[at..end]);
             for (state, moment) in state.iter().zip(&mut moments) {
                 state.store(&mut moment[at..end]);
             }

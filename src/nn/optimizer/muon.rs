@@ -8,13 +8,10 @@
 //!
 //! PyTorch orthogonalises in bfloat16; here that has the run's precision.
 
-use ndarray::ArrayView3;
-
 use super::descend::Coefficients;
 use super::rules::Muon;
-use crate::math::{Extent, Finish, Lanes, Level, Product, Real, Start, Tensor, spread, with_vector};
+use crate::math::{self, Extent, Factor, Lanes, Level, Product, Real, Start, Tensor, spread, with_vector};
 use crate::nn::Hyperparameter::Momentum;
-use crate::nn::layer::PlainStep;
 
 /// Each Newton-Schulz step is `x = (a + b x x' + c (x x')^2) x`, which moves the singular values towards 1.
 const COEFFICIENTS: [f64; 3] = [3.4445, -4.775, 2.0315];
@@ -69,17 +66,24 @@ impl<T: Real> MatrixUpdate<T> {
     }
 
     /// The matrix is the first rows of `weights`, `gradient` and `moment`.
-    pub fn apply(&mut self, coefficients: &Coefficients<T>, weights: &mut [T], gradient: &[T], moment: &mut [T]) {
+    pub fn apply(
+        &mut self,
+        coefficients: &Coefficients<T>,
+        weights: &mut [T],
+        gradient: &[T],
+        moment: &mut [T],
+        threads: usize,
+    ) {
         self.set_direction(coefficients, gradient, moment);
         self.normalise();
         for _ in 0..STEPS {
-            self.newton_schulz_step();
+            self.newton_schulz_step(threads);
         }
         let (extent, direction) = (self.extent, self.direction.rows(self.extent.rows));
         with_vector!(extent.level, zero: T => extent.for_each_register(zero, #[inline(always)] |spot| {
             let shrunk = zero.load(&weights[spot.at..]) * zero.load(&coefficients.shrinks[spot.lane..]);
             let step = zero.load(&coefficients.steps[spot.lane..]);
-            PlainStep::finish(zero.load(&direction[spot.at..]), shrunk, step).store(&mut weights[spot.at..]);
+            math::step(zero.load(&direction[spot.at..]), shrunk, step).store(&mut weights[spot.at..]);
         }));
     }
 
@@ -114,27 +118,28 @@ impl<T: Real> MatrixUpdate<T> {
     }
 
     /// `p(x x') x` equals `x p(x' x)`, so the Gram matrix is that of the shorter side.
-    fn newton_schulz_step(&mut self) {
+    fn newton_schulz_step(&mut self, threads: usize) {
         let Extent { level, rows, units, .. } = self.extent;
-        let ([a, b, c], side, x) = (COEFFICIENTS, rows.min(units), self.direction.view(rows));
+        let ([a, b, c], side, x) = (COEFFICIENTS, rows.min(units), Factor::Plain(&self.direction));
         if rows < units {
-            let transposed = self.direction.transposed_view(level, rows, units, self.transposed.as_mut());
-            product(x, transposed, units).store(level, self.gram.view_mut(side));
+            let transposed = self.direction.transposed_factor(level, rows, units, self.transposed.as_mut());
+            product(x, transposed, units, threads).store(level, &mut self.gram, side);
         } else {
-            product(x.permuted_axes([1, 0, 2]), x, rows).store(level, self.gram.view_mut(side));
+            product(Factor::Transposed(&self.direction), x, rows, threads).store(level, &mut self.gram, side);
         }
         self.inner.rows_mut(side).copy_from_slice(self.gram.rows(side));
         self.inner.scale(level, side, c);
         self.inner.add_to_diagonal(side, b);
-        product(self.gram.view(side), self.inner.view(side), side).store(level, self.polynomial.view_mut(side));
+        let (gram, inner) = (Factor::Plain(&self.gram), Factor::Plain(&self.inner));
+        product(gram, inner, side, threads).store(level, &mut self.polynomial, side);
         self.polynomial.add_to_diagonal(side, a);
-        let polynomial = self.polynomial.view(side);
-        let next = if rows < units { product(polynomial, x, side) } else { product(x, polynomial, side) };
-        next.store(level, self.next_direction.view_mut(rows));
+        let polynomial = Factor::Plain(&self.polynomial);
+        let (left, right) = if rows < units { (polynomial, x) } else { (x, polynomial) };
+        product(left, right, side, threads).store(level, &mut self.next_direction, rows);
         std::mem::swap(&mut self.direction, &mut self.next_direction);
     }
 }
 
-fn product<'a: 'c, 'b: 'c, 'c, T>(left: ArrayView3<'a, T>, right: ArrayView3<'b, T>, depth: usize) -> Product<'c, T> {
-    Product { left: left.reborrow(), right: right.reborrow(), depth, start: Start::Zero, may_skip_zeros: false }
+fn product<'a, T>(left: Factor<'a, T>, right: Factor<'a, T>, depth: usize, threads: usize) -> Product<'a, T> {
+    Product { left, right, depth, start: Start::Zero, may_skip_zeros: false, threads }
 }

@@ -168,7 +168,7 @@ impl<T: Real> Updater<T> {
     }
 
     /// Updates the parameters from their gradient.
-    pub fn step(&mut self, network: &mut Network<T>) {
+    pub fn step(&mut self, network: &mut Network<T>, threads: usize) {
         if let Some(Clipping { limits, norms }) = &mut self.clipping {
             network.gradient_norms(norms);
             for ((factor, limit), norm) in self.coefficients.clips.iter_mut().zip(&*limits).zip(norms.iter().cycle()) {
@@ -177,13 +177,13 @@ impl<T: Real> Updater<T> {
             }
         }
         if self.is_plain {
-            self.apply::<0, Plain>(network);
+            self.apply::<0, Plain>(network, threads);
         } else {
-            with_rule!(self.optimizer, R => self.apply::<_, R>(network));
+            with_rule!(self.optimizer, R => self.apply::<_, R>(network, threads));
         }
     }
 
-    fn apply<const MOMENTS: usize, R: UpdateRule<MOMENTS>>(&mut self, network: &mut Network<T>) {
+    fn apply<const MOMENTS: usize, R: UpdateRule<MOMENTS>>(&mut self, network: &mut Network<T>, threads: usize) {
         let level = network.level();
         let coefficients = &mut self.coefficients;
         if R::CORRECTS_BIAS {
@@ -199,7 +199,7 @@ impl<T: Real> Updater<T> {
                 let mut first = 0;
                 if R::ORTHOGONALISES && let Some(matrix) = &mut layer.matrix {
                     coefficients.set_steps(&layer.rates, std::iter::repeat(matrix.rate_factor()));
-                    matrix.apply(coefficients, values.rows_mut(rows), gradient.rows(rows), layer.moments[0].rows_mut(rows));
+                    matrix.apply(coefficients, values.rows_mut(rows), gradient.rows(rows), layer.moments[0].rows_mut(rows), threads);
                     first = matrix.rows() * values.row_len();
                 }
                 coefficients.set_steps(&layer.rates, self.bias_correction.rate_factors.iter().copied());
