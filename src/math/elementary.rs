@@ -124,19 +124,25 @@ pub fn ln<V: Registers>(x: V) -> V {
     let shift = x.if_below(one, x.constant(60.0), x.constant(-60.0));
     let moved = x * two_to_the(shift);
     let power = (moved * x.constant(SQRT_2)).exponent_field() - by_precision(x, 127.0, 1023.0);
-    let fraction = moved * two_to_the(-power) - one;
-    // ln(1 + f) = 2 atanh(s) = f - s (f - 2s^2/3 - 2s^4/5 - ...), where s = f / (2 + f).
-    let ratio = fraction / (fraction + x.constant(2.0));
-    let square = ratio * ratio;
-    let terms = if V::Real::IS_DOUBLE { 10 } else { 4 };
-    let mut series = x.constant(2.0 / f64::from(2 * terms + 1));
-    for term in (1..terms).rev() {
-        series = series.mul_add(square, x.constant(2.0 / f64::from(2 * term + 1)));
-    }
-    let near_one = ratio.mul_add(series.mul_add(square, -fraction), fraction);
-    let finite = (power - shift).mul_add(x.constant(LN_2), near_one);
+    let finite = ln_of_parts(power - shift, moved * two_to_the(-power));
     let not_positive = x.if_below(zero, x.constant(f64::NAN), x.constant(f64::NEG_INFINITY));
     x.if_below(x.constant(f64::INFINITY), zero.if_below(x, finite, not_positive), x)
+}
+
+/// `ln(2^power mantissa)`, for a mantissa within a factor of `sqrt(2)` of 1.
+#[inline(always)]
+fn ln_of_parts<V: Registers>(power: V, mantissa: V) -> V {
+    // ln(1 + f) = 2 atanh(s) = f - s (f - 2s^2/3 - 2s^4/5 - ...), where s = f / (2 + f).
+    let fraction = mantissa - power.constant(1.0);
+    let ratio = fraction / (fraction + power.constant(2.0));
+    let square = ratio * ratio;
+    let terms = if V::Real::IS_DOUBLE { 10 } else { 4 };
+    let mut series = power.constant(2.0 / f64::from(2 * terms + 1));
+    for term in (1..terms).rev() {
+        series = series.mul_add(square, power.constant(2.0 / f64::from(2 * term + 1)));
+    }
+    let near_one = ratio.mul_add(series.mul_add(square, -fraction), fraction);
+    power.mul_add(power.constant(LN_2), near_one)
 }
 
 #[inline(always)]
@@ -156,7 +162,9 @@ pub fn relu_backward<V: Lanes>(delta: V, output: V) -> V {
 pub fn softplus_excess<V: Registers>(x: V) -> V {
     let (small, one) = (exp(-x.abs()), x.constant(1.0));
     let sum = one + small;
-    ln(sum) + (small - (sum - one)) / sum
+    // The sum lies from 1 to 2, which spares `ln` its search for the power.
+    let power = (sum * x.constant(SQRT_2)).if_below(x.constant(2.0), x.constant(0.0), one);
+    ln_of_parts(power, sum * power.mul_add(x.constant(-0.5), one)) + (small - (sum - one)) / sum
 }
 
 /// Within three epsilons up to `|x|` = 1e6. Where floats are too far apart to follow the wave, it stays bounded.

@@ -64,6 +64,21 @@ pub trait Lanes:
         Self::LEN
     }
 
+    /// As `load(&values[at..])`, with one test of the bounds in place of two.
+    #[inline(always)]
+    fn load_at(self, values: &[Self::Real], at: usize) -> Self {
+        assert!(at < values.len().saturating_sub(Self::LEN - 1));
+        // SAFETY: just asserted.
+        self.load(unsafe { values.get_unchecked(at..at + Self::LEN) })
+    }
+
+    #[inline(always)]
+    fn store_at(self, values: &mut [Self::Real], at: usize) {
+        assert!(at < values.len().saturating_sub(Self::LEN - 1));
+        // SAFETY: just asserted.
+        self.store(unsafe { values.get_unchecked_mut(at..at + Self::LEN) });
+    }
+
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
         self.splat(Self::Real::from_f64(value))

@@ -1,6 +1,6 @@
 //! What depends on how a pack fills registers: with runs, or with the units of a run that trains alone.
 
-use super::{Lanes, Level, Real, Scalar, Tensor, transposed, with_vector};
+use super::{Lanes, Level, Real, Scalar, Tensor, with_vector};
 
 /// A run alone has one lane, and more fill whole registers of `width`.
 pub fn lanes_for(runs: usize, width: usize) -> usize {
@@ -34,9 +34,9 @@ impl<T: Real> Tensor<T> {
 
     /// In each lane's square matrix of this `side`.
     pub fn add_to_diagonal(&mut self, side: usize, addend: f64) {
-        let (lanes, addend) = (self.lanes(), T::from_f64(addend));
-        for index in 0..side {
-            for value in &mut self.row_mut(index)[index * lanes..][..lanes] {
+        let (lanes, row_len, addend) = (self.lanes(), self.row_len(), T::from_f64(addend));
+        for diagonal in self.rows_mut(side).chunks_mut(row_len + lanes) {
+            for value in &mut diagonal[..lanes] {
                 *value = (Scalar(*value) + Scalar(addend)).0;
             }
         }
@@ -77,61 +77,6 @@ impl<T: Real> Tensor<T> {
                 }
             }
         });
-    }
-}
-
-/// Which rows of a table each lane takes.
-pub struct Gather<'a> {
-    pub level: Level,
-    /// The values from one row of the table to the next.
-    pub stride: usize,
-    pub rows: usize,
-    /// `[list, row]`
-    pub picks: &'a [u32],
-    pub list_of_lane: &'a [usize],
-}
-
-impl Gather<'_> {
-    /// Makes the first `count` values of each picked row the units of a row. Padding gets whatever follows them, so a
-    /// register must fit after any value.
-    pub fn fill<T: Real>(&self, table: &[T], count: usize, tensor: &mut Tensor<T>) {
-        let &Self { level, stride, rows, picks, list_of_lane } = self;
-        let (lanes, row_len) = (tensor.lanes(), tensor.row_len());
-        let to = tensor.rows_mut(rows);
-        with_vector!(level, zero: T => {
-            let len = zero.len();
-            if lanes == 1 {
-                for (to, &pick) in to.chunks_exact_mut(row_len).zip(picks) {
-                    let from = &table[pick as usize * stride..][..row_len];
-                    for (to, from) in to.chunks_exact_mut(len).zip(from.chunks_exact(len)) {
-                        zero.load(from).store(to);
-                    }
-                }
-                return;
-            }
-            for (lane, lists) in (0..).step_by(len).zip(list_of_lane.chunks_exact(len)) {
-                for (row, to) in to.chunks_exact_mut(row_len).enumerate() {
-                    let start = |place: usize| picks[lists[place] * rows + row] as usize * stride;
-                    if lists[0] == lists[len - 1] {
-                        for (unit, &value) in table[start(0)..][..count].iter().enumerate() {
-                            zero.splat(value).store(&mut to[unit * lanes + lane..]);
-                        }
-                        continue;
-                    }
-                    for first_unit in (0..count).step_by(len) {
-                        let mut square = [zero; 16];
-                        for (place, register) in square[..len].iter_mut().enumerate() {
-                            *register = zero.load(&table[start(place) + first_unit..]);
-                        }
-                        for (unit, register) in (first_unit..).zip(&transposed(square)[..len]) {
-                            if unit < count {
-                                register.store(&mut to[unit * lanes + lane..]);
-                            }
-                        }
-                    }
-                }
-            }
-        })
     }
 }
 

@@ -5,6 +5,7 @@
 mod draws;
 pub mod elementary;
 mod entries;
+mod gather;
 mod lanes;
 mod lanewise;
 mod layout;
@@ -23,9 +24,10 @@ mod transpose;
 
 pub use draws::Draws;
 pub use entries::{Entries, MOST_ENTRY_COLUMNS};
+pub use gather::Gather;
 pub use lanes::{Lanes, Real, Registers, Scalar, Vector};
 pub(crate) use lanewise::for_each_row;
-pub use lanewise::{Extent, Gather, lanes_for, spread};
+pub use lanewise::{Extent, lanes_for, spread};
 pub use layout::{Finish, step};
 pub use level::Level;
 pub(crate) use level::{with_simd, with_token, with_vector, with_wide};

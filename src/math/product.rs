@@ -78,6 +78,41 @@ impl<T: Real> Product<'_, T> {
     /// Returns false unless a step surely left all results finite.
     #[inline(always)]
     pub fn finish(self, level: Level, result: &mut Tensor<T>, rows: Range<usize>, finish: Finish<&[T]>) -> bool {
+        // SAFETY: `layout` checks every bound.
+        unsafe { self.compute(level, &self.layout(level, result, rows, finish)) }
+    }
+
+    /// As `store`, for a symmetric result of this `side`. Most of its lower half is copied from the upper.
+    pub fn store_symmetric(self, level: Level, result: &mut Tensor<T>, side: usize) {
+        let (lanes, layout) = (result.lanes(), self.layout(level, result, 0..side, Finish::Store));
+        let band = if lanes == 1 { 24 } else { 6 };
+        for row in (0..side).step_by(band) {
+            let column = row * lanes / layout.column_len;
+            // SAFETY: the block lies within the layout.
+            unsafe {
+                self.compute(level, &layout.block([row, column], [band.min(side - row), layout.columns - column]))
+            };
+        }
+        result.mirror(level, side);
+    }
+
+    /// # Safety
+    /// `layout` must be valid.
+    #[inline(always)]
+    unsafe fn compute(&self, level: Level, layout: &Layout<T>) -> bool {
+        let terms = (layout.rows * layout.columns * layout.column_len * layout.depth) >> level.width::<T>().ilog2();
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if terms < LARGE {
+                return tiles::cover(level, layout);
+            }
+            let skips_zeros = layout.is_shared && self.may_skip_zeros && sparse::pays(level, layout);
+            share(level, layout, skips_zeros, self.threads.min(terms / WORTH_A_THREAD))
+        }
+    }
+
+    #[inline(always)]
+    fn layout(&self, level: Level, result: &mut Tensor<T>, rows: Range<usize>, finish: Finish<&[T]>) -> Layout<T> {
         let (units, lanes, row_len, width) = (result.units(), result.lanes(), result.row_len(), level.width::<T>());
         let (result, rows) = (&mut result.rows_mut(rows.end)[rows.start * row_len..], rows.len());
         let (left, [left_row, left_depth]) = self.left.locate([rows, self.depth]);
@@ -103,10 +138,9 @@ impl<T: Real> Product<'_, T> {
             Start::Result => (result.cast_const(), row_len),
             Start::Row(row) => (row[..row_len].as_ptr(), 0),
         };
-        let registers = row_len >> width.trailing_zeros();
-        let layout = Layout {
+        Layout {
             rows,
-            columns: if is_shared { registers } else { units },
+            columns: if is_shared { row_len >> width.ilog2() } else { units },
             depth: self.depth,
             is_shared,
             left,
@@ -124,16 +158,6 @@ impl<T: Real> Product<'_, T> {
             result,
             row_len,
             column_len: if is_shared { width } else { lanes },
-        };
-        // SAFETY: the bounds checks cover every element that `layout` addresses.
-        unsafe {
-            match rows * registers * self.depth {
-                ..LARGE => tiles::cover(level, &layout),
-                terms => {
-                    let skips_zeros = is_shared && self.may_skip_zeros && sparse::pays(level, &layout);
-                    share(level, &layout, skips_zeros, self.threads.min(terms / WORTH_A_THREAD))
-                }
-            }
         }
     }
 }

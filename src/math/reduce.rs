@@ -6,6 +6,9 @@ use fearless_simd::Simd;
 
 use super::{Extent, Lanes, Real, Vector, transposed};
 
+/// How many sums are taken side by side, since each addition waits for the one before. The last may be taken again.
+const CHAINS: usize = 4;
+
 /// Where a register lies in the tensors of an `Extent`.
 #[derive(Clone, Copy)]
 pub struct Spot {
@@ -86,13 +89,18 @@ impl Reduce for AcrossUnits {
         let Extent { rows, units, lanes, .. } = extent;
         let (width, share) = (zero.len(), zero.constant(1.0 / units as f64));
         if lanes > 1 {
-            for row in 0..rows {
+            for first_row in (0..rows).step_by(CHAINS) {
+                let rows: [usize; CHAINS] = std::array::from_fn(|chain| (first_row + chain).min(rows - 1));
                 for lane in (0..lanes / width).map(|register| register * width) {
-                    let mut sum = zero;
+                    let mut sums = [zero; CHAINS];
                     for unit in 0..units {
-                        sum = sum + term(extent.spot_in_pack(row, unit, lane));
+                        for (sum, row) in sums.iter_mut().zip(rows) {
+                            *sum = *sum + term(extent.spot_in_pack(row, unit, lane));
+                        }
                     }
-                    (sum * share).store(&mut means[row * lanes + lane..]);
+                    for (sum, row) in sums.into_iter().zip(rows) {
+                        (sum * share).store_at(means, row * lanes + lane);
+                    }
                 }
             }
             return;
@@ -113,7 +121,7 @@ impl Reduce for AcrossUnits {
                     }
                 }
             }
-            (sum * share).store(&mut means[first_row..]);
+            (sum * share).store_at(means, first_row);
         }
     }
 
@@ -122,7 +130,7 @@ impl Reduce for AcrossUnits {
         if spot.lanes == 1 {
             zero.splat(values[spot.row])
         } else {
-            zero.load(&values[spot.row * spot.lanes + spot.lane..])
+            zero.load_at(values, spot.row * spot.lanes + spot.lane)
         }
     }
 }
@@ -144,21 +152,24 @@ impl Reduce for DownRows {
         term: impl Fn(Spot) -> Vector<T, S, 1>,
     ) {
         let share = zero.constant(1.0 / extent.rows as f64);
-        Extent { rows: 1, ..extent }.for_each_register(
-            zero,
-            #[inline(always)]
-            |first| {
-                let mut sum = zero;
-                for row in 0..extent.rows {
-                    sum = sum + term(Spot { at: row * extent.row_len + first.column, row, ..first });
+        let (width, Extent { rows, lanes, row_len, .. }) = (zero.len(), extent);
+        for first_column in (0..row_len).step_by(CHAINS * width) {
+            let columns: [usize; CHAINS] =
+                std::array::from_fn(|chain| (first_column + chain * width).min(row_len - width));
+            let mut sums = [zero; CHAINS];
+            for row in 0..rows {
+                for (sum, column) in sums.iter_mut().zip(columns) {
+                    *sum = *sum + term(Spot { at: row * row_len + column, column, lane: column % lanes, row, lanes });
                 }
-                (sum * share).store(&mut means[first.column..]);
-            },
-        );
+            }
+            for (sum, column) in sums.into_iter().zip(columns) {
+                (sum * share).store_at(means, column);
+            }
+        }
     }
 
     #[inline(always)]
     fn get<V: Lanes>(zero: V, values: &[V::Real], spot: Spot) -> V {
-        zero.load(&values[spot.column..])
+        zero.load_at(values, spot.column)
     }
 }

@@ -82,6 +82,44 @@ fn products_are_the_same_chains_in_every_arrangement_and_on_any_threads() {
 }
 
 #[test]
+fn symmetric_products_are_whole() {
+    let mut stream = Stream::new(5, Purpose::Generator, 0);
+    for level in Level::available() {
+        for side in [1, 5, 7, 24, 25, 49, 70] {
+            for lanes in [1, 2 * level.width::<f64>()] {
+                let depth = 1 + stream.below(9);
+                let [x, mut gram] = [depth, side].map(|rows| random(&mut stream, level, [rows, side, lanes], false));
+                let (left, right) = (Factor::Transposed(&x), Factor::Plain(&x));
+                let product = Product { left, right, depth, start: Start::Zero, may_skip_zeros: false, threads: 1 };
+                product.store_symmetric(level, &mut gram, side);
+                for lane in 0..lanes {
+                    let (x, gram) = (lane_of(&x, [depth, side], lane), lane_of(&gram, [side, side], lane));
+                    assert_eq!(gram, chains(x.t(), x.view(), &Array2::zeros(gram.dim())));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn each_lane_gathers_the_rows_of_its_list() {
+    let mut stream = Stream::new(6, Purpose::Generator, 0);
+    let (table, stride): (Vec<f32>, usize) = ((0..1000u16).map(f32::from).collect(), 20);
+    for level in Level::available() {
+        for sharing in 1..20 {
+            let (lanes, rows, count) = (2 * level.width::<f32>(), 1 + stream.below(5), 1 + stream.below(stride));
+            let list_of_lane: Vec<_> = (0..lanes).map(|lane| (lane + 1) / sharing).collect();
+            let picks: Vec<_> = (0..(lanes + 1) * rows).map(|_| stream.below(40) as u32).collect();
+            let mut tensor = Tensor::zeros(level, rows, count, lanes);
+            Gather { level, stride, rows, picks: &picks, list_of_lane: &list_of_lane }.fill(&table, count, &mut tensor);
+            for ((row, unit, lane), value) in tensor.view(rows).indexed_iter() {
+                assert_eq!(*value, table[picks[list_of_lane[lane] * rows + row] as usize * stride + unit]);
+            }
+        }
+    }
+}
+
+#[test]
 fn a_step_tells_of_any_result_that_is_not_finite() {
     let mut stream = Stream::new(3, Purpose::Generator, 0);
     for level in Level::available() {

@@ -37,28 +37,57 @@ impl<T: Real> Tensor<T> {
         transpose(level, self, rows, units, room);
         Factor::Plain(room)
     }
+
+    /// Copies the upper half of each lane's square matrix to the lower. Registers that the diagonal crosses stay.
+    pub(super) fn mirror(&mut self, level: Level, side: usize) {
+        let (lanes, row_len) = (self.lanes(), self.row_len());
+        with_vector!(level, zero: T => {
+            let (values, band) = (self.rows_mut(side), if lanes == 1 { zero.len() } else { 1 });
+            for row in (band..side).step_by(band) {
+                let (above, rest) = values.split_at_mut(row * row_len);
+                if lanes == 1 {
+                    transpose_with(zero, (&above[row..], row_len), [row, band.min(side - row)], (rest, row_len));
+                    continue;
+                }
+                for lane in (0..lanes / zero.len()).map(|register| register * zero.len()) {
+                    for unit in 0..row {
+                        zero.load_at(above, unit * row_len + row * lanes + lane).store_at(rest, unit * lanes + lane);
+                    }
+                }
+            }
+        })
+    }
 }
 
 /// For a network that trains alone: `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
 fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
-    let (from_len, to_len) = (from.row_len(), to.row_len());
-    let (from, to) = (from.rows(inputs), to.rows_mut(units));
-    with_vector!(level, zero: T => {
-        let width = zero.len();
-        for first_input in (0..inputs).step_by(width) {
-            for first_unit in (0..units).step_by(width) {
-                let mut square = [zero; 16];
-                for (row, register) in square[..width].iter_mut().enumerate() {
-                    if first_input + row < inputs {
-                        *register = zero.load(&from[(first_input + row) * from_len + first_unit..]);
-                    }
+    let to_len = to.row_len();
+    let (from, to) = ((from.rows(inputs), from.row_len()), (to.rows_mut(units), to_len));
+    with_vector!(level, zero: T => transpose_with(zero, from, [inputs, units], to))
+}
+
+/// Each matrix comes with the length of its rows.
+#[inline(always)]
+fn transpose_with<T: Real, S: Simd>(
+    zero: Vector<T, S, 1>,
+    (from, from_len): (&[T], usize),
+    [inputs, units]: [usize; 2],
+    (to, to_len): (&mut [T], usize),
+) {
+    let width = zero.len();
+    for first_input in (0..inputs).step_by(width) {
+        for first_unit in (0..units).step_by(width) {
+            let mut square = [zero; 16];
+            for (row, register) in square[..width].iter_mut().enumerate() {
+                if first_input + row < inputs {
+                    *register = zero.load_at(from, (first_input + row) * from_len + first_unit);
                 }
-                for (row, register) in transposed(square)[..width].iter().enumerate() {
-                    if first_unit + row < units {
-                        register.store(&mut to[(first_unit + row) * to_len + first_input..]);
-                    }
+            }
+            for (row, register) in transposed(square)[..width].iter().enumerate() {
+                if first_unit + row < units {
+                    register.store_at(to, (first_unit + row) * to_len + first_input);
                 }
             }
         }
-    })
+    }
 }

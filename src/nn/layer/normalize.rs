@@ -106,10 +106,10 @@ impl Normalize {
                 factors.copy_from_slice(frame.parameters.values().row(RUNNING_VARIANCES));
             } else {
                 if self.0 != Norm::Rms {
-                    R::mean(extent, zero, means, #[inline(always)] |spot| zero.load(&values[spot.at..]));
+                    R::mean(extent, zero, means, #[inline(always)] |spot| zero.load_at(values, spot.at));
                 }
                 R::mean(extent, zero, factors, #[inline(always)] |spot| {
-                    let centred = zero.load(&values[spot.at..]) - R::get(zero, means, spot);
+                    let centred = zero.load_at(values, spot.at) - R::get(zero, means, spot);
                     centred * centred
                 });
                 if self.0 == Norm::Batch {
@@ -125,10 +125,10 @@ impl Normalize {
             let gains = frame.parameters.values().row(GAINS);
             let shifts = (self.0 != Norm::Rms).then(|| frame.parameters.values().row(SHIFTS));
             extent.for_each_register(zero, #[inline(always)] |spot| {
-                let n = (zero.load(&values[spot.at..]) - R::get(zero, means, spot)) * R::get(zero, factors, spot);
-                let shift = if let Some(shifts) = shifts { zero.load(&shifts[spot.column..]) } else { zero };
-                n.store(&mut normalised[spot.at..]);
-                n.mul_add(zero.load(&gains[spot.column..]), shift).store(&mut values[spot.at..]);
+                let n = (zero.load_at(values, spot.at) - R::get(zero, means, spot)) * R::get(zero, factors, spot);
+                let shift = if let Some(shifts) = shifts { zero.load_at(shifts, spot.column) } else { zero };
+                n.store_at(normalised, spot.at);
+                n.mul_add(zero.load_at(gains, spot.column), shift).store_at(values, spot.at);
             });
         });
     }
@@ -153,20 +153,20 @@ impl Normalize {
             } else {
                 if self.0 != Norm::Rms {
                     R::mean(extent, zero, offsets, #[inline(always)] |spot| {
-                        zero.load(&deltas[spot.at..]) * zero.load(&gains[spot.column..])
+                        zero.load_at(deltas, spot.at) * zero.load_at(gains, spot.column)
                     });
                 }
                 R::mean(extent, zero, slopes, #[inline(always)] |spot| {
-                    zero.load(&deltas[spot.at..]) * zero.load(&gains[spot.column..]) * zero.load(&kept[spot.at..])
+                    zero.load_at(deltas, spot.at) * zero.load_at(gains, spot.column) * zero.load_at(kept, spot.at)
                 });
             }
             extent.for_each_register(zero, #[inline(always)] |spot| {
-                let (delta, n) = (zero.load(&deltas[spot.at..]), zero.load(&kept[spot.at..]));
-                let centred = delta.mul_add(zero.load(&gains[spot.column..]), -R::get(zero, offsets, spot));
+                let (delta, n) = (zero.load_at(deltas, spot.at), zero.load_at(kept, spot.at));
+                let centred = delta.mul_add(zero.load_at(gains, spot.column), -R::get(zero, offsets, spot));
                 let of_sum = R::get(zero, factors, spot) * n.mul_add(-R::get(zero, slopes, spot), centred);
-                of_sum.store(&mut deltas[spot.at..]);
+                of_sum.store_at(deltas, spot.at);
                 // The terms of the gains' gradient take the place of `n`.
-                (delta * n).store(&mut kept[spot.at..]);
+                (delta * n).store_at(kept, spot.at);
             });
         });
         frame.signal.deltas.clear_padding(rows, extent.units);

@@ -33,10 +33,10 @@ pub fn softmax<T: Real>(extent: Extent, logits: &mut Tensor<T>, mut negative_log
     for_each_row!(extent, zero: T, places => {
         let mut largest = zero.constant(f64::NEG_INFINITY);
         for at in places.clone() {
-            largest = zero.load(&values[at..]).at_least(largest);
+            largest = zero.load_at(values, at).at_least(largest);
         }
         for at in places {
-            (zero.load(&values[at..]) - largest).store(&mut values[at..]);
+            (zero.load_at(values, at) - largest).store_at(values, at);
         }
     });
     if let Some([shifted, _]) = &mut negative_logs {
@@ -49,15 +49,15 @@ pub fn softmax<T: Real>(extent: Extent, logits: &mut Tensor<T>, mut negative_log
     for_each_row!(extent, zero: T, places => {
         let mut total = zero;
         for at in places.clone() {
-            total = total + zero.load(&values[at..]);
+            total = total + zero.load_at(values, at);
         }
         let share = zero.constant(1.0) / total;
         for at in places.clone() {
-            (zero.load(&values[at..]) * share).store(&mut values[at..]);
+            (zero.load_at(values, at) * share).store_at(values, at);
         }
         if let Some(totals) = &mut totals {
             for at in places {
-                total.store(&mut totals[at..]);
+                total.store_at(totals, at);
             }
         }
     });
@@ -77,10 +77,10 @@ fn softmax_backward<T: Real>(extent: Extent, deltas: &mut Tensor<T>, probabiliti
     for_each_row!(extent, zero: T, places => {
         let mut mean = zero;
         for at in places.clone() {
-            mean = zero.load(&deltas[at..]).mul_add(zero.load(&probabilities[at..]), mean);
+            mean = zero.load_at(deltas, at).mul_add(zero.load_at(probabilities, at), mean);
         }
         for at in places {
-            (zero.load(&probabilities[at..]) * (zero.load(&deltas[at..]) - mean)).store(&mut deltas[at..]);
+            (zero.load_at(probabilities, at) * (zero.load_at(deltas, at) - mean)).store_at(deltas, at);
         }
     });
 }
@@ -94,10 +94,10 @@ pub fn cross_entropy_slopes<T: Real>(extent: Extent, signal: &mut Signal<T>, tar
     for_each_row!(extent, zero: T, places => {
         let mut others = zero;
         for at in places.clone() {
-            others = others + zero.if_below(zero.load(&targets[at..]), zero, zero.load(&probabilities[at..]));
+            others = others + zero.if_below(zero.load_at(targets, at), zero, zero.load_at(probabilities, at));
         }
         for at in places {
-            zero.if_below(zero.load(&targets[at..]), -others, zero.load(&probabilities[at..])).store(&mut slopes[at..]);
+            zero.if_below(zero.load_at(targets, at), -others, zero.load_at(probabilities, at)).store_at(slopes, at);
         }
     });
 }
@@ -110,15 +110,15 @@ pub fn mark_choices<T: Real>(extent: Extent, outputs: &Tensor<T>, marks: &mut Te
         let one = zero.constant(1.0);
         let mut largest = zero.constant(floor);
         for at in places.clone() {
-            let output = zero.load(&outputs[at..]);
-            largest.if_below(output, one, zero).store(&mut marks[at..]);
+            let output = zero.load_at(outputs, at);
+            largest.if_below(output, one, zero).store_at(marks, at);
             largest = largest.at_least(output);
         }
         // Of the outputs that beat all before them, the last one is the largest.
         let mut unclaimed = one;
         for at in places.rev() {
-            let mark = zero.load(&marks[at..]) * unclaimed;
-            mark.store(&mut marks[at..]);
+            let mark = zero.load_at(marks, at) * unclaimed;
+            mark.store_at(marks, at);
             unclaimed = unclaimed - mark;
         }
     });

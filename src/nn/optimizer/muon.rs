@@ -81,9 +81,9 @@ impl<T: Real> MatrixUpdate<T> {
         }
         let (extent, direction) = (self.extent, self.direction.rows(self.extent.rows));
         with_vector!(extent.level, zero: T => extent.for_each_register(zero, #[inline(always)] |spot| {
-            let shrunk = zero.load(&weights[spot.at..]) * zero.load(&coefficients.shrinks[spot.lane..]);
-            let step = zero.load(&coefficients.steps[spot.lane..]);
-            math::step(zero.load(&direction[spot.at..]), shrunk, step).store(&mut weights[spot.at..]);
+            let shrunk = zero.load_at(weights, spot.at) * zero.load_at(&coefficients.shrinks, spot.lane);
+            let step = zero.load_at(&coefficients.steps, spot.lane);
+            math::step(zero.load_at(direction, spot.at), shrunk, step).store_at(weights, spot.at);
         }));
     }
 
@@ -91,14 +91,14 @@ impl<T: Real> MatrixUpdate<T> {
         let (extent, direction) = (self.extent, self.direction.rows_mut(self.extent.rows));
         with_vector!(extent.level, zero: T => extent.for_each_register(zero, #[inline(always)] |spot| {
             let hyperparameters = coefficients.of_lanes::<_, 2, Muon>(zero, spot.lane);
-            let mut g = zero.load(&gradient[spot.at..]);
+            let mut g = zero.load_at(gradient, spot.at);
             if !coefficients.clips.is_empty() {
-                g = g * zero.load(&coefficients.clips[spot.lane..]);
+                g = g * zero.load_at(&coefficients.clips, spot.lane);
             }
-            let m = hyperparameters.moving_average(Momentum, zero.load(&moment[spot.at..]), g);
-            m.store(&mut moment[spot.at..]);
+            let m = hyperparameters.moving_average(Momentum, zero.load_at(moment, spot.at), g);
+            m.store_at(moment, spot.at);
             let x = if hyperparameters.nesterov { hyperparameters.moving_average(Momentum, m, g) } else { m };
-            x.store(&mut direction[spot.at..]);
+            x.store_at(direction, spot.at);
         }));
     }
 
@@ -112,8 +112,8 @@ impl<T: Real> MatrixUpdate<T> {
         self.inverse_norms.extend(norms.map(|norm| T::from_f64(1.0 / norm)));
         let direction = self.direction.rows_mut(rows);
         with_vector!(level, zero: T => extent.for_each_register(zero, #[inline(always)] |spot| {
-            let x = zero.load(&direction[spot.at..]) * zero.load(&self.inverse_norms[spot.lane..]);
-            x.store(&mut direction[spot.at..]);
+            let x = zero.load_at(direction, spot.at) * zero.load_at(&self.inverse_norms, spot.lane);
+            x.store_at(direction, spot.at);
         }));
     }
 
@@ -123,9 +123,9 @@ impl<T: Real> MatrixUpdate<T> {
         let ([a, b, c], side, x) = (COEFFICIENTS, rows.min(units), Factor::Plain(&self.direction));
         if rows < units {
             let transposed = self.direction.transposed_factor(level, rows, units, self.transposed.as_mut());
-            product(x, transposed, units, threads).store(level, &mut self.gram, side);
+            product(x, transposed, units, threads).store_symmetric(level, &mut self.gram, side);
         } else {
-            product(Factor::Transposed(&self.direction), x, rows, threads).store(level, &mut self.gram, side);
+            product(Factor::Transposed(&self.direction), x, rows, threads).store_symmetric(level, &mut self.gram, side);
         }
         self.inner.rows_mut(side).copy_from_slice(self.gram.rows(side));
         self.inner.scale(level, side, c);
