@@ -60,16 +60,18 @@ impl Gather<'_> {
         }
         let (offsets, last) = (zero.load(&offsets), lists[zero.len() - 1]);
         for row in 0..self.rows {
-            let rows: [&[T]; LISTS] =
-                std::array::from_fn(|offset| self.picked(table, last.min(lists[0] + offset), row, count));
+            let mut rows = [table; LISTS];
+            for (offset, values) in rows.iter_mut().enumerate() {
+                *values = self.picked(table, last.min(lists[0] + offset), row, count);
+            }
+            let to = to[row * count * lanes..][..(count - 1) * lanes + zero.len()].as_mut_ptr();
             for unit in 0..count {
-                let mut values = zero;
-                for (offset, row) in rows.iter().enumerate() {
-                    let value = zero.splat(row[unit]);
-                    values =
-                        if offset == 0 { value } else { offsets.if_below(zero.constant(offset as f64), values, value) };
+                let mut values = zero.splat(rows[0][unit]);
+                for (offset, row) in rows.iter().enumerate().skip(1) {
+                    values = offsets.blend_below(zero.constant(offset as f64), values, zero.splat(row[unit]));
                 }
-                values.store_at(to, (row * count + unit) * lanes);
+                // SAFETY: `to` was cut to end with the last unit's register.
+                unsafe { values.write(to.add(unit * lanes)) };
             }
         }
     }

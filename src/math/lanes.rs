@@ -212,6 +212,12 @@ impl<T: Real, S: Simd, const N: usize> Vector<T, S, N> {
         }
     }
 
+    /// As `if_below`, in one instruction, for a result that does not go back to where `yes` or `no` came from.
+    #[inline(always)]
+    pub fn blend_below(self, limit: Self, yes: Self, no: Self) -> Self {
+        each_register!(self, i => self.0[i].simd_lt(limit.0[i]).select(yes.0[i], no.0[i]))
+    }
+
     /// A bit for each lane of the first register that is not zero.
     #[inline(always)]
     pub fn nonzeros(self) -> u64 {
@@ -301,7 +307,7 @@ impl<T: Real, S: Simd, const N: usize> Lanes for Vector<T, S, N> {
         if Self::IS_AVX2 {
             each_register!(self, i => select_by_bits(self.0[i].simd_lt(limit.0[i]), yes.0[i], no.0[i]))
         } else {
-            each_register!(self, i => self.0[i].simd_lt(limit.0[i]).select(yes.0[i], no.0[i]))
+            self.blend_below(limit, yes, no)
         }
     }
     // x86's maximum and minimum give their second operand unless the first is beyond it. Arm's differ.

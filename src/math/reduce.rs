@@ -9,6 +9,16 @@ use super::{Extent, Lanes, Real, Vector, transposed};
 /// How many sums are taken side by side, since each addition waits for the one before. The last may be taken again.
 const CHAINS: usize = 4;
 
+/// An index for each, from `first` on and below `end`.
+#[inline(always)]
+fn chains(first: usize, step: usize, end: usize) -> [usize; CHAINS] {
+    let mut indices = [0; CHAINS];
+    for (chain, index) in indices.iter_mut().enumerate() {
+        *index = (first + chain * step).min(end - step);
+    }
+    indices
+}
+
 /// Where a register lies in the tensors of an `Extent`.
 #[derive(Clone, Copy)]
 pub struct Spot {
@@ -90,7 +100,7 @@ impl Reduce for AcrossUnits {
         let (width, share) = (zero.len(), zero.constant(1.0 / units as f64));
         if lanes > 1 {
             for first_row in (0..rows).step_by(CHAINS) {
-                let rows: [usize; CHAINS] = std::array::from_fn(|chain| (first_row + chain).min(rows - 1));
+                let rows = chains(first_row, 1, rows);
                 for lane in (0..lanes / width).map(|register| register * width) {
                     let mut sums = [zero; CHAINS];
                     for unit in 0..units {
@@ -154,8 +164,7 @@ impl Reduce for DownRows {
         let share = zero.constant(1.0 / extent.rows as f64);
         let (width, Extent { rows, lanes, row_len, .. }) = (zero.len(), extent);
         for first_column in (0..row_len).step_by(CHAINS * width) {
-            let columns: [usize; CHAINS] =
-                std::array::from_fn(|chain| (first_column + chain * width).min(row_len - width));
+            let columns = chains(first_column, width, row_len);
             let mut sums = [zero; CHAINS];
             for row in 0..rows {
                 for (sum, column) in sums.iter_mut().zip(columns) {

@@ -90,6 +90,12 @@ impl<T: Real> Tensor<T> {
         &mut self.all_mut()[..len]
     }
 
+    /// What the length of `flat` is a multiple of.
+    #[inline(always)]
+    pub fn flat_step(&self) -> usize {
+        self.step
+    }
+
     #[inline(always)]
     fn flat_len(&self, rows: usize) -> usize {
         (rows * self.row_len() + self.step - 1) & !(self.step - 1)

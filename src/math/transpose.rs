@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::{Factor, Lanes, Level, Real, Tensor, Vector, with_vector};
+use super::{Factor, Lanes, Level, Part, Real, Tensor, Vector, with_vector};
 
 /// Of as many registers as each has lanes; the rest are ignored.
 #[inline(always)]
@@ -32,9 +32,10 @@ impl<T: Real> Tensor<T> {
         rows: usize,
         units: usize,
         room: Option<&'a mut Self>,
+        threads: usize,
     ) -> Factor<'a, T> {
         let Some(room) = room else { return Factor::Transposed(self) };
-        transpose(level, self, rows, units, room);
+        transpose(level, self, rows, units, room, threads);
         Factor::Plain(room)
     }
 
@@ -60,10 +61,12 @@ impl<T: Real> Tensor<T> {
 }
 
 /// For a network that trains alone: `to[unit][input] = from[input][unit]`, with zeros in the padding of `to`.
-fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>) {
-    let to_len = to.row_len();
-    let (from, to) = ((from.rows(inputs), from.row_len()), (to.rows_mut(units), to_len));
-    with_vector!(level, zero: T => transpose_with(zero, from, [inputs, units], to))
+fn transpose<T: Real>(level: Level, from: &Tensor<T>, inputs: usize, units: usize, to: &mut Tensor<T>, threads: usize) {
+    let (from_len, to_len) = (from.row_len(), to.row_len());
+    Part::whole(to.rows_mut(units), []).share(threads, level.width::<T>() * to_len, &|part| {
+        let (from, units) = (&from.rows(inputs)[part.offset / to_len..], part.values.len() / to_len);
+        with_vector!(level, zero: T => transpose_with(zero, (from, from_len), [inputs, units], (part.values, to_len)))
+    });
 }
 
 /// Each matrix comes with the length of its rows.

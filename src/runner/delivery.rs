@@ -35,7 +35,7 @@ pub fn deserves_state(runner: &Runner, round: &Round, queued: &QueuedRun, second
 impl Delivery<'_> {
     /// Gives the followers that have ended with their runs.
     pub fn deliver(&self, runs: &[Run], records: &mut [Record], queued: &mut [QueuedRun]) -> Result<Vec<u32>> {
-        let (mut batch, mut ended, mut kept) = (Batch::for_runs(runs.len()), Vec::new(), Vec::new());
+        let (mut batch, mut ended, mut kept) = (self.journal.batch(), Vec::new(), Vec::new());
         for ((&run, record), queued) in runs.iter().zip(&mut *records).zip(&mut *queued) {
             let keeps_state = matches!(record.segment.stage, Stage::Finished(_, Some(_)))
                 && deserves_state(self.runner, self.round, queued, 0.0);

@@ -10,10 +10,6 @@ use crate::train::{Curve, Evaluation};
 pub struct Batch(pub(super) Vec<u8>);
 
 impl Batch {
-    pub fn for_runs(runs: usize) -> Self {
-        Self(Vec::with_capacity(128 * runs))
-    }
-
     /// With the state of a run that waits for a later round, and no other.
     pub fn add_results(&mut self, record: &Record) {
         if record.has_results() {

@@ -10,7 +10,7 @@ use crate::plan::{Family, Plan, Run};
 use crate::train::{Column, Curve, CurvePoints, Extra, ScoreSet};
 
 /// How many numbers a thread formats at a time, and above which a run's curve is streamed by itself.
-const BLOCK_VALUES: usize = 1 << 15;
+const BLOCK_VALUES: usize = 1 << 14;
 const STREAMED_VALUES: usize = 1 << 18;
 
 /// The columns that some runs need between them.

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::atomic::{Durability, Staged, is_gone, replace_file, sync};
@@ -23,6 +24,8 @@ const CHECKPOINT: &str = "state";
 pub(super) const KEPT: &str = "kept";
 /// Against a power cut. A killed process loses nothing that it has appended.
 const SYNC_INTERVAL: Duration = Duration::from_secs(5);
+/// So many are sent to the disk ahead of a sync, which then has little to wait for.
+const SYNC_AHEAD_BYTES: usize = 2 << 20;
 
 /// A frame in one of the files that a scan saw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +64,9 @@ struct Writer {
     file: File,
     path: PathBuf,
     synced: Instant,
+    unsynced_bytes: usize,
+    /// A sync that goes on beside the training.
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 pub struct Journal {
@@ -68,21 +74,39 @@ pub struct Journal {
     /// Whether scans pass over what other processes wrote.
     is_fresh: bool,
     writer: Mutex<Option<Writer>>,
+    /// Empty ones, whose memory need not be fetched from the system again.
+    spare_batches: Mutex<Vec<Batch>>,
 }
 
 impl Journal {
     pub fn new(folder: PathBuf, is_fresh: bool) -> Self {
-        Self { folder, is_fresh, writer: Mutex::new(None) }
+        Self { folder, is_fresh, writer: Mutex::new(None), spare_batches: Mutex::default() }
     }
 
-    pub fn append(&self, Batch(bytes): Batch) -> Result<()> {
+    /// An empty one.
+    pub fn batch(&self) -> Batch {
+        lock(&self.spare_batches).pop().unwrap_or_default()
+    }
+
+    pub fn append(&self, mut batch: Batch) -> Result<()> {
+        self.write(&batch.0)?;
+        let mut spares = lock(&self.spare_batches);
+        if !batch.is_full() && spares.len() < rayon::current_num_threads() {
+            batch.0.clear();
+            spares.push(batch);
+        }
+        Ok(())
+    }
+
+    fn write(&self, bytes: &[u8]) -> Result<()> {
         let mut writer = lock(&self.writer);
         let writer = match &mut *writer {
             Some(writer) => writer,
             none => none.insert(self.create().map_err(Error::io("write in", &self.folder))?),
         };
-        writer.file.write_all(&bytes).map_err(Error::io("write", &writer.path))?;
-        if writer.synced.elapsed() > SYNC_INTERVAL { writer.sync() } else { Ok(()) }
+        writer.file.write_all(bytes).map_err(Error::io("write", &writer.path))?;
+        writer.unsynced_bytes += bytes.len();
+        if writer.synced.elapsed() > SYNC_INTERVAL { writer.sync() } else { writer.sync_ahead() }
     }
 
     /// Empties a batch that has grown large.
@@ -99,7 +123,7 @@ impl Journal {
             .suffix(&suffix)
             .make_in(&self.folder, |path| File::create_new(path))?;
         let (file, path) = named.keep()?;
-        Ok(Writer { file, path, synced: Instant::now() })
+        Ok(Writer { file, path, synced: Instant::now(), unsynced_bytes: 0, syncing: None })
     }
 
     pub fn sync(&self) -> Result<()> {
@@ -209,8 +233,26 @@ fn is_removable(path: &Path) -> bool {
 
 impl Writer {
     fn sync(&mut self) -> Result<()> {
-        self.synced = Instant::now();
+        self.finish_syncing()?;
+        (self.synced, self.unsynced_bytes) = (Instant::now(), 0);
         sync(&self.file).map_err(Error::io("write", &self.path))
+    }
+
+    fn sync_ahead(&mut self) -> Result<()> {
+        if self.unsynced_bytes >= SYNC_AHEAD_BYTES && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.finish_syncing()?;
+            self.unsynced_bytes = 0;
+            // Without a thread or a descriptor to spare, the next sync does it all.
+            let spawn = |file: File| std::thread::Builder::new().spawn(move || sync(&file));
+            self.syncing = self.file.try_clone().and_then(spawn).ok();
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed write to one sync only, so none may go unheard.
+    fn finish_syncing(&mut self) -> Result<()> {
+        let Some(syncing) = self.syncing.take() else { return Ok(()) };
+        syncing.join().expect("a sync does not panic").map_err(Error::io("write", &self.path))
     }
 }
 

@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use super::{CurveColumns, Extra, Extras};
 
-/// Every epoch up to 100, then 50 in each decade.
+const EVERY_EPOCH_UNTIL: u32 = 100;
+/// After those, 50 in each decade.
 static AUTO_EPOCHS: LazyLock<Vec<u32>> = LazyLock::new(|| {
-    (0..=100).chain((101..=480).map(|step| libm::round(libm::exp10(f64::from(step) / 50.0)) as u32)).collect()
+    (0..=EVERY_EPOCH_UNTIL)
+        .chain((101..=480).map(|step| libm::round(libm::exp10(f64::from(step) / 50.0)) as u32))
+        .collect()
 });
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,6 +28,7 @@ impl CurvePoints {
         match self {
             Self::None => u32::MAX,
             Self::All => epoch,
+            Self::Auto if epoch <= EVERY_EPOCH_UNTIL => epoch,
             Self::Auto => *AUTO_EPOCHS.get(AUTO_EPOCHS.partition_point(|&point| point < epoch)).unwrap_or(&u32::MAX),
             Self::Even(count) => {
                 let (gaps, budget) = (u64::from(count - 1), u64::from(budget.max(1)));
@@ -88,8 +92,10 @@ impl Curve {
         let (width, mut kept) = (self.columns.width(), 0);
         for point in 0..self.epochs.len() {
             if keeps(self.epochs[point]) {
-                self.epochs[kept] = self.epochs[point];
-                self.values.copy_within(point * width..(point + 1) * width, kept * width);
+                if kept < point {
+                    self.epochs[kept] = self.epochs[point];
+                    self.values.copy_within(point * width..(point + 1) * width, kept * width);
+                }
                 kept += 1;
             }
         }

@@ -8,6 +8,9 @@ use super::{Curve, Extra, Extras, Interrupted, Scores, Split};
 use crate::math::{Real, root_mean_square};
 use crate::nn::{EntryPlaces, WEIGHT};
 
+/// A curve up to this size gets its memory at once.
+const RESERVED_VALUES: usize = 1 << 12;
+
 /// What is measured for all lanes at once. Each is empty unless it is recorded.
 #[derive(Default)]
 struct Measures {
@@ -36,6 +39,10 @@ impl<T: Real> TrainingLoop<'_, T> {
             let scores = self.scores(lane, last_split);
             let mut values = std::mem::take(&mut self.runs[lane].curve.values);
             let held = values.len();
+            if held == 0 {
+                let points = self.job.recording.points.at_most(self.budget.min(self.job.until)) as usize;
+                values.reserve((points * self.runs[lane].curve.columns.width()).min(RESERVED_VALUES));
+            }
             values.extend(self.runs[lane].curve.columns.scores.indices().map(|index| scores.0[index]));
             for extra in &listed {
                 match extra {

@@ -1,9 +1,9 @@
 //! The layer that applies an activation function to each unit.
 
-use super::module::{Frame, Module, Setup, Signal, Work};
+use super::module::{Frame, Module, Pass, Setup, Signal, Work};
 use super::parameter::Place;
 use super::tensors::Gradient;
-use crate::math::{Real, Tensor};
+use crate::math::{Part, Real, Tensor};
 use crate::nn::{Activation, DerivativeAt};
 
 #[derive(Clone, Copy)]
@@ -25,10 +25,15 @@ impl Module for Activate {
 
     #[inline(always)]
     fn forward<T: Real>(self, frame: Frame<T>) {
-        let (level, rows) = (frame.setup.level, frame.pass.rows);
+        let (&Pass { rows, threads, .. }, grain) = (frame.pass, frame.signal.values.flat_step());
+        let apply = |values: &mut [T], slopes: &mut [T]| {
+            Part::whole(values, [slopes]).share(threads, grain, &|Part { values, others: [slopes], .. }| {
+                self.0.apply(frame.setup.level, values, slopes);
+            });
+        };
         match frame.scratch {
-            [kept] => self.apply_and_keep(frame.setup, rows, frame.signal, kept),
-            _ => self.0.apply(level, frame.signal.values.flat_mut(rows), &mut []),
+            [kept] => self.apply_and_keep(frame.setup, rows, frame.signal, kept, apply),
+            _ => apply(frame.signal.values.flat_mut(rows), &mut []),
         }
     }
 
@@ -40,8 +45,14 @@ impl Module for Activate {
 }
 
 impl Activate {
-    fn apply_and_keep<T: Real>(self, setup: &Setup, rows: usize, signal: &mut Signal<T>, kept: &mut Tensor<T>) {
-        let apply = |values: &mut [T], slopes: &mut [T]| self.0.apply(setup.level, values, slopes);
+    fn apply_and_keep<T: Real>(
+        self,
+        setup: &Setup,
+        rows: usize,
+        signal: &mut Signal<T>,
+        kept: &mut Tensor<T>,
+        apply: impl Fn(&mut [T], &mut [T]),
+    ) {
         let (outputs, kept) = (signal.values.flat_mut(rows), kept.flat_mut(rows));
         apply(outputs, kept);
         // The derivative at the output is that of a second application.

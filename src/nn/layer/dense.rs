@@ -75,7 +75,8 @@ impl Module for Dense {
         let deltas = Factor::Plain(&frame.signal.deltas);
         let mut seen = frame.pass.inputs;
         if let Some(before) = frame.before {
-            let right = frame.parameters.values().transposed_factor(level, inputs, units, frame.scratch.first_mut());
+            let right =
+                frame.parameters.values().transposed_factor(level, inputs, units, frame.scratch.first_mut(), threads);
             let start = if self.is_bypassed { Start::Result } else { Start::Zero };
             let finish = if frame.takes_relu { Finish::ReluBackward(before.values.rows(rows)) } else { Finish::Store };
             let product = Product { left: deltas, right, depth: units, start, may_skip_zeros: true, threads };

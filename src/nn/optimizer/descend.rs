@@ -1,7 +1,7 @@
 //! The loop that applies an `UpdateRule` to a layer's parameters.
 
 use super::rule::{LaneHyperparameters, UpdateRule};
-use crate::math::{self, Real, Registers};
+use crate::math::{self, Level, Real, Registers, with_simd};
 use crate::nn::Hyperparameter;
 
 /// What the loop over a layer's parameters reads.
@@ -37,17 +37,17 @@ impl<T: Real> Coefficients<T> {
     }
 
     #[inline(always)]
-    pub fn set_steps(&mut self, rates: &[f64], factors: impl Iterator<Item = f64>) {
-        for ((step, rate), factor) in self.steps.iter_mut().zip(rates).zip(factors) {
+    pub fn set_steps(&mut self, level: Level, rates: &[f64], factors: impl Iterator<Item = f64>) {
+        with_simd!(level, _simd => for ((step, rate), factor) in self.steps.iter_mut().zip(rates).zip(factors) {
             *step = T::from_f64(-rate * factor);
-        }
+        })
     }
 
     #[inline(always)]
-    pub fn set_shrinks(&mut self, rates: &[f64], decays: &[f64]) {
-        for ((shrink, rate), decay) in self.shrinks.iter_mut().zip(rates).zip(decays) {
+    pub fn set_shrinks(&mut self, level: Level, rates: &[f64], decays: &[f64]) {
+        with_simd!(level, _simd => for ((shrink, rate), decay) in self.shrinks.iter_mut().zip(rates).zip(decays) {
             *shrink = T::from_f64(1.0 - rate * decay);
-        }
+        })
     }
 }
 

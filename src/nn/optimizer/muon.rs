@@ -122,7 +122,7 @@ impl<T: Real> MatrixUpdate<T> {
         let Extent { level, rows, units, .. } = self.extent;
         let ([a, b, c], side, x) = (COEFFICIENTS, rows.min(units), Factor::Plain(&self.direction));
         if rows < units {
-            let transposed = self.direction.transposed_factor(level, rows, units, self.transposed.as_mut());
+            let transposed = self.direction.transposed_factor(level, rows, units, self.transposed.as_mut(), threads);
             product(x, transposed, units, threads).store_symmetric(level, &mut self.gram, side);
         } else {
             product(Factor::Transposed(&self.direction), x, rows, threads).store_symmetric(level, &mut self.gram, side);

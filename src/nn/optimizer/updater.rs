@@ -6,7 +6,7 @@ use super::descend::{Coefficients, descend};
 use super::muon::MatrixUpdate;
 use super::rule::UpdateRule;
 use super::rules::*;
-use crate::math::{Level, Real, Tensor, spread, with_simd, with_vector};
+use crate::math::{Level, Part, Real, Tensor, spread, with_simd, with_vector};
 use crate::nn::{Hyperparameter, Hyperparameters, Network};
 
 /// What an optimizer remembers of one run.
@@ -192,21 +192,29 @@ impl<T: Real> Updater<T> {
         for (layer, parameters) in self.layers.iter_mut().zip(network.parameters_mut()) {
             let rows = parameters.learned_rows;
             let (values, gradient) = parameters.values_mut();
-            with_vector!(level, zero: T => {
-                if R::DECOUPLES_DECAY && coefficients.decays {
-                    coefficients.set_shrinks(&layer.rates, &self.weight_decays);
-                }
-                let mut first = 0;
-                if R::ORTHOGONALISES && let Some(matrix) = &mut layer.matrix {
-                    coefficients.set_steps(&layer.rates, std::iter::repeat(matrix.rate_factor()));
-                    matrix.apply(coefficients, values.rows_mut(rows), gradient.rows(rows), layer.moments[0].rows_mut(rows), threads);
-                    first = matrix.rows() * values.row_len();
-                }
-                coefficients.set_steps(&layer.rates, self.bias_correction.rate_factors.iter().copied());
-                let moments: &mut [_; MOMENTS] = layer.moments.first_chunk_mut().expect("each moment has a tensor");
-                let moments = moments.each_mut().map(|moment| &mut moment.rows_mut(rows)[first..]);
-                let (values, gradient) = (&mut values.rows_mut(rows)[first..], &gradient.rows(rows)[first..]);
-                descend::<_, MOMENTS, R>(zero, coefficients, values, gradient, moments);
+            if R::DECOUPLES_DECAY && coefficients.decays {
+                coefficients.set_shrinks(level, &layer.rates, &self.weight_decays);
+            }
+            let (row_len, mut first) = (values.row_len(), 0);
+            if R::ORTHOGONALISES
+                && let Some(matrix) = &mut layer.matrix
+            {
+                coefficients.set_steps(level, &layer.rates, std::iter::repeat(matrix.rate_factor()));
+                matrix.apply(
+                    coefficients,
+                    values.rows_mut(rows),
+                    gradient.rows(rows),
+                    layer.moments[0].rows_mut(rows),
+                    threads,
+                );
+                first = matrix.rows() * row_len;
+            }
+            coefficients.set_steps(level, &layer.rates, self.bias_correction.rate_factors.iter().copied());
+            let moments: &mut [_; MOMENTS] = layer.moments.first_chunk_mut().expect("each moment has a tensor");
+            let moments = moments.each_mut().map(|moment| &mut moment.rows_mut(rows)[first..]);
+            let (values, gradient) = (&mut values.rows_mut(rows)[first..], &gradient.rows(rows)[first..]);
+            Part::whole(values, moments).share(threads, row_len, &|Part { offset, values, others: moments }| {
+                with_vector!(level, zero: T => descend::<_, MOMENTS, R>(zero, coefficients, values, &gradient[offset..], moments));
             });
         }
     }
