@@ -1,7 +1,7 @@
 """Times what the JAX peer does not cover: bookkeeping at scale, and training options beside their plain sweep.
 
 Usage: corners.py GRADSWEEP [NAME...]
-Names: scale, formulas, overheads, options, clock, records, loading, streams; by default all.
+Names: scale, formulas, overheads, options, clock, records, loading, streams, threads, levels; by default all.
 Needs peer/requirements.txt, and GNU time for the peak memory.
 """
 
@@ -66,6 +66,17 @@ data = { generator = "spirals", rows = 200 }
 model = { hidden = [32, 32], activation = "tanh", output = "linear" }
 train = { optimizer = "sgd", loss = "mse", epochs = 5000, batch_size = "full" }
 sweep.train.learning_rate = [0.1, 0.2, 0.3]
+"""
+LONE = """
+data = { generator = "teacher", rows = 4096, inputs = 200 }
+model = { hidden = [384, 384] }
+train = { epochs = 20, batch_size = 256, precision = "f32" }
+"""
+CATEGORY = """
+data = { path = "category.csv", target = "y" }
+model = { hidden = [32] }
+train = { epochs = 10, batch_size = 2048, seeds = 2 }
+sweep.train.learning_rate = { log = [1e-3, 1e-2], count = 8 }
 """
 RATES = "sweep.train.learning_rate = { log = [1e-4, 1e-2], count = 16 }\n"
 OPTIONS = {
@@ -141,6 +152,9 @@ def overheads(bench: Bench) -> None:
     print(f"a small experiment, with its report: {1000 * bench.seconds(small, 'output.report=true'):.0f} ms")
     plain = bench.seconds(LONG, NO_CURVES)
     print(f"default curves on 1,000 epochs: {bench.seconds(LONG) / plain:.2f} of {plain:.2f} s")
+    xor = (ROOT / "benches/peer/xor.toml").read_text()
+    with_curves = bench.seconds(xor.replace("curve_points = 0", ""), repeats=5)
+    print(f"default curves on xor: {with_curves / bench.seconds(xor, repeats=5):.2f}")
     print(f"two threads against one: {bench.seconds(LONG, NO_CURVES, jobs=1) / plain:.2f}")
     full = bench.seconds(EARLY, NO_CURVES, "train.stop_at_loss=none")
     print(f"nine runs in ten stop at a tenth: {bench.seconds(EARLY, NO_CURVES) / full:.2f} of {full:.2f} s")
@@ -198,7 +212,28 @@ def streams(bench: Bench) -> None:
         print(f"a stream of 10^{power} rows: {seconds:.2f} s, {bench.peak_megabytes:.1f} MB")
 
 
-PARTS = {part.__name__: part for part in (scale, formulas, overheads, options, clock, records, loading, streams)}
+def threads(bench: Bench) -> None:
+    for runs in (1, 3):
+        times, tables = [], set()
+        for jobs in (1, 2):
+            times.append(bench.seconds(LONE, f"train.seeds={runs}", jobs=jobs))
+            tables.add((bench.out / "curves.csv").read_bytes())
+        if len(tables) > 1:
+            sys.exit("the threads changed a curve")
+        print(f"{runs} of 200-384-384-1: {times[0]:.3f} s, on 2 threads {times[0] / times[1]:.2f} times as fast")
+
+
+def levels(bench: Bench) -> None:
+    for count in (100, 1000, 10_000):
+        rows = (f"level{row * 7919 % count},{row % 89},{row % 97},{row % 13}\n" for row in range(100_000))
+        (bench.folder / "category.csv").write_text("kind,a,b,y\n" + "".join(rows))
+        print(f"a category of {count} levels: {bench.seconds(CATEGORY):.3f} s, {bench.peak_megabytes:.0f} MB")
+
+
+PARTS = {
+    part.__name__: part
+    for part in (scale, formulas, overheads, options, clock, records, loading, streams, threads, levels)
+}
 
 
 def main() -> None:

@@ -95,13 +95,13 @@ impl<T: Real, S: Simd, const M: usize, const N: usize> Tile<T, S, M, N> {
         unsafe { Self::read(zero, layout.start, layout.start_row, corner) }
     }
 
-    /// Stores the tile. After a step, adds the new values to `total`, which stays finite only if they all are.
+    /// Stores the tile. Returns false unless a step surely left it finite.
     ///
     /// # Safety
     /// As for `start`.
     #[inline(always)]
-    pub unsafe fn finish(self, layout: &Layout<T>, corner: Corner, total: &mut Vector<T, S, 1>) {
-        let (mut sums, like, row_len) = (self.0, *total, layout.row_len);
+    pub unsafe fn finish(self, layout: &Layout<T>, corner: Corner) -> bool {
+        let (mut sums, like, row_len, mut is_finite) = (self.0, self.0[0][0], layout.row_len, true);
         // SAFETY: each address is an element of the tile. All loads come before all stores, which the processor might
         // otherwise suspect of overlapping them.
         unsafe {
@@ -130,7 +130,7 @@ impl<T: Real, S: Simd, const M: usize, const N: usize> Tile<T, S, M, N> {
                             sums[m][n] = step(sums[m][n], weights[m][n], sizes[n]);
                         }
                     }
-                    *total = *total + Self(sums).sum();
+                    is_finite = Self(sums).sum().is_finite();
                 }
             }
             let mut row = layout.result.add(corner.offset);
@@ -141,6 +141,7 @@ impl<T: Real, S: Simd, const M: usize, const N: usize> Tile<T, S, M, N> {
                 row = row.wrapping_add(row_len);
             }
         }
+        is_finite
     }
 
     /// # Safety

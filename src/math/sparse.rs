@@ -171,7 +171,7 @@ unsafe fn cover_part<T: Real>(level: Level, layout: &Layout<T>, masks: &[u64], p
 #[inline(always)]
 unsafe fn fill<T: Real, S: Simd, const N: usize>(simd: S, layout: &Layout<T>, masks: &[u64]) -> bool {
     let (zero, layout) = (Vector::<T, S, 1>::zero(simd), &{ *layout });
-    let (width, mut total) = (zero.len(), zero);
+    let (width, mut is_finite) = (zero.len(), true);
     for (row, mut mask) in masks.iter().copied().enumerate() {
         let (layout, corner) = (&layout.block([row, 0], [1, N]), Corner { offset: 0, column_len: width });
         // SAFETY: the bits of a mask lie within the depth.
@@ -186,8 +186,8 @@ unsafe fn fill<T: Real, S: Simd, const N: usize>(simd: S, layout: &Layout<T>, ma
                     *sum = value.mul_add(zero.read(right.add(column * width)), *sum);
                 }
             }
-            Tile([sums]).finish(layout, corner, &mut total);
+            is_finite &= Tile([sums]).finish(layout, corner);
         }
     }
-    total.is_finite()
+    is_finite
 }

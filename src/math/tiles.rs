@@ -2,8 +2,10 @@
 
 use fearless_simd::Simd;
 
-use super::layout::{Corner, Layout, Tile};
+use super::layout::{Corner, Finish, Layout, Tile, step};
 use super::{Lanes, Level, Real, Vector, with_token};
+
+const OUTER_COLUMNS: usize = 4;
 
 /// Covers the result with the largest tiles that the registers hold. Returns false unless a step surely left all finite.
 ///
@@ -40,10 +42,13 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
     // Fills as many strips of `$wide` columns as fit, and leaves `$spared` columns.
     macro_rules! strips {
         ($wide:literal, $spared:expr, [$($tall:literal)*]) => {
+            strips!($wide, $spared, [$($tall)*], 0)
+        };
+        ($wide:literal, $spared:expr, [$($tall:literal)*], $least_tiles:expr) => {
             let end_column = first_column + (columns - first_column).saturating_sub($spared) / $wide * $wide;
             if end_column > first_column {
                 let mut first_row = 0;
-                for (height, end_row) in even_heights(rows, [$($tall),*].len()) {
+                for (height, end_row) in even_heights(rows, rows.div_ceil([$($tall),*].len()).max($least_tiles)) {
                     let block = Block { first_row, end_row, first_column, end_column };
                     // SAFETY: the block lies within the rows and columns.
                     is_finite &= match height {
@@ -57,6 +62,14 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
             }
         };
     }
+    if SHARED && layout.depth == 1 && !layout.has_start && matches!(layout.finish, Finish::Step(())) {
+        first_column = columns / OUTER_COLUMNS * OUTER_COLUMNS;
+        // SAFETY: passed on from the caller.
+        is_finite = simd.vectorize(
+            #[inline(always)]
+            || unsafe { step_by_outer_product(simd, layout) },
+        );
+    }
     // A tile needs eight sums to keep the multipliers busy, and a lone last column waits for its loads.
     if Vector::<T, S, 1>::IS_EMULATED {
         strips!(1, 0, [1]);
@@ -67,8 +80,15 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
         if rows <= 3 {
             strips!(4, 0, [1 2 3]);
         }
-        strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6]);
-        strips!(3, 0, [1 2 3 4]);
+        // Tiles of four rows follow each other with no gap, but use each load less, which only the first cache can afford.
+        let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= 32 << 10;
+        strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6], if is_cached { rows / 4 } else { 0 });
+        if SHARED {
+            // With broadcasts, a fourth row would spill.
+            strips!(3, 0, [1 2 3]);
+        } else {
+            strips!(3, 0, [1 2 3 4]);
+        }
         strips!(1, 0, [1 2 3 4 5 6 7 8]);
     } else {
         if rows <= 2 {
@@ -83,13 +103,37 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
     is_finite
 }
 
-/// Splits `rows` among the fewest tiles, as evenly as can be. Gives two heights, each with the row where it ends.
+/// The step of online SGD, whose sums have one term. A tile would spend more on its start and finish than on that.
+/// Leaves the columns beyond the last multiple of `OUTER_COLUMNS`.
+///
+/// # Safety
+/// `layout` must be valid, with a shared left side and a step's operand.
 #[inline(always)]
-fn even_heights(rows: usize, tallest: usize) -> [(usize, usize); 2] {
-    if rows <= tallest {
+unsafe fn step_by_outer_product<T: Real, S: Simd>(simd: S, layout: &Layout<T>) -> bool {
+    let &Layout { rows, columns, left, left_row, right, operand, result, row_len, .. } = layout;
+    let zero = Vector::<T, S, OUTER_COLUMNS>::zero(simd);
+    let mut total = zero;
+    for offset in (0..columns / OUTER_COLUMNS).map(|strip| strip * zero.len()) {
+        // SAFETY: all lie within the rows and columns.
+        unsafe {
+            let (factors, sizes) = (zero.read(right.add(offset)), zero.read(operand.add(offset)));
+            for row in 0..rows {
+                let (value, weights) = (zero.splat(*left.add(row * left_row)), result.add(row * row_len + offset));
+                let stepped = step(value * factors, zero.read(weights), sizes);
+                stepped.write(weights);
+                total = total + stepped;
+            }
+        }
+    }
+    total.is_finite()
+}
+
+/// Splits `rows` among `tiles` as evenly as can be. Gives two heights, each with the row where it ends.
+#[inline(always)]
+fn even_heights(rows: usize, tiles: usize) -> [(usize, usize); 2] {
+    if tiles <= 1 {
         return [(rows, rows), (0, rows)];
     }
-    let tiles = rows.div_ceil(tallest);
     let (height, taller) = (rows / tiles, rows % tiles);
     [(height + 1, taller * (height + 1)), (height, rows)]
 }
@@ -103,7 +147,7 @@ unsafe fn fill<T: Real, S: Simd, const SHARED: bool, const M: usize, const N: us
     &Block { first_row, end_row, first_column, end_column }: &Block,
 ) -> bool {
     let zero = Vector::<T, S, 1>::zero(simd);
-    let (mut row, mut column, mut total) = (first_row, first_column, zero);
+    let (mut row, mut column, mut is_finite) = (first_row, first_column, true);
     // The inner loop walks along the rows: through a column's lanes, or through the columns if each is one register.
     let (column_len, right_column) =
         if SHARED { (zero.len(), zero.len()) } else { (layout.column_len, layout.right_column) };
@@ -123,7 +167,7 @@ unsafe fn fill<T: Real, S: Simd, const SHARED: bool, const M: usize, const N: us
             // SAFETY: the tile lies within the block.
             unsafe {
                 let tile = Tile::<T, S, M, N>::start(zero, line, corner);
-                add_terms::<T, S, SHARED, M, N>(tile, line, &at, left_rows).finish(line, corner, &mut total);
+                is_finite &= add_terms::<T, S, SHARED, M, N>(tile, line, &at, left_rows).finish(line, corner);
             }
             at = Offsets {
                 left: at.left + strides.left,
@@ -138,7 +182,7 @@ unsafe fn fill<T: Real, S: Simd, const SHARED: bool, const M: usize, const N: us
         if row == end_row {
             (row, column) = (first_row, column + line_columns);
             if column == end_column {
-                return total.is_finite();
+                return is_finite;
             }
         }
     }

@@ -3,11 +3,12 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::{Architecture, DerivativeAt, Inputs, Network, Pass, Precision, Setup};
-use crate::math::{Level, Real};
+use crate::math::{Entries, Level, Real};
 
 const CHUNK_ROWS: usize = 120;
 
-/// `inputs` is `[row, input]`, already scaled; the result is `[row, output]`.
+/// `inputs` are scaled, and are `[row, input]` or, with fewer columns than that, the pairs of `Entries`. The result is
+/// `[row, output]`.
 pub fn predict(
     architecture: &Architecture,
     precision: Precision,
@@ -32,7 +33,11 @@ fn predict_in<T: Real>(architecture: &Architecture, parameters: &[f64], inputs: 
         let rows = inputs.nrows();
         let mut given = chunk.view_mut(rows).slice_move(s![.., ..inputs.ncols(), 0]);
         given.zip_mut_with(&inputs, |to, &from| *to = T::from_f64(from));
-        network.forward(&Pass::new(rows, Inputs::Dense(&chunk)));
+        let inputs = match inputs.ncols() < architecture.widths[0] {
+            true => Inputs::Entries(Entries { pairs: &chunk, rows, count: inputs.ncols() / 2 }),
+            false => Inputs::Dense(&chunk),
+        };
+        network.forward(&Pass::new(rows, inputs));
         let computed = network.outputs().view(rows).slice_move(s![.., ..architecture.outputs(), 0]);
         outputs.zip_mut_with(&computed, |to, from| *to = from.to_f64() + 0.0);
     }

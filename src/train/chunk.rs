@@ -44,7 +44,7 @@ impl<T: Real> Samples<T> {
 
     pub fn extend(&mut self, level: Level, recipe: &Recipe, fold: &Fold, rows: impl ExactSizeIterator<Item = u32>) {
         let (width, split, targets) = (self.width(), self.inputs, TargetWriter::new(recipe, fold));
-        let (form, samples) = (input_form(recipe), self.grow(rows.len()));
+        let (form, samples) = (recipe.input_form(), self.grow(rows.len()));
         with_simd!(level, _simd => for (sample, row) in samples.chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(split);
             fold.gather_as(form, row, inputs, T::from_f64);
@@ -56,17 +56,13 @@ impl<T: Real> Samples<T> {
     pub fn extend_drawn(&mut self, level: Level, recipe: &Recipe, fold: &Fold, block: &Block) {
         let (width, split, targets) = (self.width(), self.inputs, TargetWriter::new(recipe, fold));
         let rows = fold.rows_of(block);
-        let (form, samples) = (input_form(recipe), self.grow(rows.len()));
+        let (form, samples) = (recipe.input_form(), self.grow(rows.len()));
         with_simd!(level, _simd => for (sample, (features, target)) in samples.chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(split);
             fold.encode(form, features, inputs, T::from_f64);
             targets.write(target, rest);
         })
     }
-}
-
-fn input_form(recipe: &Recipe) -> InputForm {
-    if recipe.has_sparse_inputs() { InputForm::Entries } else { InputForm::Dense }
 }
 
 /// Writes what follows the inputs in a sample.
@@ -134,7 +130,7 @@ impl<T: Real> Chunk<T> {
         });
         let input_lanes = if sampler_of_lane[lanes - 1] == 0 { 1 } else { lanes };
         let inputs = Tensor::zeros(level, capacity, recipe.input_len(), input_lanes);
-        let entries = recipe.has_sparse_inputs().then_some(recipe.features);
+        let entries = (recipe.input_form() == InputForm::Entries).then_some(recipe.features);
         Self { inputs, entries, targets: Targets { values, weights }, sampler_of_lane }
     }
 

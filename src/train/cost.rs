@@ -3,6 +3,7 @@
 //! Its cycles were fitted to 170 random networks in packs of every size, on Zen 3.
 
 use super::{Extra, Recipe, Recording, Split};
+use crate::data::InputForm;
 use crate::math::lanes_for;
 use crate::nn::{Hyperparameters, Norm, Output, Parameter, Place, Work, orthogonalising_terms};
 
@@ -95,7 +96,7 @@ impl<'a> Workload<'a> {
             passes.parameters += parameters;
             passes.read_parameters += parameters;
             match layer.work() {
-                Work::Product { .. } if number == 0 && self.recipe.has_sparse_inputs() => {
+                Work::Product { .. } if number == 0 && self.recipe.input_form() == InputForm::Entries => {
                     let entries = self.recipe.features as f64 * self.orders_in_register(runs);
                     row_cycles += entries * (20.0 + 4.0 * registers) + 4.0 * registers;
                     passes.read_parameters -= (parameters - rows * entries * registers).max(0.0);

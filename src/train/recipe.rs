@@ -6,8 +6,7 @@ use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::Score;
 use super::clock::{Batching, Clock, Length};
-use crate::data::{Fold, TargetScaling};
-use crate::math::MOST_ENTRY_COLUMNS;
+use crate::data::{Fold, InputForm, TargetScaling};
 use crate::nn::{
     Architecture, DerivativeAt, Hyperparameter, Hyperparameters, Loss, Norm, Optimizer, Precision, Schedule, predict,
 };
@@ -129,14 +128,13 @@ impl Recipe {
         Self { precision: Precision::F64, batch_size: None, is_streamed: false, ..self.clone() }
     }
 
-    /// Whether one-hot encoding leaves so few inputs of a row set that only those are stored and multiplied.
-    pub(super) fn has_sparse_inputs(&self) -> bool {
-        (4 * self.features + 12..=MOST_ENTRY_COLUMNS).contains(&self.architecture.widths[0])
+    pub(super) fn input_form(&self) -> InputForm {
+        InputForm::best(self.features, self.architecture.widths[0])
     }
 
     /// How many numbers stand for the inputs of a row.
     pub(super) fn input_len(&self) -> usize {
-        if self.has_sparse_inputs() { 2 * self.features } else { self.architecture.widths[0] }
+        self.input_form().len(self.features, self.architecture.widths[0])
     }
 
     /// `None` if the network learns the targets as they are.
@@ -145,7 +143,7 @@ impl Recipe {
         self.scales_target.then_some(&fold.target_scaling)
     }
 
-    /// `[row, output]` in the targets' units, for `[row, input]` as the fold scales them.
+    /// `[row, output]` in the targets' units, for inputs as the fold gives them.
     pub fn predict(&self, parameters: &[f64], fold: &Fold, inputs: ArrayView2<f64>) -> Array2<f64> {
         let mut outputs = predict(&self.architecture, self.precision, parameters, inputs);
         if let Some(scaling) = self.target_scaling(fold) {

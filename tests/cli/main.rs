@@ -17,6 +17,7 @@ mod jobs;
 mod made_up;
 mod models;
 mod networks;
+mod one_hot;
 mod planning;
 mod plot;
 mod ranking;

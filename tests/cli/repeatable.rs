@@ -110,3 +110,21 @@ fn ties_do_not_depend_on_the_order_of_an_axis() {
     sandbox.ok("run e.toml --out down --set 'sweep.train.learning_rate=[4, 3, 2, 1]'");
     assert_eq!(sandbox.read("up/summary.csv"), sandbox.read("down/summary.csv"));
 }
+
+#[test]
+fn a_lone_run_that_threads_share_gives_the_same_bytes() {
+    let sandbox = Sandbox::with(
+        r#"
+        data = { generator = "teacher", rows = 700, inputs = 150 }
+        model.hidden = [300, 290]
+        train = { epochs = 1, batch_size = 256, precision = "f32" }
+        output.report = false
+        "#,
+    );
+    for options in ["--set train.optimizer=sgd", "--set model.activation=silu", "--set train.optimizer=muon"] {
+        for jobs in [1, 2, 5] {
+            sandbox.ok(&format!("run e.toml --out on{jobs} --jobs {jobs} {options}"));
+            sandbox.assert_same_tables("on1", &format!("on{jobs}"));
+        }
+    }
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::choices::Scale;
 use crate::data::column::{Feature, FeatureKind, category_positions};
+use crate::math::MOST_ENTRY_COLUMNS;
 
 /// The preprocessing that was fitted on a fold's training rows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,12 +53,27 @@ impl Encoding {
 }
 
 /// How the inputs of a row are written.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InputForm {
     Dense,
     /// For each feature, the number of the one input that it sets and then that input's value. A category that training
     /// never saw sets the first input to 0.
     Entries,
+}
+
+impl InputForm {
+    /// Entries, where one-hot encoding leaves so few `inputs` set that they are faster.
+    pub fn best(features: usize, inputs: usize) -> Self {
+        if (4 * features + 12..=MOST_ENTRY_COLUMNS).contains(&inputs) { Self::Entries } else { Self::Dense }
+    }
+
+    /// How many numbers stand for so many features, which have so many `inputs`.
+    pub fn len(self, features: usize, inputs: usize) -> usize {
+        match self {
+            Self::Dense => inputs,
+            Self::Entries => 2 * features,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -75,6 +91,7 @@ enum Stretch {
 pub struct Encoder {
     pub encoding: Encoding,
     pub inputs: usize,
+    pub best_form: InputForm,
     stretches: Vec<Stretch>,
 }
 
@@ -92,7 +109,13 @@ impl Encoder {
                 _ => stretches.push(Stretch::Numbers(feature..feature + 1)),
             }
         }
-        Self { inputs: encoding.inputs(), encoding, stretches }
+        let inputs = encoding.inputs();
+        Self { inputs, best_form: InputForm::best(encoding.features.len(), inputs), encoding, stretches }
+    }
+
+    /// Of a row in the best form.
+    pub fn row_len(&self) -> usize {
+        self.best_form.len(self.encoding.features.len(), self.inputs)
     }
 
     /// Plain loops and no closures of its own, so that it vectorises with its caller's target features.

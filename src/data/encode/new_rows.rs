@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::encoding::{Encoder, Encoding, InputForm};
+use super::encoding::{Encoder, Encoding};
 use crate::data::column::{Feature, FeatureKind, TypedColumns, locate_features, unseen_categories};
 use crate::data::error::{DataError, Result};
 use crate::data::keys;
@@ -13,14 +13,14 @@ use crate::data::settings::Dialect;
 use crate::data::table::{Header, RawTable, Table};
 use crate::text::count;
 
-/// Bounds a batch's memory, however wide its one-hot encoding.
+/// Bounds a batch's memory, however wide its rows.
 const BATCH_CELLS: usize = 1 << 18;
 const MOST_BATCH_ROWS: usize = 1024;
 /// Of each feature's unknown categories, which a column of identifiers would have without end.
 const MOST_REMEMBERED: usize = 1000;
 
 impl Encoding {
-    /// Calls `visit` with each batch of inputs, as `[row, input]`. Returns the notices.
+    /// Calls `visit` with each batch of inputs, in the best `InputForm`. Returns the notices.
     pub fn encode_table(&self, table: &Table, mut visit: impl FnMut(ArrayView2<f64>)) -> Result<Vec<String>> {
         let mut rows = NewRows::new(self, &table.0.header)?;
         rows.batches(&table.0)?.for_each(|inputs| visit(inputs.view()));
@@ -109,14 +109,15 @@ impl<'a> NewRows<'a> {
             }
         }
 
-        let batch_rows = (BATCH_CELLS / encoder.inputs.max(1)).clamp(1, MOST_BATCH_ROWS);
+        let batch_rows = (BATCH_CELLS / encoder.row_len().max(1)).clamp(1, MOST_BATCH_ROWS);
         let mut values = vec![0.0; self.positions.len()];
         Ok((0..table.rows()).step_by(batch_rows).map(move |start| {
-            let mut inputs = Array2::zeros((batch_rows.min(table.rows() - start), encoder.inputs));
+            let mut inputs = Array2::zeros((batch_rows.min(table.rows() - start), encoder.row_len()));
             for (row, mut out) in (start..).zip(inputs.rows_mut()) {
                 columns.fill_rows(&[row], &mut values);
-                encoder
-                    .encode(InputForm::Dense, &values, out.as_slice_mut().expect("rows are contiguous"), |value| value);
+                encoder.encode(encoder.best_form, &values, out.as_slice_mut().expect("rows are contiguous"), |value| {
+                    value
+                });
             }
             inputs
         }))

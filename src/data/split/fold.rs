@@ -1,5 +1,6 @@
 //! One way to divide a dataset, with the preprocessing of its training rows or of a warm start.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -114,13 +115,22 @@ impl Fold {
         self.dataset.matrix.get(row as usize, column)
     }
 
-    /// `[row, input]`, imputed and scaled.
+    /// Imputed and scaled, in the best `InputForm`.
     pub fn inputs_of(&self, rows: &[u32]) -> Array2<f64> {
-        let mut values = vec![0.0; rows.len() * self.inputs()];
-        for (&row, out) in rows.iter().zip(values.chunks_exact_mut(self.inputs())) {
-            self.gather(row, out, |value| value);
+        let (form, len) = (self.encoder.best_form, self.encoder.row_len());
+        let mut values = vec![0.0; rows.len() * len];
+        for (&row, out) in rows.iter().zip(values.chunks_exact_mut(len)) {
+            self.gather_as(form, row, out, |value| value);
         }
-        Array2::from_shape_vec((rows.len(), self.inputs()), values).expect("the length is the product")
+        Array2::from_shape_vec((rows.len(), len), values).expect("the length is the product")
+    }
+
+    /// The columns of `inputs_of` that a feature decides.
+    pub fn columns_of(&self, feature: usize) -> Range<usize> {
+        let start_of = |feature: usize| {
+            self.encoder.best_form.len(feature, self.features()[..feature].iter().map(Feature::inputs).sum())
+        };
+        start_of(feature)..start_of(feature + 1)
     }
 
     /// Of every row of the dataset, in the original units and with any label noise.

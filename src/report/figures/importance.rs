@@ -106,9 +106,7 @@ fn shuffled_predictions(sample: &Sample, donors: &[Lending], feature: usize) -> 
     let shuffles = donors[0].own.nrows() / places.len();
     let mut outputs = Array3::zeros((shuffles, sample.rows.len(), first.recipe.architecture.outputs()));
     for ((fit, places), Lending { own, lent }) in sample.parts.iter().zip(donors) {
-        let features = fit.fold.features();
-        let start: usize = features[..feature].iter().map(|earlier| earlier.inputs()).sum();
-        let (mut inputs, columns) = (own.clone(), start..start + features[feature].inputs());
+        let (mut inputs, columns) = (own.clone(), fit.fold.columns_of(feature));
         inputs.slice_mut(s![.., columns.clone()]).assign(&lent.slice(s![.., columns]));
         let predicted = fit.predict(&inputs);
         for (shuffle, predicted) in predicted.axis_chunks_iter(ndarray::Axis(0), places.len()).enumerate() {
