@@ -48,29 +48,37 @@ impl<V: Registers> Exponential<V> {
     /// Without `exact`, the error grows with `|x|`, which suits functions that flatten out.
     #[inline(always)]
     fn of(x: V, exact: bool) -> Self {
-        let rounded = x.mul_add(x.constant(LOG2_E), rounder(x));
+        Self::of_multiple(x, 1.0, exact)
+    }
+
+    /// For `e^(factor x)`. The factor is a power of two, so it moves into the constants without changing a bit, and
+    /// leaves `even` and `odd` both divided by it.
+    #[inline(always)]
+    fn of_multiple(x: V, factor: f64, exact: bool) -> Self {
+        let rounded = x.mul_add(x.constant(LOG2_E * factor), rounder(x));
         let power = rounded - rounder(x);
-        let mut rest = power.mul_add(x.constant(-LN_2), x);
+        let mut rest = power.mul_add(x.constant(-LN_2 / factor), x);
         if exact {
             let lost = V::Real::from_f64(LN_2).to_f64() - LN_2 - LN_2_REST;
-            rest = power.mul_add(x.constant(lost), rest);
+            rest = power.mul_add(x.constant(lost / factor), rest);
         }
         // odd / even is tanh(rest / 2), interpolated at Chebyshev points for |rest| <= 0.347.
-        let square = rest * rest;
+        let (square, squared) = (rest * rest, factor * factor);
         let (odd, even) = if V::Real::IS_DOUBLE {
-            let odd = square
-                .mul_add(x.constant(0.001_057_417_166_828_276_6 / 16.0), x.constant(0.111_099_344_240_000_42 / 4.0));
+            let odd =
+                [0.001_057_417_166_828_276_6 / 16.0 * squared * squared, 0.111_099_344_240_000_42 / 4.0 * squared];
+            let even = [0.015_868_309_693_154_076 / 8.0 * squared * factor, 0.444_432_677_573_327_94 / 2.0 * factor];
             (
-                odd,
-                square.mul_add(x.constant(0.015_868_309_693_154_076 / 8.0), x.constant(0.444_432_677_573_327_94 / 2.0)),
+                square.mul_add(x.constant(odd[0]), x.constant(odd[1])),
+                square.mul_add(x.constant(even[0]), x.constant(even[1])),
             )
         } else {
-            (x.constant(0.066_586_901_298_072_74 / 4.0), x.constant(0.399_919_987_251_323_77 / 2.0))
+            (x.constant(0.066_586_901_298_072_74 / 4.0 * squared), x.constant(0.399_919_987_251_323_77 / 2.0 * factor))
         };
         Self {
             power,
             scale: rounded.mantissa_to_exponent(),
-            even: square.mul_add(even, x.constant(2.0)),
+            even: square.mul_add(even, x.constant(2.0 / factor)),
             odd: (rest * square).mul_add(odd, rest),
         }
     }
@@ -103,8 +111,8 @@ pub fn exp_m1<V: Registers>(x: V) -> V {
 
 #[inline(always)]
 pub fn tanh<V: Registers>(x: V) -> V {
-    let limit = x.constant(40.0);
-    let (minus, plus) = Exponential::of((x + x).at_least(-limit).at_most(limit), false).minus_and_plus_one();
+    let limit = x.constant(20.0);
+    let (minus, plus) = Exponential::of_multiple(x.at_least(-limit).at_most(limit), 2.0, false).minus_and_plus_one();
     minus / plus
 }
 

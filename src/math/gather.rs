@@ -33,6 +33,18 @@ impl Gather<'_> {
                 }
                 return;
             }
+            if self.list_of_lane[lanes - 1] == 0 {
+                for (row, to) in to.chunks_exact_mut(row_len).enumerate() {
+                    for (unit, &value) in self.picked(table, 0, row, count).iter().enumerate() {
+                        let mut at = unit * lanes;
+                        while at < (unit + 1) * lanes {
+                            zero.splat(value).store_at(to, at);
+                            at += len;
+                        }
+                    }
+                }
+                return;
+            }
             for (lane, lists) in (0..).step_by(len).zip(self.list_of_lane.chunks_exact(len)) {
                 let register = Register { zero, lists, lanes, count };
                 match lists[len - 1] - lists[0] + 1 {

@@ -11,6 +11,7 @@ mod lanewise;
 mod layout;
 mod level;
 mod masks;
+mod outer;
 mod panel;
 mod parts;
 mod product;

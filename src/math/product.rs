@@ -12,9 +12,11 @@ const LARGE: usize = 1 << 12;
 const WORTH_A_THREAD: usize = 1 << 16;
 /// The registers across the widest tile.
 const STRIP_COLUMNS: usize = 4;
+/// Half of the first cache.
+const PANEL_BYTES: usize = 16 << 10;
 /// The bytes of a right side that overflow the first and the second cache, each with the rows that must use a strip of
 /// it to repay its copy.
-const WORTH_PACKING: [[usize; 2]; 2] = [[24 << 10, 96], [256 << 10, 18]];
+const WORTH_PACKING: [[usize; 2]; 2] = [[32 << 10, 48], [256 << 10, 18]];
 
 /// `result[m][n] = start[m][n] + sum over k of left[m][k] * right[k][n]`, lane by lane.
 ///
@@ -202,7 +204,9 @@ unsafe fn cover_by_strips<T: Real>(level: Level, layout: &Layout<T>) -> bool {
         // SAFETY: passed on from the caller.
         return unsafe { tiles::cover(level, layout) };
     }
-    let widest = if level.register_bytes() == 32 { STRIP_COLUMNS / 2 } else { STRIP_COLUMNS };
+    let tile_columns = if level.register_bytes() == 32 { STRIP_COLUMNS / 2 } else { STRIP_COLUMNS };
+    let fitting = (PANEL_BYTES / (depth * level.register_bytes())).clamp(tile_columns, 2 * STRIP_COLUMNS);
+    let widest = fitting / tile_columns * tile_columns;
     with_panel(depth * (widest + 1), |panel| {
         let (mut first, mut is_finite) = (0, true);
         while first < columns {

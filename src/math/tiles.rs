@@ -2,10 +2,11 @@
 
 use fearless_simd::Simd;
 
-use super::layout::{Corner, Finish, Layout, Tile, step};
-use super::{Lanes, Level, Real, Vector, with_token};
+use super::layout::{Corner, Finish, Layout, Tile};
+use super::{Lanes, Level, Real, Vector, outer, with_token};
 
-const OUTER_COLUMNS: usize = 4;
+/// What the first cache holds.
+const CACHED_BYTES: usize = 32 << 10;
 
 /// Covers the result with the largest tiles that the registers hold. Returns false unless a step surely left all finite.
 ///
@@ -63,11 +64,11 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
         };
     }
     if SHARED && layout.depth == 1 && !layout.has_start && matches!(layout.finish, Finish::Step(())) {
-        first_column = columns / OUTER_COLUMNS * OUTER_COLUMNS;
+        first_column = columns / outer::COLUMNS * outer::COLUMNS;
         // SAFETY: passed on from the caller.
         is_finite = simd.vectorize(
             #[inline(always)]
-            || unsafe { step_by_outer_product(simd, layout) },
+            || unsafe { outer::step_by_outer_product(simd, layout) },
         );
     }
     // A tile needs eight sums to keep the multipliers busy, and a lone last column waits for its loads.
@@ -77,12 +78,13 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
         if rows == 1 {
             strips!(8, 0, [1]);
         }
-        if rows <= 3 {
+        // Wide tiles read the left side less often, whose terms may lie too far apart to stay in the first cache.
+        if rows <= 3 || (!SHARED && layout.depth * layout.left_depth * size_of::<T>() > CACHED_BYTES) {
             strips!(4, 0, [1 2 3]);
         }
         // Tiles of four rows follow each other with no gap, but use each load less, which only the first cache can afford.
-        let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= 32 << 10;
-        strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6], if is_cached { rows / 4 } else { 0 });
+        let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= CACHED_BYTES;
+        strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6], if is_cached { (rows + 1) / 4 } else { 0 });
         if SHARED {
             // With broadcasts, a fourth row would spill.
             strips!(3, 0, [1 2 3]);
@@ -101,31 +103,6 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
     }
     debug_assert_eq!(first_column, columns);
     is_finite
-}
-
-/// The step of online SGD, whose sums have one term. A tile would spend more on its start and finish than on that.
-/// Leaves the columns beyond the last multiple of `OUTER_COLUMNS`.
-///
-/// # Safety
-/// `layout` must be valid, with a shared left side and a step's operand.
-#[inline(always)]
-unsafe fn step_by_outer_product<T: Real, S: Simd>(simd: S, layout: &Layout<T>) -> bool {
-    let &Layout { rows, columns, left, left_row, right, operand, result, row_len, .. } = layout;
-    let zero = Vector::<T, S, OUTER_COLUMNS>::zero(simd);
-    let mut total = zero;
-    for offset in (0..columns / OUTER_COLUMNS).map(|strip| strip * zero.len()) {
-        // SAFETY: all lie within the rows and columns.
-        unsafe {
-            let (factors, sizes) = (zero.read(right.add(offset)), zero.read(operand.add(offset)));
-            for row in 0..rows {
-                let (value, weights) = (zero.splat(*left.add(row * left_row)), result.add(row * row_len + offset));
-                let stepped = step(value * factors, zero.read(weights), sizes);
-                stepped.write(weights);
-                total = total + stepped;
-            }
-        }
-    }
-    total.is_finite()
 }
 
 /// Splits `rows` among `tiles` as evenly as can be. Gives two heights, each with the row where it ends.

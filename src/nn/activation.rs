@@ -5,7 +5,7 @@ use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use super::choice::choice;
 use crate::math::elementary::{cos, exp_m1, relu, relu_backward, sigmoid, sin, softplus_excess, tanh};
-use crate::math::{Lanes, Level, Real, Registers, Tensor, with_wide};
+use crate::math::{Extent, Lanes, Level, Real, Registers, Tensor, with_vector, with_wide};
 
 /// `2 sqrt(2 / pi)`, since `(1 + tanh(u)) / 2 = sigmoid(2u)`.
 const GELU_LINEAR: f64 = 1.595_769_121_605_730_7;
@@ -284,6 +284,23 @@ impl Activation {
                 backward::<T, F>(level, deltas.flat_mut(rows), kept.flat(rows));
             });
         }
+    }
+
+    /// As `backward` after a layer of one unit has sent back the products of its `deltas` and `weights`. For runs
+    /// across lanes, and an activation that keeps no slopes.
+    pub(super) fn backward_from_one_unit<T: Real>(
+        self,
+        extent: Extent,
+        [deltas, weights, outputs]: [&[T]; 3],
+        own_deltas: &mut [T],
+    ) {
+        with_function!(self, F => if F::NEEDS_INPUT {
+            unreachable!("its outputs do not tell its slopes")
+        } else {
+            with_vector!(extent.level, zero: T => {
+                extent.outer_product(zero, [deltas, weights, outputs], own_deltas, #[inline(always)] |delta, a| F::backward(delta, a));
+            })
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::layer::{
-    Activate, Frame, Gradient, Inputs, Layer, LayerKind, LayerParameters, Pass, Setup, Signal, mark_choices, softmax,
+    Activate, Dense, Frame, Gradient, Layer, LayerKind, LayerParameters, Pass, Setup, Signal, mark_choices, softmax,
 };
 use super::smoothing::Smoothing;
 use super::{Activation, Architecture, Loss, Output, Targets};
@@ -28,13 +28,13 @@ struct Instance<T> {
 }
 
 impl<T> Instance<T> {
-    fn is_dense(&self) -> bool {
-        matches!(self.layer.kind, LayerKind::Dense(_))
-    }
-
-    /// Whether it is a ReLU that keeps nothing, so that a dense layer beside it can apply it to sums in registers.
-    fn is_bare_relu(&self) -> bool {
-        matches!(self.layer.kind, LayerKind::Activate(Activate(Activation::Relu))) && self.scratch.is_empty()
+    /// If it is a dense layer, and `next` an activation that keeps nothing but its outputs.
+    #[inline(always)]
+    fn fusable_with(&self, next: Option<&Self>) -> Option<(Dense, Activation)> {
+        match (self.layer.kind, next.filter(|next| next.scratch.is_empty())?.layer.kind) {
+            (LayerKind::Dense(dense), LayerKind::Activate(Activate(activation))) => Some((dense, activation)),
+            _ => None,
+        }
     }
 }
 
@@ -103,7 +103,7 @@ impl<T: Real> Network<T> {
         &'a mut self,
         index: usize,
         pass: &'a Pass<'p, T>,
-        takes_relu: bool,
+        fused: Option<Activation>,
     ) -> (&'a Layer, Frame<'a, 'p, T>) {
         let Instance { layer, parameters, scratch } = &mut self.layers[index];
         let (earlier, own) = self.signals.split_at_mut(layer.place.number);
@@ -116,7 +116,7 @@ impl<T: Real> Network<T> {
             parameters,
             scratch,
             ones: &self.ones,
-            takes_relu,
+            fused,
         };
         (layer, frame)
     }
@@ -124,11 +124,13 @@ impl<T: Real> Network<T> {
     pub(super) fn forward_through(&mut self, layers: Range<usize>, pass: &Pass<T>) {
         let mut index = layers.start;
         while index < layers.end {
-            let has_product = self.layers[index].is_dense() && (index > 0 || matches!(pass.inputs, Inputs::Dense(_)));
-            let takes_relu = has_product && index + 1 < layers.end && self.layers[index + 1].is_bare_relu();
-            let (layer, frame) = self.frame(index, pass, takes_relu);
+            let (own, next) = (&self.layers[index], self.layers[..layers.end].get(index + 1));
+            let fused = own.fusable_with(next).and_then(|(dense, activation)| {
+                dense.fuses_forward(activation, &own.layer.place, pass.inputs).then_some(activation)
+            });
+            let (layer, frame) = self.frame(index, pass, fused);
             layer.forward(frame);
-            index += 1 + usize::from(takes_relu);
+            index += 1 + usize::from(fused.is_some());
         }
     }
 
@@ -184,11 +186,13 @@ impl<T: Real> Network<T> {
         let mut end = layers.end;
         while end > layers.start {
             let index = end - 1;
-            let takes_relu =
-                self.layers[index].is_dense() && index > layers.start && self.layers[index - 1].is_bare_relu();
-            let (layer, frame) = self.frame(index, pass, takes_relu);
+            let (own, next) = (&self.layers[index], self.layers[layers.start..index].last());
+            let fused = own.fusable_with(next).and_then(|(dense, activation)| {
+                dense.fuses_backward(activation, &own.layer.place, &self.setup).then_some(activation)
+            });
+            let (layer, frame) = self.frame(index, pass, fused);
             layer.backward(frame, gradient);
-            end = index - usize::from(takes_relu);
+            end = index - usize::from(fused.is_some());
         }
     }
 

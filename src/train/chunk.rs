@@ -25,6 +25,11 @@ impl<T: Real> Samples<T> {
         Self { values: Vec::new(), len: 0, inputs, outputs, has_weights: recipe.balances_classes }
     }
 
+    /// Samples without their inputs, for `Chunk::encode`.
+    pub fn of_targets(recipe: &Recipe) -> Self {
+        Self { inputs: 0, ..Self::new(recipe) }
+    }
+
     #[inline(always)]
     pub fn width(&self) -> usize {
         self.inputs + self.outputs + usize::from(self.has_weights)
@@ -47,7 +52,9 @@ impl<T: Real> Samples<T> {
         let (form, samples) = (recipe.input_form(), self.grow(rows.len()));
         with_simd!(level, _simd => for (sample, row) in samples.chunks_exact_mut(width).zip(rows) {
             let (inputs, rest) = sample.split_at_mut(split);
-            fold.gather_as(form, row, inputs, T::from_f64);
+            if split > 0 {
+                fold.gather_as(form, row, inputs, T::from_f64);
+            }
             targets.write(fold.targets().of(row as usize), rest);
         })
     }
@@ -142,10 +149,21 @@ impl<T: Real> Chunk<T> {
         }
     }
 
-    /// `picks` is `[sampler, row]`.
+    /// Writes the inputs of rows that all lanes share, which need no spreading.
+    pub fn encode(&mut self, level: Level, recipe: &Recipe, fold: &Fold, rows: impl ExactSizeIterator<Item = u32>) {
+        let (form, row_len) = (recipe.input_form(), self.inputs.row_len());
+        let inputs = self.inputs.rows_mut(rows.len()).chunks_exact_mut(row_len);
+        with_simd!(level, _simd => for (inputs, row) in inputs.zip(rows) {
+            fold.gather_as(form, row, inputs, T::from_f64);
+        })
+    }
+
+    /// `picks` is `[sampler, row]`. Samples without inputs leave those as they are.
     pub fn fill(&mut self, level: Level, samples: &Samples<T>, picks: &[u32], rows: usize) {
         let gather = Gather { level, stride: samples.width(), rows, picks, list_of_lane: &self.sampler_of_lane };
-        gather.fill(&samples.values, samples.inputs, &mut self.inputs);
+        if samples.inputs > 0 {
+            gather.fill(&samples.values, samples.inputs, &mut self.inputs);
+        }
         gather.fill(&samples.values[samples.inputs..], samples.outputs, &mut self.targets.values);
         if let Some(weights) = self.targets.weights.as_mut().filter(|_| samples.has_weights) {
             let (lanes, row_len) = (weights.lanes(), weights.row_len());

@@ -48,6 +48,8 @@ pub struct Loader<'a, T> {
     streams: Option<Streams<'a, T>>,
     /// The samples of one chunk, where they are not kept.
     passing_samples: Samples<T>,
+    /// The same without inputs, which go straight to a chunk that has one sampler.
+    passing_targets: Samples<T>,
     /// `[sampler, row]`: the samples of the next chunk.
     picks: Vec<u32>,
     /// For `Whole` and for `Batch`, whose inputs may differ in their lanes.
@@ -94,6 +96,7 @@ impl<'a, T: Real> Loader<'a, T> {
             kept_samples,
             streams,
             passing_samples,
+            passing_targets: Samples::of_targets(recipe),
             picks: Vec::new(),
             scratch: [None, None],
         }
@@ -143,6 +146,12 @@ impl<'a, T: Real> Loader<'a, T> {
             Subset::Whole(split) => (&self.samplers, split, &mut self.scratch[0]),
             Subset::Batch => (&self.batch_samplers, Split::Train, &mut self.scratch[1]),
         };
+        let empty =
+            || Chunk::new(self.level, self.recipe, self.capacity, samplers.iter().map(|sampler| sampler.lanes.len()));
+        let chunk = match (subset, &mut self.kept_chunks[split as usize]) {
+            (Subset::Whole(_), Some(kept)) => kept.push_mut(empty()),
+            _ => scratch.get_or_insert_with(empty),
+        };
         self.picks.clear();
         let samples = if let (Subset::Batch, Some(samples)) = (subset, &self.kept_samples) {
             for sampler in samplers {
@@ -153,7 +162,8 @@ impl<'a, T: Real> Loader<'a, T> {
         } else if let (Subset::Batch, Some(streams)) = (subset, &mut self.streams) {
             streams.pick(places.clone(), &mut self.picks)
         } else {
-            self.passing_samples.clear();
+            let samples = if samplers.len() == 1 { &mut self.passing_targets } else { &mut self.passing_samples };
+            samples.clear();
             for Sampler { fold, order, .. } in samplers {
                 let rows = places
                     .clone()
@@ -161,16 +171,13 @@ impl<'a, T: Real> Loader<'a, T> {
                 if !order.is_empty() {
                     fold.prefetch(rows.clone());
                 }
-                self.passing_samples.extend(self.level, self.recipe, fold, rows);
+                if samplers.len() == 1 {
+                    chunk.encode(self.level, self.recipe, fold, rows.clone());
+                }
+                samples.extend(self.level, self.recipe, fold, rows);
             }
             self.picks.extend(0..(samplers.len() * places.len()) as u32);
-            &self.passing_samples
-        };
-        let empty =
-            || Chunk::new(self.level, self.recipe, self.capacity, samplers.iter().map(|sampler| sampler.lanes.len()));
-        let chunk = match (subset, &mut self.kept_chunks[split as usize]) {
-            (Subset::Whole(_), Some(kept)) => kept.push_mut(empty()),
-            _ => scratch.get_or_insert_with(empty),
+            samples
         };
         chunk.fill(self.level, samples, &self.picks, places.len());
         chunk

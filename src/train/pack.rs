@@ -51,6 +51,7 @@ pub struct Pack<'a, T> {
     rates_are_stale: bool,
     /// The stored gradient is the next step's.
     has_next_gradient: bool,
+    output_share: f64,
 }
 
 impl<'a, T: Real> Pack<'a, T> {
@@ -91,6 +92,7 @@ impl<'a, T: Real> Pack<'a, T> {
             updater: Updater::new(&network, recipe.optimizer, recipe.nesterov, &hyperparameters),
             tallies: [Split::Train, Split::Val, Split::Test]
                 .map(|split| Tally::new(recipe, split, &network, &loader.samplers)),
+            output_share: network.output_share(recipe.loss),
             network,
             loader,
             dropout,
@@ -192,7 +194,7 @@ impl<'a, T: Real> Pack<'a, T> {
     fn pass(&mut self, subset: Subset, places: Range<usize>, mode: Mode) -> Result<(), Interrupted> {
         let (network, loss) = (&mut self.network, self.recipe.loss);
         let divisor = if self.recipe.reduction == Reduction::Mean { places.len() } else { 1 };
-        let scale = T::from_f64(network.output_share(loss) / divisor as f64);
+        let scale = T::from_f64(self.output_share / divisor as f64);
         let is_fused = mode == Mode::Train && self.updater.is_fused() && places.len() <= self.capacity;
         let mut totals =
             (mode != Mode::Measure && places.len() > self.block_rows).then(|| network.zeros_like_gradient());

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::module::{Frame, Inputs, Module, Pass, Setup, Work};
 use super::parameter::{Form, Initial, Parameter, Place, Usage};
 use super::tensors::Gradient;
-use crate::math::{Entries, Factor, Finish, Level, Product, Real, Start, Tensor};
+use crate::math::{Entries, Extent, Factor, Finish, Level, Product, Real, Start, Tensor};
+use crate::nn::Activation;
 
 pub const WEIGHT: &str = "weight";
 pub const BIAS: &str = "bias";
@@ -26,6 +27,25 @@ pub struct Dense {
     pub bias: Bias,
     /// Whether a `Residual` has already sent deltas back around it.
     pub is_bypassed: bool,
+}
+
+/// What it can do to sums that are still in registers. The activation must keep nothing but its outputs.
+impl Dense {
+    #[inline(always)]
+    pub fn fuses_forward<T>(self, activation: Activation, place: &Place, inputs: Inputs<T>) -> bool {
+        activation == Activation::Relu && (place.number > 0 || matches!(inputs, Inputs::Dense(_)))
+    }
+
+    #[inline(always)]
+    pub fn fuses_backward(self, activation: Activation, place: &Place, setup: &Setup) -> bool {
+        activation == Activation::Relu || self.is_outer_product(place, setup)
+    }
+
+    /// Whether each delta that it sends back is a single product, with runs across the lanes.
+    #[inline(always)]
+    fn is_outer_product(self, place: &Place, setup: &Setup) -> bool {
+        place.units == 1 && setup.lanes > 1 && !self.is_bypassed
+    }
 }
 
 impl Module for Dense {
@@ -62,7 +82,7 @@ impl Module for Dense {
         };
         let parameters = frame.parameters.values();
         let start = if self.bias == Bias::Absent { Start::Zero } else { Start::Row(parameters.row(inputs)) };
-        let finish = if frame.takes_relu { Finish::Relu } else { Finish::Store };
+        let finish = if frame.fused.is_some() { Finish::Relu } else { Finish::Store };
         let (left, right) = (Factor::Plain(left), Factor::Plain(parameters));
         let product = Product { left, right, depth: inputs, start, may_skip_zeros: true, threads };
         product.finish(level, &mut frame.signal.values, 0..rows, finish);
@@ -75,12 +95,25 @@ impl Module for Dense {
         let deltas = Factor::Plain(&frame.signal.deltas);
         let mut seen = frame.pass.inputs;
         if let Some(before) = frame.before {
-            let right =
-                frame.parameters.values().transposed_factor(level, inputs, units, frame.scratch.first_mut(), threads);
-            let start = if self.is_bypassed { Start::Result } else { Start::Zero };
-            let finish = if frame.takes_relu { Finish::ReluBackward(before.values.rows(rows)) } else { Finish::Store };
-            let product = Product { left: deltas, right, depth: units, start, may_skip_zeros: true, threads };
-            product.finish(level, &mut before.deltas, 0..rows, finish);
+            if let Some(activation) = frame.fused.filter(|_| self.is_outer_product(frame.place, frame.setup)) {
+                let extent = Extent::of(level, &before.values, rows, inputs);
+                let operands =
+                    [frame.signal.deltas.rows(rows), frame.parameters.values().rows(inputs), before.values.rows(rows)];
+                activation.backward_from_one_unit(extent, operands, before.deltas.rows_mut(rows));
+            } else {
+                let right = frame.parameters.values().transposed_factor(
+                    level,
+                    inputs,
+                    units,
+                    frame.scratch.first_mut(),
+                    threads,
+                );
+                let start = if self.is_bypassed { Start::Result } else { Start::Zero };
+                let finish =
+                    if frame.fused.is_some() { Finish::ReluBackward(before.values.rows(rows)) } else { Finish::Store };
+                let product = Product { left: deltas, right, depth: units, start, may_skip_zeros: true, threads };
+                product.finish(level, &mut before.deltas, 0..rows, finish);
+            }
             seen = Inputs::Dense(&before.values);
         }
         match seen {

@@ -3,7 +3,7 @@
 use super::parameter::{Parameter, Place};
 use super::tensors::{Gradient, LayerParameters};
 use crate::math::{Entries, Extent, Level, Masks, Real, Tensor};
-use crate::nn::DerivativeAt;
+use crate::nn::{Activation, DerivativeAt};
 
 /// Layers with one number share a `Signal`. The first fills it from the signal before, and the others change it in
 /// place; `backward` takes its deltas the same way back.
@@ -99,8 +99,8 @@ pub struct Frame<'a, 'p, T> {
     pub scratch: &'a mut [Tensor<T>],
     /// One row for all lanes: a product with it sums over the rows.
     pub ones: &'a Tensor<T>,
-    /// Whether it also does the work of the ReLU that would come next in this direction.
-    pub takes_relu: bool,
+    /// The activation that would come next in this direction, if a dense layer does its work too.
+    pub fused: Option<Activation>,
 }
 
 impl<T: Real> Frame<'_, '_, T> {
