@@ -288,6 +288,10 @@ impl Activation {
 
     /// As `backward` after a layer of one unit has sent back the products of its `deltas` and `weights`. For runs
     /// across lanes, and an activation that keeps no slopes.
+    #[expect(
+        clippy::redundant_closure,
+        reason = "only a closure can be told to inline, and so keep the target features"
+    )]
     pub(super) fn backward_from_one_unit<T: Real>(
         self,
         extent: Extent,
@@ -298,7 +302,8 @@ impl Activation {
             unreachable!("its outputs do not tell its slopes")
         } else {
             with_vector!(extent.level, zero: T => {
-                extent.outer_product(zero, [deltas, weights, outputs], own_deltas, #[inline(always)] |delta, a| F::backward(delta, a));
+                let operands = [deltas, weights, outputs];
+                extent.outer_product(zero, operands, own_deltas, #[inline(always)] |delta, a| F::backward(delta, a));
             })
         })
     }

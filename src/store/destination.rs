@@ -5,6 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::atomic::{Durability, folder_of, replace_file, write_and_close};
+use super::manifest::Manifest;
+use super::tables::TABLES;
 use crate::error::{Error, Result};
 
 /// As on Linux.
@@ -19,9 +21,17 @@ enum Destination {
 /// A regular file is replaced whole, at the end of any links. Anything else is written through.
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     match follow(path).map_err(Error::io("write", path))? {
+        Destination::File(target) if is_table_of_results(&target) => Err(Error::invalid(
+            format!("`{}` is a table of a results folder", path.display()),
+            "write to a file of another name",
+        )),
         Destination::File(target) => replace_file(&target, Durability::OnDisk, contents.as_ref()),
         Destination::Stream(stream) => write_through(stream, contents.as_ref()).map_err(Error::io("write", path)),
     }
+}
+
+fn is_table_of_results(path: &Path) -> bool {
+    TABLES.iter().any(|table| path.ends_with(table)) && Manifest::read(folder_of(path)).is_ok_and(|it| it.is_some())
 }
 
 pub fn append_to_file(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -129,3 +129,13 @@ fn bad_options_are_explained_and_write_nothing() {
     }
     assert!(!sandbox.path("p.svg").exists() && !sandbox.path("p.jpg").exists());
 }
+
+#[test]
+fn a_table_of_a_results_folder_is_never_written_over() {
+    let sandbox = trained();
+    let curves = sandbox.read("r/curves.csv");
+    let line = format!("plot r {RATES} --color model.activation --to");
+    sandbox.gradsweep(&format!("{line} r/curves.csv")).exits(2).says("is a table of a results folder");
+    assert_eq!(sandbox.read("r/curves.csv"), curves);
+    sandbox.ok(&format!("{line} curves.csv"));
+}
