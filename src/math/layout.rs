@@ -95,7 +95,7 @@ impl<T: Real, S: Simd, const M: usize, const N: usize> Tile<T, S, M, N> {
         unsafe { Self::read(zero, layout.start, layout.start_row, corner) }
     }
 
-    /// Stores the tile. Returns false unless a step surely left it finite.
+    /// Stores the tile. Returns false if a step may have left a value that is not finite.
     ///
     /// # Safety
     /// As for `start`.

@@ -43,8 +43,9 @@ impl Panel {
             ($($columns:literal)*) => {
                 with_vector!(level, zero: T => match columns {
                     $($columns => for k in 0..depth {
+                        let (from, to) = (right.wrapping_add(k * right_depth), panel.wrapping_add(k * row_len));
                         // SAFETY: both rows lie within the strip's depth.
-                        unsafe { right.add(k * right_depth).copy_to_nonoverlapping(panel.add(k * row_len), $columns * zero.len()) }
+                        unsafe { from.copy_to_nonoverlapping(to, $columns * zero.len()) }
                     },)*
                     _ => unreachable!("no strip is so wide"),
                 })

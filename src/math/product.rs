@@ -77,7 +77,7 @@ impl<T: Real> Product<'_, T> {
         self.finish(level, result, 0..rows, Finish::Store);
     }
 
-    /// Returns false unless a step surely left all results finite.
+    /// Returns false if a step may have left a result that is not finite.
     #[inline(always)]
     pub fn finish(self, level: Level, result: &mut Tensor<T>, rows: Range<usize>, finish: Finish<&[T]>) -> bool {
         // SAFETY: `layout` checks every bound.

@@ -156,7 +156,9 @@ unsafe fn cover_part<T: Real>(level: Level, layout: &Layout<T>, masks: &[u64], p
             ($($columns:literal)*) => {
                 with_token!(level, simd => match strip.columns {
                     // SAFETY: as above.
-                    $($columns => simd.vectorize(#[inline(always)] || unsafe { fill::<T, _, $columns>(simd, &strip, masks) }),)*
+                    $($columns => simd.vectorize(#[inline(always)] || unsafe {
+                        fill::<T, _, $columns>(simd, &strip, masks)
+                    }),)*
                     _ => unreachable!("no strip has that width"),
                 })
             };

@@ -8,7 +8,8 @@ use super::{Lanes, Level, Real, Vector, outer, with_token};
 /// What the first cache holds.
 const CACHED_BYTES: usize = 32 << 10;
 
-/// Covers the result with the largest tiles that the registers hold. Returns false unless a step surely left all finite.
+/// Covers the result with the largest tiles that the registers hold. Returns false if a step may have left a
+/// result that is not finite.
 ///
 /// # Safety
 /// `layout` must be valid.
@@ -40,7 +41,8 @@ struct Offsets {
 unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Layout<T>) -> bool {
     let &Layout { rows, columns, .. } = layout;
     let (mut first_column, mut is_finite) = (0, true);
-    // Fills as many strips of `$wide` columns as fit, and leaves `$spared` columns.
+    // Fills as many strips of `$wide` columns as fit beside `$spared` columns, with the fewest tiles of the listed
+    // heights, or with `$least_tiles` if that is more.
     macro_rules! strips {
         ($wide:literal, $spared:expr, [$($tall:literal)*]) => {
             strips!($wide, $spared, [$($tall)*], 0)
@@ -54,7 +56,9 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
                     // SAFETY: the block lies within the rows and columns.
                     is_finite &= match height {
                         _ if end_row == first_row => true,
-                        $($tall => simd.vectorize(#[inline(always)] || unsafe { fill::<T, S, SHARED, $tall, $wide>(simd, layout, &block) }),)*
+                        $($tall => simd.vectorize(#[inline(always)] || unsafe {
+                            fill::<T, S, SHARED, $tall, $wide>(simd, layout, &block)
+                        }),)*
                         _ => unreachable!("no tile is so tall"),
                     };
                     first_row = end_row;
@@ -82,7 +86,7 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
         if rows <= 3 || (!SHARED && layout.depth * layout.left_depth * size_of::<T>() > CACHED_BYTES) {
             strips!(4, 0, [1 2 3]);
         }
-        // Tiles of four rows follow each other with no gap, but use each load less, which only the first cache can afford.
+        // Tiles of four rows follow each other with no gap, but need more loads than the second cache can feed.
         let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= CACHED_BYTES;
         strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6], if is_cached { (rows + 1) / 4 } else { 0 });
         if SHARED {

@@ -133,8 +133,8 @@ impl Normalize {
         });
     }
 
-    /// With `e = gain delta`, the delta of `z` is `factor (e - mean(e) - n mean(e n))`. The means stand for how `z` moves
-    /// the mean and the variance.
+    /// With `e = gain delta`, the delta of `z` is `factor (e - mean(e) - n mean(e n))`. The means stand for how `z`
+    /// moves the mean and the variance.
     #[inline(never)]
     fn backward_by<T: Real, R: Reduce>(self, frame: Frame<T>, gradient: Gradient) {
         let (extent, is_frozen) = (frame.extent(), self.uses_running_statistics(&frame));

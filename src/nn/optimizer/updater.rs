@@ -214,7 +214,8 @@ impl<T: Real> Updater<T> {
             let moments = moments.each_mut().map(|moment| &mut moment.rows_mut(rows)[first..]);
             let (values, gradient) = (&mut values.rows_mut(rows)[first..], &gradient.rows(rows)[first..]);
             Part::whole(values, moments).share(threads, row_len, &|Part { offset, values, others: moments }| {
-                with_vector!(level, zero: T => descend::<_, MOMENTS, R>(zero, coefficients, values, &gradient[offset..], moments));
+                let gradient = &gradient[offset..];
+                with_vector!(level, zero: T => descend::<_, MOMENTS, R>(zero, coefficients, values, gradient, moments));
             });
         }
     }
