@@ -12,6 +12,9 @@ const LARGE: usize = 1 << 12;
 const WORTH_A_THREAD: usize = 1 << 16;
 /// The registers across the widest tile.
 const STRIP_COLUMNS: usize = 4;
+/// The fewest that a thread takes, if they are split.
+const THREAD_COLUMNS: usize = 2 * STRIP_COLUMNS;
+const _: () = assert!(THREAD_COLUMNS >= sparse::COLUMNS[0]);
 /// Half of the first cache.
 const PANEL_BYTES: usize = 16 << 10;
 /// The bytes of a right side that overflow the first and the second cache, each with the rows that must use a strip of
@@ -174,7 +177,7 @@ unsafe fn share<T: Real>(level: Level, layout: &Layout<T>, skips_zeros: bool, th
     let own_threads = threads / 2;
     let part_of = |len: usize| len * own_threads / threads.max(1);
     // Each thread reads all of one side: the smaller, if the parts are wide enough for full tiles.
-    let is_wide = part_of(columns) >= 2 * STRIP_COLUMNS && (columns * level.width::<T>() > rows || !layout.is_shared);
+    let is_wide = part_of(columns) >= THREAD_COLUMNS && (columns * level.width::<T>() > rows || !layout.is_shared);
     let (own, other) = if is_wide {
         let first = part_of(columns) / STRIP_COLUMNS * STRIP_COLUMNS;
         (layout.block([0, 0], [rows, first]), layout.block([0, first], [rows, columns - first]))

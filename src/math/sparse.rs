@@ -10,7 +10,7 @@ use super::panel::{Panel, with_panel};
 use super::{Lanes, Level, Real, Vector, with_token, with_vector};
 
 /// The fewest and the most registers of a row that are summed together. Fewer would leave the multipliers waiting.
-const COLUMNS: [usize; 2] = [6, 12];
+pub const COLUMNS: [usize; 2] = [6, 12];
 /// The rows of the right side that stay in the first cache meanwhile, and the bits of a mask.
 const DEPTH: usize = 64;
 /// The rows whose masks are made together.
@@ -45,7 +45,7 @@ pub unsafe fn pays<T: Real>(level: Level, layout: &Layout<T>) -> bool {
 /// As `tiles::cover`.
 ///
 /// # Safety
-/// `layout` must be valid, and a part of one that `pays` with at least six columns.
+/// `layout` must be valid, have at least the fewest `COLUMNS`, and be a block of one that `pays`.
 #[inline(never)]
 pub unsafe fn cover<T: Real>(level: Level, layout: &Layout<T>) -> bool {
     let (mut masks, mut is_finite) = ([0; ROWS], true);

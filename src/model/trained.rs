@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::data::{Dialect, Encoding, Fold, TargetScaling, WarmStart};
+use crate::data::{Dialect, Encoding, Fold, InputForm, TargetScaling, WarmStart};
 use crate::nn::{self, Architecture, Precision};
 
 /// The newest. A file has the oldest format whose readers would not misread it.
@@ -68,10 +68,12 @@ impl Model {
         self
     }
 
-    /// From encoded inputs, `[row, input]`, to `[row, output]` in the targets' units.
+    /// From inputs in their best form to `[row, output]` in the targets' units.
     pub(super) fn outputs(&self, inputs: ArrayView2<f64>) -> Array2<f64> {
-        let Description { architecture, precision, target_scaling, .. } = &self.description;
-        let mut outputs = nn::predict(architecture, *precision, &self.parameters, inputs);
+        let Description { architecture, precision, target_scaling, encoding, .. } = &self.description;
+        let features = encoding.features.len();
+        let entries = InputForm::best(features, architecture.widths[0]).entries(features);
+        let mut outputs = nn::predict(architecture, *precision, &self.parameters, inputs, entries);
         if let Some(scaling) = target_scaling {
             scaling.undo_all(&mut outputs);
         }

@@ -3,25 +3,31 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::{Architecture, DerivativeAt, Inputs, Network, Pass, Precision, Setup};
-use crate::math::{Entries, Level, Real};
+use crate::math::{Level, Real};
 
 const CHUNK_ROWS: usize = 120;
 
-/// `inputs` are scaled, and are `[row, input]` or, with fewer columns than that, the pairs of `Entries`. The result is
+/// `inputs` are scaled: `[row, input]`, or the pairs of `Entries` if a row has so many `entries`. The result is
 /// `[row, output]`.
 pub fn predict(
     architecture: &Architecture,
     precision: Precision,
     parameters: &[f64],
     inputs: ArrayView2<f64>,
+    entries: Option<usize>,
 ) -> Array2<f64> {
     match precision {
-        Precision::F32 => predict_in::<f32>(architecture, parameters, inputs),
-        Precision::F64 => predict_in::<f64>(architecture, parameters, inputs),
+        Precision::F32 => predict_in::<f32>(architecture, parameters, inputs, entries),
+        Precision::F64 => predict_in::<f64>(architecture, parameters, inputs, entries),
     }
 }
 
-fn predict_in<T: Real>(architecture: &Architecture, parameters: &[f64], inputs: ArrayView2<f64>) -> Array2<f64> {
+fn predict_in<T: Real>(
+    architecture: &Architecture,
+    parameters: &[f64],
+    inputs: ArrayView2<f64>,
+    entries: Option<usize>,
+) -> Array2<f64> {
     let level = Level::available()[0];
     let setup = Setup { level, lanes: 1, capacity: CHUNK_ROWS, derivative_at: DerivativeAt::Input, has_dropout: false };
     let mut network = Network::<T>::new(architecture, setup);
@@ -33,11 +39,7 @@ fn predict_in<T: Real>(architecture: &Architecture, parameters: &[f64], inputs: 
         let rows = inputs.nrows();
         let mut given = chunk.view_mut(rows).slice_move(s![.., ..inputs.ncols(), 0]);
         given.zip_mut_with(&inputs, |to, &from| *to = T::from_f64(from));
-        let inputs = match inputs.ncols() < architecture.widths[0] {
-            true => Inputs::Entries(Entries { pairs: &chunk, rows, count: inputs.ncols() / 2 }),
-            false => Inputs::Dense(&chunk),
-        };
-        network.forward(&Pass::new(rows, inputs));
+        network.forward(&Pass::new(rows, Inputs::new(&chunk, rows, entries)));
         let computed = network.outputs().view(rows).slice_move(s![.., ..architecture.outputs(), 0]);
         outputs.zip_mut_with(&computed, |to, from| *to = from.to_f64() + 0.0);
     }

@@ -59,7 +59,8 @@ impl Plan {
     }
 
     /// Each run's shard, which it keeps as the sweep grows: a configuration's runs are dealt out in turn, starting
-    /// where its id says, which is taken without the length so that a longer run finds the shorter. Trials are only ever added at the end, so they can take turns too.
+    /// where its id says, which is taken without the length so that a longer run finds the shorter. Trials are only
+    /// ever added at the end, so they can take turns too.
     pub(crate) fn shards_by_id(&self, count: u32) -> Vec<u32> {
         let shard = |index: u32| {
             let Run { config, seed, fold, .. } = self.run(index);

@@ -1,6 +1,7 @@
 //! Stores what one stretch of training has made of a pack's runs: for themselves, for their followers, and for longer
 //! runs to come.
 
+use super::Event;
 use super::queue::QueuedRun;
 use super::round::{Round, Runner};
 use super::trace::Effort;
@@ -55,7 +56,9 @@ impl Delivery<'_> {
         }
         // The results matter more, should the disk be full.
         self.journal.append(batch)?;
-        self.journal.keep(&kept)?;
+        if let Some(notice) = self.journal.keep(&kept)? {
+            (self.runner.events)(Event::Notice(&notice));
+        }
         for (record, queued) in records.iter().zip(queued) {
             self.trace(record, queued, runs.len());
             self.keep_checkpoint(record, queued)?;

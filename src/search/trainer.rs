@@ -158,7 +158,7 @@ impl<'a> Trainer<'a> {
 
     fn announce(&mut self, plan: &Plan, stored: &StoredRuns, lacking: &[u32], inheritance: &Inheritance) {
         let reused = self.own_runs(plan).count() - lacking.len();
-        if reused > 0 {
+        if reused > 0 && !lacking.is_empty() {
             self.notice(format!(
                 "reusing {} from before, and training {}",
                 count(reused, "finished run"),

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -76,11 +77,18 @@ pub struct Journal {
     writer: Mutex<Option<Writer>>,
     /// Empty ones, whose memory need not be fetched from the system again.
     spare_batches: Mutex<Vec<Batch>>,
+    pub(super) has_failed_to_keep: AtomicBool,
 }
 
 impl Journal {
     pub fn new(folder: PathBuf, is_fresh: bool) -> Self {
-        Self { folder, is_fresh, writer: Mutex::new(None), spare_batches: Mutex::default() }
+        Self {
+            folder,
+            is_fresh,
+            writer: Mutex::new(None),
+            spare_batches: Mutex::default(),
+            has_failed_to_keep: false.into(),
+        }
     }
 
     /// An empty one.

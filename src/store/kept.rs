@@ -1,10 +1,12 @@
 //! The last states of runs that took long, from which longer runs go on. A pack's states share a file.
 //!
-//! They are large and soon outdone, so they are not among the records, and a missing or damaged one only costs training.
+//! They are large and soon outdone, so they are not among the records, and a missing or damaged one only costs
+//! training.
 
 use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
@@ -43,10 +45,10 @@ pub fn read_kept_state(folder: &Path, KeptAt { file, offset }: KeptAt) -> Result
 }
 
 impl Journal {
-    /// Writes the states, and appends the links to them.
-    pub fn keep(&self, states: &[KeptState]) -> Result<()> {
-        if states.is_empty() {
-            return Ok(());
+    /// Writes the states, and appends the links to them. Once that fails no more are kept, and a notice says why.
+    pub fn keep(&self, states: &[KeptState]) -> Result<Option<String>> {
+        if states.is_empty() || self.has_failed_to_keep.load(Ordering::Relaxed) {
+            return Ok(None);
         }
         let (mut bytes, mut offsets) = (Vec::new(), Vec::new());
         for kept in states {
@@ -54,13 +56,16 @@ impl Journal {
             frame::write(&mut bytes, |bytes| encode_kept_state(bytes, kept.state));
         }
         let file = xxh3_64(&bytes);
-        replace_file(&path_of(&self.folder, file), Durability::Accepted, &bytes)?;
+        if let Err(error) = replace_file(&path_of(&self.folder, file), Durability::Accepted, &bytes) {
+            let is_first = !self.has_failed_to_keep.swap(true, Ordering::Relaxed);
+            return Ok(is_first.then(|| format!("{error}. No more states are kept, so longer runs will start again")));
+        }
         let mut batch = Batch::default();
         for (&KeptState { trajectory, run, state }, offset) in states.iter().zip(offsets) {
             let offer = Offer::Kept(KeptAt { file, offset });
             batch.add_link(Link { trajectory, run, position: state.position, offer });
         }
-        self.append(batch)
+        self.append(batch).map(|()| None)
     }
 
     /// Leaves the files that hold the furthest state on some trajectory, or the state of a run of `plan`. No other

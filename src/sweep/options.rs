@@ -34,6 +34,12 @@ fn from_environment<T: std::str::FromStr>(name: &str) -> Option<T> {
     std::env::var(name).ok()?.parse().ok()
 }
 
+fn seconds_from_environment(name: &str, default: f64) -> Result<f64> {
+    let Some(text) = std::env::var(name).ok().filter(|text| !text.is_empty()) else { return Ok(default) };
+    let refuse = || Error::invalid(format!("{name} is `{text}`"), "give a number of seconds, such as 0.5, or `inf`");
+    text.trim().parse().ok().filter(|seconds| *seconds >= 0.0).ok_or_else(refuse)
+}
+
 impl Options {
     /// How many threads [`jobs`](Self::jobs) comes to. They are fewer where `ulimit` has no room for them.
     pub fn threads(&self) -> usize {
@@ -52,9 +58,9 @@ impl Options {
         trace: Option<&Trace>,
         work: impl FnOnce(&Runner) -> Result<R> + Send,
     ) -> Result<R> {
-        let checkpoint_seconds = from_environment("GRADSWEEP_CHECKPOINT_SECONDS").unwrap_or(CHECKPOINT_SECONDS);
+        let checkpoint_seconds = seconds_from_environment("GRADSWEEP_CHECKPOINT_SECONDS", CHECKPOINT_SECONDS)?;
         let keep_seconds = match self.out {
-            Some(_) => from_environment("GRADSWEEP_KEEP_SECONDS").unwrap_or(KEEP_SECONDS),
+            Some(_) => seconds_from_environment("GRADSWEEP_KEEP_SECONDS", KEEP_SECONDS)?,
             None => f64::INFINITY,
         };
         let runner =

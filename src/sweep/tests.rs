@@ -195,7 +195,7 @@ fn formulas(sweep: &Sweep, result: RunResult, score: Score) -> BTreeSet<String> 
     let parameters = Options::default().with_runner(&|_| {}, None, |runner| runner.parameters(&sweep.results, run));
     let inputs = fold.inputs_of(rows);
     let mut outputs =
-        crate::nn::predict(&recipe.architecture, recipe.precision, &parameters.unwrap().unwrap(), inputs.view());
+        crate::nn::predict(&recipe.architecture, recipe.precision, &parameters.unwrap().unwrap(), inputs.view(), None);
     let (wanted, trained_on) = (targets(&fold, rows), targets(&fold, &fold.rows[0]));
     if outputs.ncols() < wanted.ncols() {
         outputs = ndarray::concatenate![Axis(1), 1.0 - &outputs, outputs];

@@ -3,8 +3,8 @@
 use ndarray::s;
 
 use super::Recipe;
-use crate::data::{Block, Fold, InputForm, Target, TargetScaling};
-use crate::math::{Entries, Gather, Level, Real, Tensor, with_simd};
+use crate::data::{Block, Fold, Target, TargetScaling};
+use crate::math::{Gather, Level, Real, Tensor, with_simd};
 use crate::nn::{Inputs, Targets};
 
 /// Lets a register be loaded from anywhere in the last sample.
@@ -137,16 +137,13 @@ impl<T: Real> Chunk<T> {
         });
         let input_lanes = if sampler_of_lane[lanes - 1] == 0 { 1 } else { lanes };
         let inputs = Tensor::zeros(level, capacity, recipe.input_len(), input_lanes);
-        let entries = (recipe.input_form() == InputForm::Entries).then_some(recipe.features);
+        let entries = recipe.entries();
         Self { inputs, entries, targets: Targets { values, weights }, sampler_of_lane }
     }
 
     #[inline(always)]
     pub fn inputs(&self, rows: usize) -> Inputs<'_, T> {
-        match self.entries {
-            Some(count) => Inputs::Entries(Entries { pairs: &self.inputs, rows, count }),
-            None => Inputs::Dense(&self.inputs),
-        }
+        Inputs::new(&self.inputs, rows, self.entries)
     }
 
     /// Writes the inputs of rows that all lanes share, which need no spreading.

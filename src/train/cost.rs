@@ -2,8 +2,8 @@
 //!
 //! Its cycles were fitted to 170 random networks in packs of every size, on Zen 3.
 
+use super::recipe::BLOCK_ROWS;
 use super::{Extra, Recipe, Recording, Split};
-use crate::data::InputForm;
 use crate::math::lanes_for;
 use crate::nn::{Hyperparameters, Norm, Output, Parameter, Place, Work, orthogonalising_terms};
 
@@ -27,7 +27,9 @@ pub(super) fn chunk_rows(recipe: &Recipe, width: usize, lanes: usize, batch_rows
     let room = if 2 * weight_bytes > L1_BYTES + L1_BYTES / 4 { 4 * weight_bytes } else { L1_BYTES * 3 / 4 };
     let rows = (room / row_bytes).clamp(24, 240) / 24 * 24;
     let is_indivisible = recipe.architecture.norm == Some(Norm::Batch);
-    if is_indivisible || batch_rows <= 2 * rows { rows.max(batch_rows) } else { rows }
+    // A plain step from one chunk touches only the levels of a category that its rows have.
+    let has_many_levels = recipe.entries().is_some() && batch_rows <= BLOCK_ROWS.min(weight_bytes / row_bytes);
+    if is_indivisible || has_many_levels || batch_rows <= 2 * rows { rows.max(batch_rows) } else { rows }
 }
 
 /// One step's way through the layers.
@@ -96,7 +98,7 @@ impl<'a> Workload<'a> {
             passes.parameters += parameters;
             passes.read_parameters += parameters;
             match layer.work() {
-                Work::Product { .. } if number == 0 && self.recipe.input_form() == InputForm::Entries => {
+                Work::Product { .. } if number == 0 && self.recipe.entries().is_some() => {
                     let entries = self.recipe.features as f64 * self.orders_in_register(runs);
                     row_cycles += entries * (20.0 + 4.0 * registers) + 4.0 * registers;
                     passes.read_parameters -= (parameters - rows * entries * registers).max(0.0);

@@ -6,15 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::clock::{Batch, Clock};
 use super::cost::chunk_rows;
 use super::loader::{Loader, Subset};
+use super::recipe::BLOCK_ROWS;
 use super::tally::{Detail, Tally};
 use super::{Interrupted, Job, Member, Position, Recipe, Reduction, Split};
 use crate::error::Result;
 use crate::math::{Level, Masks, Real, Tensor, lanes_for};
 use crate::nn::{BadFactor, Gradient, Hyperparameter, Network, Norm, Pass, Setup, Updater};
-
-/// A gradient is summed in blocks of so many rows, which are then added in order. That keeps `f32` accurate on large
-/// batches. It is part of the numerics; the size of a chunk is not.
-const BLOCK_ROWS: usize = 3840;
 
 /// What a pass does beside computing outputs.
 #[derive(Clone, Copy, PartialEq)]

@@ -14,6 +14,9 @@ use crate::nn::{
 /// A stream is counted off in passes of whole batches and about so many rows. Dropout follows the pass, so it is part
 /// of the numerics.
 const STREAM_PASS_ROWS: usize = 1 << 12;
+/// A gradient is summed in blocks of so many rows, which are then added in order. That keeps `f32` accurate on large
+/// batches. It is part of the numerics; the size of a chunk is not.
+pub(super) const BLOCK_ROWS: usize = 3840;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Recipe {
@@ -132,6 +135,10 @@ impl Recipe {
         InputForm::best(self.features, self.architecture.widths[0])
     }
 
+    pub(super) fn entries(&self) -> Option<usize> {
+        self.input_form().entries(self.features)
+    }
+
     /// How many numbers stand for the inputs of a row.
     pub(super) fn input_len(&self) -> usize {
         self.input_form().len(self.features, self.architecture.widths[0])
@@ -145,7 +152,7 @@ impl Recipe {
 
     /// `[row, output]` in the targets' units, for inputs as the fold gives them.
     pub fn predict(&self, parameters: &[f64], fold: &Fold, inputs: ArrayView2<f64>) -> Array2<f64> {
-        let mut outputs = predict(&self.architecture, self.precision, parameters, inputs);
+        let mut outputs = predict(&self.architecture, self.precision, parameters, inputs, self.entries());
         if let Some(scaling) = self.target_scaling(fold) {
             scaling.undo_all(&mut outputs);
         }

@@ -356,3 +356,24 @@ fn any_lengths_in_any_order_give_the_bytes_of_runs_that_were_trained_apart() {
     }
     assert!(2 * made < shown, "{made} of {shown} updates were made");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_sweep_goes_on_if_its_states_cannot_be_kept() {
+    let sandbox = Sandbox::with(&SMALL.replace("[3]", "[100, 100]"));
+    // No file may grow beyond some 50 KB, which the tables and the records stay under.
+    let script = "trap '' XFSZ; ulimit -f 100; exec \"$0\" run e.toml --out out --set train.epochs=2";
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_gradsweep")]).current_dir(sandbox.path("."));
+    Outcome::of(command.env("GRADSWEEP_KEEP_SECONDS", "0")).exits(0).says("No more states are kept");
+    assert_eq!(sandbox.table("out/runs.csv").len(), 4);
+}
+
+#[test]
+fn seconds_that_are_no_number_are_refused() {
+    let sandbox = Sandbox::with(SMALL);
+    for text in ["1s", "nan", "-1"] {
+        let mut command = sandbox.command("run e.toml");
+        Outcome::of(command.env("GRADSWEEP_KEEP_SECONDS", text)).exits(2).says("give a number of seconds");
+    }
+}

@@ -67,6 +67,11 @@ impl InputForm {
         if (4 * features + 12..=MOST_ENTRY_COLUMNS).contains(&inputs) { Self::Entries } else { Self::Dense }
     }
 
+    /// Those of a row with so many features, unless it is dense.
+    pub fn entries(self, features: usize) -> Option<usize> {
+        (self == Self::Entries).then_some(features)
+    }
+
     /// How many numbers stand for so many features, which have so many `inputs`.
     pub fn len(self, features: usize, inputs: usize) -> usize {
         match self {

@@ -81,6 +81,14 @@ pub enum Inputs<'a, T> {
     Entries(Entries<'a, T>),
 }
 
+impl<'a, T> Inputs<'a, T> {
+    /// `entries` is how many a row has, unless it is dense.
+    #[inline(always)]
+    pub fn new(tensor: &'a Tensor<T>, rows: usize, entries: Option<usize>) -> Self {
+        entries.map_or(Self::Dense(tensor), |count| Self::Entries(Entries { pairs: tensor, rows, count }))
+    }
+}
+
 /// Outputs, and the derivatives of the loss by them. Both are `[row, unit, lane]`.
 pub struct Signal<T> {
     pub values: Tensor<T>,

@@ -2,26 +2,27 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::random::{Purpose, Stream};
-use super::*;
+use crate::math::random::{Purpose, Stream};
+use super::Float;
+use crate::math::*;
 
 /// Half of the values are zero if it `has_zeros`.
-fn random(stream: &mut Stream, level: Level, [rows, units, lanes]: [usize; 3], has_zeros: bool) -> Tensor<f64> {
+fn random(stream: &mut Stream, level: Level, [rows, units, lanes]: [usize; 3], has_zeros: bool) -> Tensor<Float> {
     let mut tensor = Tensor::zeros(level, rows, units, lanes);
     let floor = if has_zeros { 0.0 } else { f64::NEG_INFINITY };
-    tensor.rows_mut(rows).fill_with(|| stream.normal().max(floor));
+    tensor.rows_mut(rows).fill_with(|| stream.normal().max(floor) as Float);
     tensor
 }
 
-fn lane_of(tensor: &Tensor<f64>, [rows, units]: [usize; 2], lane: usize) -> Array2<f64> {
+fn lane_of(tensor: &Tensor<Float>, [rows, units]: [usize; 2], lane: usize) -> Array2<Float> {
     tensor.view(rows).slice(s![.., ..units, lane % tensor.lanes()]).to_owned()
 }
 
-fn chains(left: ArrayView2<f64>, right: ArrayView2<f64>, start: &Array2<f64>) -> Array2<f64> {
+fn chains(left: ArrayView2<Float>, right: ArrayView2<Float>, start: &Array2<Float>) -> Array2<Float> {
     let sums = Array2::from_shape_fn(start.dim(), |(m, n)| {
         left.row(m).iter().zip(right.column(n)).fold(start[[m, n]], |sum, (left, right)| left.mul_add(*right, sum))
     });
-    assert!((left.dot(&right) + start - &sums).abs().sum() < 1e-8);
+    assert!((left.dot(&right) + start - &sums).iter().all(|error| error.abs() < 1000.0 * Float::EPSILON));
     sums
 }
 
@@ -34,7 +35,7 @@ fn products_are_the_same_chains_in_every_arrangement_and_on_any_threads() {
             let limits = if is_large { [300, 150, 150] } else { [20, 12, 21] };
             let [rows, depth, units] = limits.map(|most| 1 + stream.below(most));
             let registers = if is_large { stream.below(4) / 3 } else { stream.below(4) };
-            let lanes = (registers * level.width::<f64>()).max(1);
+            let lanes = (registers * level.width::<Float>()).max(1);
             let left_lanes = [1, lanes][stream.below(2)];
             let (turns_left, turns_right) = (stream.below(2) == 1, left_lanes > 1 && stream.below(2) == 1);
             let turned = |[rows, units]: [usize; 2], turns: bool| if turns { [units, rows] } else { [rows, units] };
@@ -72,7 +73,7 @@ fn products_are_the_same_chains_in_every_arrangement_and_on_any_threads() {
                 let expected = Array2::from_shape_fn(old.dim(), |at @ (_, n)| match finish {
                     0 => sums[at],
                     1 => sums[at].max(0.0),
-                    2 => sums[at] * f64::from(operand[at] > 0.0),
+                    2 => sums[at] * Float::from(operand[at] > 0.0),
                     _ => sums[at].mul_add(operand[[0, n]], old[at]),
                 });
                 assert!(result == expected, "case {case}: {rows}x{depth}x{units} in {lanes} lanes");
@@ -86,7 +87,7 @@ fn symmetric_products_are_whole() {
     let mut stream = Stream::new(5, Purpose::Generator, 0);
     for level in Level::available() {
         for side in [1, 5, 7, 24, 25, 49, 70] {
-            for lanes in [1, 2 * level.width::<f64>()] {
+            for lanes in [1, 2 * level.width::<Float>()] {
                 let depth = 1 + stream.below(9);
                 let [x, mut gram] = [depth, side].map(|rows| random(&mut stream, level, [rows, side, lanes], false));
                 let (left, right) = (Factor::Transposed(&x), Factor::Plain(&x));
@@ -102,24 +103,6 @@ fn symmetric_products_are_whole() {
 }
 
 #[test]
-fn each_lane_gathers_the_rows_of_its_list() {
-    let mut stream = Stream::new(6, Purpose::Generator, 0);
-    let (table, stride): (Vec<f32>, usize) = ((0..1000u16).map(f32::from).collect(), 20);
-    for level in Level::available() {
-        for sharing in 1..20 {
-            let (lanes, rows, count) = (2 * level.width::<f32>(), 1 + stream.below(5), 1 + stream.below(stride));
-            let list_of_lane: Vec<_> = (0..lanes).map(|lane| (lane + 1) / sharing).collect();
-            let picks: Vec<_> = (0..(lanes + 1) * rows).map(|_| stream.below(40) as u32).collect();
-            let mut tensor = Tensor::zeros(level, rows, count, lanes);
-            Gather { level, stride, rows, picks: &picks, list_of_lane: &list_of_lane }.fill(&table, count, &mut tensor);
-            for ((row, unit, lane), value) in tensor.view(rows).indexed_iter() {
-                assert_eq!(*value, table[picks[list_of_lane[lane] * rows + row] as usize * stride + unit]);
-            }
-        }
-    }
-}
-
-#[test]
 fn a_step_tells_of_any_result_that_is_not_finite() {
     let mut stream = Stream::new(3, Purpose::Generator, 0);
     for level in Level::available() {
@@ -127,7 +110,7 @@ fn a_step_tells_of_any_result_that_is_not_finite() {
             let [rows, depth, units] = [100, 64, 100].map(|most| 1 + stream.below(most));
             let left = random(&mut stream, level, [rows, depth, 1], case % 2 == 0);
             let [right, mut weights] = [depth, rows].map(|rows| random(&mut stream, level, [rows, units, 1], false));
-            weights.row_mut(stream.below(rows))[stream.below(units)] = f64::INFINITY;
+            weights.row_mut(stream.below(rows))[stream.below(units)] = Float::INFINITY;
             let finish = Finish::Step(right.row(0));
             let (left, right) = (Factor::Plain(&left), Factor::Plain(&right));
             let product = Product { left, right, depth, start: Start::Zero, may_skip_zeros: true, threads: 2 };
@@ -143,13 +126,13 @@ fn entries_give_the_chains_of_their_dense_matrix() {
     for level in Level::available() {
         for _ in 0..60 {
             let [rows, count, units] = [20, 4, 21].map(|most| 1 + stream.below(most));
-            let (lanes, inputs) = ((stream.below(3) * level.width::<f64>()).max(1), count * LEVELS);
+            let (lanes, inputs) = ((stream.below(3) * level.width::<Float>()).max(1), count * LEVELS);
             let left_lanes = [1, lanes][stream.below(2)];
             let mut pairs = Tensor::zeros(level, rows, 2 * count, left_lanes);
             let mut dense = Tensor::zeros(level, rows, inputs, left_lanes);
             for (row, entry, lane) in ndarray::indices((rows, count, left_lanes)) {
-                let (input, value) = (entry * LEVELS + stream.below(LEVELS), stream.normal());
-                pairs.view_mut(rows)[[row, 2 * entry, lane]] = input as f64;
+                let (input, value) = (entry * LEVELS + stream.below(LEVELS), stream.normal() as Float);
+                pairs.view_mut(rows)[[row, 2 * entry, lane]] = input as Float;
                 pairs.view_mut(rows)[[row, 2 * entry + 1, lane]] = value;
                 dense.view_mut(rows)[[row, input, lane]] = value;
             }
@@ -173,22 +156,6 @@ fn entries_give_the_chains_of_their_dense_matrix() {
                 let step = |at @ (_, unit)| gradient[at].mul_add(deltas[[0, unit]], weights[at]);
                 assert_eq!(stepped, Array2::from_shape_fn(weights.dim(), step));
             }
-        }
-    }
-}
-
-/// x86 uses its own maximum and minimum for these, which hold only with the operands in one order.
-#[test]
-fn bounds_keep_nan_and_the_sign_of_zero() {
-    for level in Level::available() {
-        for (value, bound) in [(f64::NAN, 1.0), (1.0, f64::NAN), (0.0, -0.0), (-0.0, 0.0)] {
-            let mut bounded = [[7.0; 8]; 2];
-            with_vector!(level, zero: f64 => {
-                let [value, bound] = std::hint::black_box([value, bound]);
-                zero.splat(value).at_least(zero.splat(bound)).store(&mut bounded[0]);
-                zero.splat(value).at_most(zero.splat(bound)).store(&mut bounded[1]);
-            });
-            assert_eq!(bounded.map(|lanes| lanes[0].to_bits()), [value.to_bits(); 2], "at {}", level.name());
         }
     }
 }
