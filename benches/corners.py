@@ -73,7 +73,7 @@ model = { hidden = [384, 384] }
 train = { epochs = 20, batch_size = 256, precision = "f32" }
 """
 CATEGORY = """
-data = { path = "category.csv", target = "y" }
+data = { path = "category.csv", target = "y", task = "regression" }
 model = { hidden = [32] }
 train = { epochs = 10, batch_size = 2048, seeds = 2 }
 sweep.train.learning_rate = { log = [1e-3, 1e-2], count = 8 }
