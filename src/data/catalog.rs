@@ -77,7 +77,7 @@ impl Catalog {
         let (partition, features) = divide(&loaded.dataset, settings, seed)?;
         let (digest, uses_seed) = (self.digest(&loaded, settings)?, uses_seed(settings));
         let follows_run_seed = uses_seed && settings.seed == DataSeed::Run;
-        let facts = Facts::new(&loaded.dataset, &partition, &features, digest, uses_seed, follows_run_seed)?;
+        let facts = Facts::new(&loaded.dataset, &partition, &features, digest, uses_seed, follows_run_seed);
         Ok(lock(&self.facts).entry(key).or_insert(Arc::new(facts)).clone())
     }
 

@@ -9,7 +9,6 @@ use super::choices::Task;
 use super::column::{Feature, unseen_categories};
 use super::dataset::{Dataset, TargetValues};
 use super::encode::{TargetScaling, target_scaling};
-use super::error::Result;
 use super::split::Partition;
 use crate::math::root_mean_square;
 use crate::text::{count, list};
@@ -75,7 +74,7 @@ impl Facts {
         digest: String,
         uses_seed: bool,
         follows_run_seed: bool,
-    ) -> Result<Self> {
+    ) -> Self {
         let inputs: usize = features.iter().map(Feature::inputs).sum();
         let classes = dataset.targets.class_names().to_vec();
         let first = partition.rows(0);
@@ -100,7 +99,7 @@ impl Facts {
             1 => [first[0].len()].into(),
             folds => (0..folds).map(|fold| partition.rows(fold)[0].len()).collect(),
         };
-        Ok(Self {
+        Self {
             added_inputs: inputs - features.len(),
             training_sizes: (!is_unpredictable).then(training_sizes),
             row_digests,
@@ -120,7 +119,7 @@ impl Facts {
             columns: dataset.columns.clone(),
             notices,
             naive: naive_scores(&dataset.targets, partition, &fitted, has_small_fold),
-        })
+        }
     }
 }
 

@@ -38,6 +38,7 @@ pub use parts::Part;
 pub use product::{Factor, Product, Start};
 pub use reduce::{AcrossUnits, DownRows, Reduce};
 pub use tensor::Tensor;
+pub use tiles::L1_BYTES;
 use transpose::transposed;
 
 /// An integer that orders as `value` does, with -0 equal to 0. Integers sort faster than floats.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::layout::{Finish, Layout};
 use super::panel::with_panel;
-use super::{Level, Real, Tensor, sparse, tiles};
+use super::{L1_BYTES, Level, Real, Tensor, sparse, tiles};
 
 /// The multiply-adds of registers from which a product is worth arranging for the caches.
 const LARGE: usize = 1 << 12;
@@ -15,11 +15,10 @@ const STRIP_COLUMNS: usize = 4;
 /// The fewest that a thread takes, if they are split.
 const THREAD_COLUMNS: usize = 2 * STRIP_COLUMNS;
 const _: () = assert!(THREAD_COLUMNS >= sparse::COLUMNS[0]);
-/// Half of the first cache.
-const PANEL_BYTES: usize = 16 << 10;
+const PANEL_BYTES: usize = L1_BYTES / 2;
 /// The bytes of a right side that overflow the first and the second cache, each with the rows that must use a strip of
 /// it to repay its copy.
-const WORTH_PACKING: [[usize; 2]; 2] = [[32 << 10, 48], [256 << 10, 18]];
+const WORTH_PACKING: [[usize; 2]; 2] = [[L1_BYTES, 48], [256 << 10, 18]];
 
 /// `result[m][n] = start[m][n] + sum over k of left[m][k] * right[k][n]`, lane by lane.
 ///

@@ -6,7 +6,7 @@ use super::layout::{Corner, Finish, Layout, Tile};
 use super::{Lanes, Level, Real, Vector, outer, with_token};
 
 /// What the first cache holds.
-const CACHED_BYTES: usize = 32 << 10;
+pub const L1_BYTES: usize = 32 << 10;
 
 /// Covers the result with the largest tiles that the registers hold. Returns false if a step may have left a
 /// result that is not finite.
@@ -83,11 +83,11 @@ unsafe fn cover_with<T: Real, S: Simd, const SHARED: bool>(simd: S, layout: &Lay
             strips!(8, 0, [1]);
         }
         // Wide tiles read the left side less often, whose terms may lie too far apart to stay in the first cache.
-        if rows <= 3 || (!SHARED && layout.depth * layout.left_depth * size_of::<T>() > CACHED_BYTES) {
+        if rows <= 3 || (!SHARED && layout.depth * layout.left_depth * size_of::<T>() > L1_BYTES) {
             strips!(4, 0, [1 2 3]);
         }
         // Tiles of four rows follow each other with no gap, but need more loads than the second cache can feed.
-        let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= CACHED_BYTES;
+        let is_cached = layout.depth <= 64 && layout.depth * layout.right_depth * size_of::<T>() <= L1_BYTES;
         strips!(2, (columns - first_column) % 2 * 3, [1 2 3 4 5 6], if is_cached { (rows + 1) / 4 } else { 0 });
         if SHARED {
             // With broadcasts, a fourth row would spill.

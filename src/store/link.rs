@@ -1,6 +1,6 @@
 //! The record that leads from a trajectory to a stored run, and its bytes.
 
-use super::record::{Decoder, IS_LINK, put_words};
+use super::record::{Decoder, IS_LINK, put_position};
 use crate::plan::Id;
 use crate::train::Position;
 
@@ -38,7 +38,7 @@ impl Link {
         bytes.extend(self.trajectory.0.to_le_bytes());
         bytes.push(IS_LINK);
         bytes.extend(self.run.0.to_le_bytes());
-        put_words(bytes, [self.position.epoch, self.position.batch]);
+        put_position(bytes, self.position);
         match self.offer {
             Offer::EarlyEnd => bytes.push(0),
             Offer::Suspended => bytes.push(1),

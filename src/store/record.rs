@@ -62,8 +62,12 @@ pub struct Body {
     pub state: Option<State>,
 }
 
-pub fn put_words<const N: usize>(bytes: &mut Vec<u8>, words: [u32; N]) {
+fn put_words<const N: usize>(bytes: &mut Vec<u8>, words: [u32; N]) {
     bytes.extend(words.map(u32::to_le_bytes).as_flattened());
+}
+
+pub fn put_position(bytes: &mut Vec<u8>, Position { epoch, batch }: Position) {
+    put_words(bytes, [epoch, batch]);
 }
 
 fn put_numbers(bytes: &mut Vec<u8>, numbers: &[f64]) {
@@ -166,7 +170,7 @@ impl Record {
 }
 
 pub fn encode_kept_state(bytes: &mut Vec<u8>, state: &State) {
-    put_words(bytes, [state.position.epoch, state.position.batch]);
+    put_position(bytes, state.position);
     put_state(bytes, state, put_numbers_narrowly);
 }
 
@@ -196,7 +200,7 @@ pub fn encode(
         put_stretch(bytes, stretch);
     }
     if let Some(state) = state {
-        put_words(bytes, [state.position.epoch, state.position.batch]);
+        put_position(bytes, state.position);
     }
     // The head ends here.
     if let Some((_, curve)) = curve {

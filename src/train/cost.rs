@@ -4,11 +4,10 @@
 
 use super::recipe::BLOCK_ROWS;
 use super::{Extra, Recipe, Recording, Split};
-use crate::math::lanes_for;
+use crate::math::{L1_BYTES, lanes_for};
 use crate::nn::{Hyperparameters, Norm, Output, Parameter, Place, Work, orthogonalising_terms};
 
 const CYCLES_PER_SECOND: f64 = 3e9;
-const L1_BYTES: usize = 32 << 10;
 const L3_BYTES: usize = 8 << 20;
 /// What measuring a row costs, where training on it costs 1.
 pub(super) const MEASURING: f64 = 0.35;
